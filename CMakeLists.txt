@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS tools/version.h version_line REGEX "kVersion =")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(Seamline VERSION ${version} LANGUAGES C CXX)
+
+option(SEAMLINE_TESTS "Build the tests and benchmarks" OFF)
+option(SEAMLINE_WERROR "Treat warnings as errors" OFF)
+option(SEAMLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+if(SEAMLINE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+include(tools/cmake/dependencies.cmake)
+include(tools/cmake/generated.cmake)
+
+# Designated initialisers leave members at their defaults on purpose.
+set(warnings -Wall -Wextra -Wno-missing-field-initializers
+             $<$<BOOL:${SEAMLINE_WERROR}>:-Werror>)
+
+# One library per folder, each linking only the next, so that includes point one way.
+function(seamline_library name folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(seamline_${name} STATIC ${sources})
+  target_compile_options(seamline_${name} PRIVATE ${warnings})
+  target_link_libraries(seamline_${name} PUBLIC ${ARGN})
+endfunction()
+
+seamline_library(ir ir seamline_generated seamline::llvm fmt::fmt nlohmann_json::nlohmann_json)
+seamline_library(patterns patterns seamline_ir)
+seamline_library(targets targets seamline_patterns)
+seamline_library(passes passes seamline_targets)
+seamline_library(report tools/report seamline_passes PkgConfig::graphviz)
+seamline_library(cli tools/cli seamline_report CLI11::CLI11)
+
+add_executable(seamline tools/cli/main.cc)
+target_compile_options(seamline PRIVATE ${warnings})
+target_link_libraries(seamline PRIVATE seamline_cli)
+install(TARGETS seamline)
+
+if(SEAMLINE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,30 @@
+// What a user can ask of the planner and the passes, apart from the target.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/id.h"
+#include "ir/type.h"
+#include "passes/plan.h"
+#include "targets/device.h"
+
+namespace seamline {
+
+struct PlanOptions {
+  std::string model;                          // the path, for the plan's title and for messages
+  std::string function;                       // empty for the model's default
+  std::map<std::string, Dims> shapes;         // for flexible inputs, by name
+  std::map<std::string, std::string> params;  // for bind-params: an input's name, and a .npy file
+  std::map<std::string, std::string> rewrite_params;
+  std::vector<std::string> allow;  // op types, with or without their dialect
+  std::vector<std::string> deny;
+  Strategy strategy = Strategy::kRuntime;
+  bool merge_regions = false;
+  // If not empty, the devices that a record shows. They replace the choice where they are set.
+  IdMap<LayerId, std::optional<Device>> recorded;
+};
+
+}  // namespace seamline

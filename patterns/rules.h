@@ -1,0 +1,111 @@
+// The rule language as its users see it: load rules, then ask them about a module.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/attribute.h"
+#include "ir/module.h"
+#include "ir/result.h"
+#include "ir/uses.h"
+#include "patterns/verdict.h"
+
+namespace seamline {
+
+// Rules in layers, of which later ones override earlier ones.
+class RuleSet {
+ public:
+  RuleSet();
+  RuleSet(RuleSet&&) noexcept;
+  RuleSet& operator=(RuleSet&&) noexcept;
+  ~RuleSet();
+
+  // What rules read as `chip.NAME`. Set these before adding rules.
+  void SetChipValue(std::string_view name, Attribute value);
+  // What `on` may name: backends and devices. Set these before adding rules.
+  void SetPlaces(std::vector<std::string> places);
+
+  // Adds to the current layer; `file` is for messages.
+  Status Add(std::string_view text, std::string_view file);
+  // Adds the embedded .rules files whose paths start with `prefix`, in order of path.
+  Status AddEmbedded(std::string_view prefix);
+  // Adds a user's file as a new layer.
+  Status AddFile(const std::string& path);
+  void BeginLayer();
+
+  bool HasComposites() const;
+  // The distinct names of the rewrites in users' files, in the order written.
+  std::vector<std::string> UserRewriteNames() const;
+
+  struct Impl;
+  const Impl& impl() const { return *impl_; }
+
+ private:
+  std::unique_ptr<Impl> impl_;
+};
+
+// A backend as rules name it: `on` may give either of the two.
+struct Place {
+  std::string backend;
+  std::string device;
+};
+
+class SupportChecker {
+ public:
+  SupportChecker(const RuleSet& rules, std::vector<Place> places, const Module& module,
+                 const Uses& uses);
+  ~SupportChecker();
+
+  // `place` indexes the constructor's list. With `why`, a refusal is also put into words.
+  Verdict Check(OpId op, size_t place, Refusal* why = nullptr);
+  // The rule that accepts the op, with its evidence and source; an empty name if none does.
+  Refusal AcceptingRule(OpId op, size_t place);
+  // The first rule that failed while it ran (a type error, say), with its place in its file.
+  Status status() const;
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+// What the blocker, hazard and advice rules find among `ops`, one finding per rule and message.
+Result<std::vector<Finding>> FindFindings(const RuleSet& rules, const Module& module,
+                                          const Uses& uses, const std::vector<OpId>& ops);
+
+struct CompositeMatch {
+  std::string name;
+  std::vector<std::string> places;  // as written after `on`; such a composite is supported there
+  bool atomic = false;              // placed as one
+  std::vector<OpId> ops;            // in program order, all in one block
+};
+
+// Disjoint matches. Contracting each to one node leaves every block acyclic, effects included.
+Result<std::vector<CompositeMatch>> FindComposites(const RuleSet& rules, const Module& module,
+                                                   const Uses& uses, FunctionId function);
+
+struct RewriteOptions {
+  std::vector<std::string> names;             // the rewrites to run
+  std::map<std::string, std::string> params;  // the user's values for their `param`s
+  std::function<bool(OpId)> only;             // if set, the roots that may be rewritten
+};
+
+// Sweeps until nothing matches. Returns the number of matches by rewrite.
+Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
+                                                 const RewriteOptions& options, Module& module,
+                                                 FunctionId function);
+
+// Whether the rule or shared pattern called `name` matches with `op` as its root, and if not, how
+// far it got. Fails if there is no such name.
+struct MatchExplanation {
+  bool matched = false;
+  std::string text;
+};
+Result<MatchExplanation> ExplainMatch(const RuleSet& rules, std::string_view name,
+                                      const Module& module, const Uses& uses, OpId op);
+
+}  // namespace seamline

@@ -1,0 +1,35 @@
+find_package(GTest REQUIRED)
+find_package(benchmark REQUIRED)
+
+# What is measured is built as the product is. Test code is not worth optimising.
+set(test_options ${warnings} -O0)
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cc)
+add_library(test_support STATIC ${support})
+target_compile_options(test_support PRIVATE ${test_options})
+target_compile_definitions(test_support PRIVATE SEAMLINE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(test_support PUBLIC seamline_ir GTest::gmock GTest::gtest)
+
+function(seamline_tests folder library)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_compile_options(${folder}_tests PRIVATE ${test_options})
+    target_link_libraries(${folder}_tests PRIVATE test_support ${library} GTest::gtest_main)
+    add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
+  endif()
+endfunction()
+
+seamline_tests(ir seamline_ir)
+seamline_tests(patterns seamline_patterns)
+seamline_tests(targets seamline_passes)
+seamline_tests(passes seamline_passes)
+seamline_tests(tools seamline_report)
+
+file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cc)
+foreach(source ${benchmarks})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_compile_options(${name} PRIVATE ${warnings})
+  target_link_libraries(${name} PRIVATE seamline_passes benchmark::benchmark)
+endforeach()

@@ -1,0 +1,16 @@
+"""Holds every score reached against the corpus, when there is one."""
+
+import subprocess
+import sys
+
+import pytest
+
+FLOORS = {}
+
+
+@pytest.mark.parametrize("suite", FLOORS)
+def test_score_holds(seamline, corpus, suite):
+    command = [sys.executable, corpus.parent / "tools/score", suite, "--seamline", seamline.path]
+    command += [f"--require={floor}" for floor in FLOORS[suite]]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr

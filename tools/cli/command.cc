@@ -1,0 +1,122 @@
+#include "tools/cli/command.h"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+#include <new>
+#include <utility>
+
+#include "ir/strings.h"
+#include "tools/version.h"
+
+namespace seamline {
+namespace {
+
+// An error may quote a model, so each line is made safe for a terminal.
+int Complain(std::string_view message) {
+  std::string text = "seamline: ";
+  for (size_t end = 0; end != std::string_view::npos; message.remove_prefix(end + 1)) {
+    end = message.find('\n');
+    text += Printable(message.substr(0, end)) + "\n";
+  }
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+  return static_cast<int>(Exit::kBadInput);
+}
+
+std::string UsageProblem(CLI::App& app, const CLI::ParseError& error) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const CLI::App& command = chosen.empty() ? app : *chosen.front();
+  const std::string help = chosen.empty() ? "seamline" : "seamline " + command.get_name();
+  std::string problem = error.what();
+  if (const std::vector<std::string> extra = command.remaining(); !extra.empty()) {
+    std::vector<std::string> known;
+    for (const CLI::App* sub : command.get_subcommands(nullptr)) known.push_back(sub->get_name());
+    for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
+    const std::string word = extra.front().substr(0, extra.front().find('='));
+    const char* what = chosen.empty() ? "unknown command" : "unexpected argument";
+    problem = fmt::format("{} '{}'{}", word.starts_with('-') ? "unknown option" : what, word,
+                          DidYouMean(word, known));
+  }
+  return fmt::format("{}\nSee `{} --help`.", problem, help);
+}
+
+int ParseAndRun(int argc, const char* const* argv, void (*declare)(Command& root)) {
+  CLI::App app("Where each op of a model will run, why, and what each device switch costs.",
+               "seamline");
+  app.set_version_flag("--version", fmt::format("seamline {}", kVersion));
+  app.require_subcommand(1);
+  Command::Action action;
+  Command root(app, action);
+  declare(root);
+  if (argc < 2) {
+    static_cast<void>(std::fputs(app.help().c_str(), stderr));
+    return static_cast<int>(Exit::kBadInput);
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return error.get_exit_code() == 0 ? app.exit(error) : Complain(UsageProblem(app, error));
+  }
+  const Result<Exit> exit = action();
+  return exit.ok() ? static_cast<int>(*exit) : Complain(exit.error().message);
+}
+
+}  // namespace
+
+Command Command::AddCommand(const std::string& name, const std::string& help) {
+  return {*app_->add_subcommand(name, help), *chosen_};
+}
+
+void Command::Argument(const std::string& name, std::string& into, const std::string& help,
+                       bool required) {
+  app_->add_option(name, into, help)->required(required)->type_name("");
+}
+
+void Command::Argument(const std::string& name, std::vector<std::string>& into,
+                       const std::string& help) {
+  app_->add_option(name, into, help)->required()->type_name("");
+}
+
+void Command::Option(const std::string& flags, const std::string& value, std::string& into,
+                     const std::string& help) {
+  app_->add_option(flags, into, help)->type_name(value)->group(group_);
+}
+
+void Command::Option(const std::string& flags, const std::string& value,
+                     std::vector<std::string>& into, const std::string& help) {
+  app_->add_option(flags, into, help)->type_name(value)->allow_extra_args(false)->group(group_);
+}
+
+void Command::Option(const std::string& flags, const std::string& value,
+                     std::optional<int64_t>& into, const std::string& help) {
+  app_->add_option(flags, into, help)->type_name(value)->group(group_);
+}
+
+void Command::Option(const std::string& flags, const std::string& value,
+                     std::optional<double>& into, const std::string& help) {
+  app_->add_option(flags, into, help)->type_name(value)->group(group_);
+}
+
+void Command::Flag(const std::string& flags, bool& into, const std::string& help) {
+  app_->add_flag(flags, into, help)->group(group_);
+}
+
+void Command::Examples(const std::vector<std::string>& lines) {
+  app_->footer("Examples:\n  " + Join(lines, "\n  "));
+}
+
+void Command::Run(Action action) {
+  app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+}
+
+int RunCommandLine(int argc, const char* const* argv, void (*declare)(Command& root)) {
+  try {
+    return ParseAndRun(argc, argv, declare);
+  } catch (const std::bad_alloc&) {
+    return Complain("out of memory");
+  } catch (const std::exception& error) {
+    return Complain(fmt::format("internal error, please report it: {}", error.what()));
+  }
+}
+
+}  // namespace seamline

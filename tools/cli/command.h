@@ -1,0 +1,59 @@
+// Declaring a command and its options. A thin face on CLI11, whose header is slow to compile.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/result.h"
+
+namespace CLI {
+class App;
+}
+
+namespace seamline {
+
+enum class Exit : uint8_t { kSuccess = 0, kDifferent = 1, kBadInput = 2 };
+
+// Options write into variables that must outlive parsing: let the function given to Run own them.
+class Command {
+ public:
+  using Action = std::function<Result<Exit>()>;
+
+  Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
+
+  Command AddCommand(const std::string& name, const std::string& help);
+  // Options added from here on are listed under this heading.
+  void Group(const std::string& heading) { group_ = heading; }
+
+  void Argument(const std::string& name, std::string& into, const std::string& help,
+                bool required = true);
+  void Argument(const std::string& name, std::vector<std::string>& into, const std::string& help);
+  // `flags` is like "-o,--output", and `value` names what follows it, as in "FILE".
+  void Option(const std::string& flags, const std::string& value, std::string& into,
+              const std::string& help);
+  void Option(const std::string& flags, const std::string& value, std::vector<std::string>& into,
+              const std::string& help);  // repeatable
+  void Option(const std::string& flags, const std::string& value, std::optional<int64_t>& into,
+              const std::string& help);
+  void Option(const std::string& flags, const std::string& value, std::optional<double>& into,
+              const std::string& help);
+  void Flag(const std::string& flags, bool& into, const std::string& help);
+
+  // Command lines for the end of --help.
+  void Examples(const std::vector<std::string>& lines);
+  // An error from `action` is printed on standard error, and the exit status is 2.
+  void Run(Action action);
+
+ private:
+  CLI::App* app_;
+  Action* chosen_;
+  std::string group_ = "Options";
+};
+
+// Declares the commands with `declare`, parses the arguments and runs the chosen command.
+int RunCommandLine(int argc, const char* const* argv, void (*declare)(Command& root));
+
+}  // namespace seamline

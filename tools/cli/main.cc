@@ -1,0 +1,9 @@
+#include "tools/cli/commands.h"
+
+namespace {
+
+void DeclareCommands(seamline::Command& root) { AddInspectCommand(root); }
+
+}  // namespace
+
+int main(int argc, char** argv) { return seamline::RunCommandLine(argc, argv, DeclareCommands); }

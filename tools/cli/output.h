@@ -1,0 +1,35 @@
+// Where a command's results go: standard output, and files chosen by their extension.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/result.h"
+#include "tools/cli/command.h"
+
+namespace seamline {
+
+struct OutputFlags {
+  bool json = false;
+  std::vector<std::string> files;
+};
+
+// --json, and -o for `extensions`, such as {".svg", ".json"}.
+void AddOutputFlags(Command& command, OutputFlags& flags,
+                    const std::vector<std::string>& extensions);
+
+// Fails if a file has none of `extensions`, lies in no folder, or would change one of `inputs`.
+// Call it before the work, so that a slip costs no time.
+Status CheckOutputs(const OutputFlags& flags, const std::vector<std::string>& extensions,
+                    const std::vector<std::string>& inputs);
+
+// Renders every file, given its extension, and only then writes each, atomically.
+Status WriteOutputs(const OutputFlags& flags,
+                    const std::function<Result<std::string>(std::string_view)>& render);
+
+// Writes to standard output, and reports a full disk.
+Status Print(std::string_view text);
+
+}  // namespace seamline

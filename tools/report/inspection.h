@@ -1,0 +1,13 @@
+// What `inspect` says about a model: the one report that needs no plan.
+#pragma once
+
+#include <string>
+
+#include "ir/module.h"
+
+namespace seamline {
+
+std::string InspectionText(const Module& module, const std::string& path);
+std::string InspectionJson(const Module& module, const std::string& path);
+
+}  // namespace seamline
