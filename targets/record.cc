@@ -1,0 +1,48 @@
+#include "targets/record.h"
+
+#include <filesystem>
+#include <system_error>
+#include <utility>
+
+#include "ir/files.h"
+
+namespace seamline {
+namespace {
+
+// The file that holds the record of a bundle.
+Result<std::string> RecordFile(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_directory(path, error)) return path;
+  for (const char* name : {"report.json", "analytics.mil"}) {
+    const std::filesystem::path file = std::filesystem::path(path) / name;
+    if (std::filesystem::exists(file, error)) return file.string();
+  }
+  return Fail("{}: this folder holds no record (no report.json or analytics.mil)", path);
+}
+
+}  // namespace
+
+const std::vector<RecordReader>& RecordReaders() {
+  static const std::vector<RecordReader> readers = {};
+  return readers;
+}
+
+Result<Record> ReadRecord(const std::string& path, const Module* model) {
+  SL_ASSIGN(const std::string file, RecordFile(path));
+  SL_ASSIGN(const auto mapped, MappedFile::Open(file));
+  if (mapped->bytes().empty()) return Fail("{}: the file is empty", file);
+  const Result<std::string> text = DecodeText(mapped->bytes());
+  const RecordSource source{file, mapped->bytes(), text.ok() ? *text : std::string_view(), model};
+  for (const RecordReader& reader : RecordReaders()) {
+    Result<std::optional<Record>> read = reader.read(source);
+    if (!read.ok()) return read.error().In(file);
+    if (!*read) continue;
+    Record record = **std::move(read);
+    record.file = path;
+    if (record.format.empty()) record.format = reader.name;
+    return record;
+  }
+  return Fail("{}: not a recorded placement in any known format (docs/diff.md lists them)", file);
+}
+
+}  // namespace seamline

@@ -1,0 +1,44 @@
+// Which op of a record is which op of a model.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "ir/id.h"
+#include "ir/module.h"
+#include "ir/result.h"
+#include "targets/device.h"
+#include "targets/record.h"
+
+namespace seamline {
+
+enum class JoinMethod : uint8_t {
+  kName,      // by output name, or by layer name
+  kPosition,  // by index in the block, or by an equal sequence of op types
+  kAligned,   // by aligning the two sequences of op types
+  kTotals,    // the record lists no ops
+};
+std::string_view JoinMethodName(JoinMethod method);
+
+struct RecordJoin {
+  // The op of the record that is `layer`, or null.
+  const RecordedOp* Find(const Record& record, LayerId layer) const {
+    return ops.covers(layer) && ops[layer] >= 0 ? &record.ops[ops[layer]] : nullptr;
+  }
+
+  JoinMethod method = JoinMethod::kName;  // the weakest that was needed
+  IdMap<LayerId, int32_t> ops;            // in Record::ops, or -1
+  // Where each layer ran, Record::rest included: the value for PlanOptions::recorded.
+  IdMap<LayerId, std::optional<Device>> devices;
+  std::vector<int32_t> unmatched;  // the ops of the record that the model lacks
+};
+
+// Joins by name, else by position, else by aligning op types. `function` is the one being planned,
+// or empty for the default; the record's ops of other functions are passed over. A record of
+// another model is an error that names the first op that differs.
+Result<RecordJoin> JoinRecord(const Record& record, const Module& module,
+                              std::string_view function = {});
+
+}  // namespace seamline
