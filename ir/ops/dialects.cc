@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/ops/op_info.h"
+#include "ir/ops/tfl/ops.h"
 
 namespace seamline {
 namespace {
@@ -43,6 +44,7 @@ constexpr Dialect MakeDialect(std::string_view name) {
 
 constexpr std::array kDialects = {
     MakeDialect<CoreOps>("core"),
+    MakeDialect<TflOps>("tfl"),
 };
 
 const Dialect* FindDialect(std::string_view name) {
