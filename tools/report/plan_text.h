@@ -1,0 +1,20 @@
+// A plan on the terminal.
+#pragma once
+
+#include <string>
+
+#include "passes/plan.h"
+#include "tools/report/style.h"
+
+namespace seamline {
+
+// One screen, whatever the size of the model. With `all_ops`, nothing is left out: the table of
+// every op comes first, so that the summary is what stays on the screen.
+std::string PlanText(const Plan& plan, const Style& style, bool all_ops);
+
+// The segments in order, with repetition folded: "CPU 3 → (ANE 41 → CPU 1) ×12 → ANE 80". It takes
+// at most `max_lines`, each starting with `lead` or as many spaces, and says what it leaves out.
+std::string SegmentStrip(const Plan& plan, const Style& style, int max_lines,
+                         std::string_view lead = {});
+
+}  // namespace seamline
