@@ -64,8 +64,11 @@ struct OpInfo {
   // Arithmetic operations, a multiply-add counting two; null if a size is unknown. Without this
   // function, the kind decides: see CountWork.
   std::optional<double> (*work)(const OpView&) = nullptr;
-  // The results, for constant operands.
+  // The results, for constant operands; asked only once the result types are static. A kShape op
+  // needs only its operand's type, and gives kUnknownDim for a size that is unknown.
   Result<std::vector<Tensor>> (*evaluate)(const OpView&) = nullptr;
+  // The default of a parameter whose default depends on the operands, such as a stride per axis.
+  std::optional<Attribute> (*implied)(const OpView&, std::string_view name) = nullptr;
 };
 
 // Parameters from a signature: "x, values..., axis=0, mode='same', strides=[1,1], @group=1".

@@ -80,7 +80,7 @@ const Type& OpView::ResultType(size_t position) const {
 const Tensor* OpView::Contents(ValueId value) const {
   if (!value.valid()) return nullptr;
   if (const TensorPtr& constant = (*module_)[value].constant) return constant.get();
-  return known_ != nullptr && known_->covers(value) ? (*known_)[value].get() : nullptr;
+  return known_ != nullptr && known_->covers(value) ? (*known_)[value].contents.get() : nullptr;
 }
 
 std::optional<Attribute> OpView::Get(std::string_view name) const {
@@ -90,7 +90,27 @@ std::optional<Attribute> OpView::Get(std::string_view name) const {
     return contents != nullptr ? ToAttribute(*contents) : std::nullopt;
   }
   const Param* param = info_ != nullptr ? info_->FindParam(name) : nullptr;
-  return param != nullptr ? param->default_value : std::nullopt;
+  if (param == nullptr) return std::nullopt;
+  if (param->default_value || info_->implied == nullptr) return param->default_value;
+  return info_->implied(*this, name);
+}
+
+std::optional<PartialInts> OpView::Partial(std::string_view name) const {
+  if (const auto ints = Ints(name)) return PartialInts(ints->begin(), ints->end());
+  return Partial(Input(name));
+}
+
+std::optional<PartialInts> OpView::Partial(ValueId value) const {
+  const std::optional<int64_t> count = TypeOf(value).elements();
+  if (!count || *count > kMaxParamElements) return std::nullopt;
+  if (const Tensor* contents = Contents(value)) {
+    if (const auto ints = ReadAs(ToAttribute(*contents), AsInts)) {
+      return PartialInts(ints->begin(), ints->end());
+    }
+  } else if (known_ != nullptr && known_->covers(value) && (*known_)[value].partial) {
+    return *(*known_)[value].partial;
+  }
+  return PartialInts(static_cast<size_t>(*count));
 }
 
 std::optional<int64_t> OpView::Int(std::string_view name) const { return ReadAs(Get(name), AsInt); }

@@ -4,6 +4,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,8 +15,15 @@
 
 namespace seamline {
 
-// Contents that inference has worked out for values that are not constants.
-using KnownValues = IdMap<ValueId, TensorPtr>;
+// Integers of which only some may be known, as in the shape [?, 3, 224, 224].
+using PartialInts = llvm::SmallVector<std::optional<int64_t>, 4>;
+
+// What inference has worked out about the contents of a value that is not a constant.
+struct KnownValue {
+  TensorPtr contents;
+  std::shared_ptr<const PartialInts> partial;  // only without `contents`
+};
+using KnownValues = IdMap<ValueId, KnownValue>;
 
 // Safe on any op that passed the verifier: what is missing reads as null or as an unknown type.
 class OpView {
@@ -52,6 +60,11 @@ class OpView {
   std::optional<std::string> String(std::string_view name) const;
   std::optional<std::vector<int64_t>> Ints(std::string_view name) const;
   std::optional<std::vector<double>> Doubles(std::string_view name) const;
+
+  // As Ints, but with gaps for the elements computed at run time. Null if even the count is
+  // unknown.
+  std::optional<PartialInts> Partial(std::string_view name) const;
+  std::optional<PartialInts> Partial(ValueId value) const;
 
   static constexpr int64_t kMaxParamElements = 4096;
 
