@@ -1,6 +1,7 @@
 #include "ir/formats/load.h"
 
 #include "ir/files.h"
+#include "ir/formats/onnx/import.h"
 #include "ir/formats/text/parser.h"
 #include "ir/formats/tflite/import.h"
 #include "ir/verifier.h"
@@ -15,6 +16,7 @@ Result<Module> LoadModel(const std::string& path) {
     if (!status.ok()) return status.error().In(path);
     return module;
   }
+  if (onnx::LooksLikeOnnx(file->bytes())) return onnx::ImportOnnx(file, path);
   if (!LooksLikeTextIr(file->bytes())) return Fail("{}: is not a model that Seamline reads", path);
   SL_ASSIGN(const std::string text, ReadTextFile(path));
   return ParseTextIr(text, path);

@@ -1,0 +1,191 @@
+#include "ir/formats/onnx/outline.h"
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include <limits>
+#include <string>
+
+#include "ir/formats/onnx/model.pb.h"
+#include "ir/module.h"
+
+namespace seamline::onnx {
+namespace {
+
+enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+
+// A graph, a node and an attribute per level of nesting, and room for the types in the last.
+constexpr int kMaxMessageDepth = 3 * kMaxBlockDepth + 16;
+// Shapes, axes and the like are shorter than this.
+constexpr size_t kLongestCopiedRun = 1024;
+constexpr size_t kLengthBytes = 5;
+
+struct Field {
+  uint64_t number = 0;
+  uint64_t wire_type = kVarint;
+  std::string_view payload;  // cut short if `truncated`
+  bool truncated = false;
+};
+
+std::optional<Field> TakeField(std::string_view& bytes) {
+  const std::optional<uint64_t> tag = TakeVarint(bytes);
+  if (!tag || *tag < 8) return std::nullopt;
+  Field field = {.number = *tag >> 3, .wire_type = *tag & 7};
+  std::optional<uint64_t> size;
+  if (field.wire_type == kVarint && TakeVarint(bytes)) size = 0;
+  if (field.wire_type == kFixed32) size = 4;
+  if (field.wire_type == kFixed64) size = 8;
+  if (field.wire_type == kDelimited) size = TakeVarint(bytes);
+  if (!size) return std::nullopt;
+  field.truncated = *size > bytes.size();
+  field.payload = bytes.substr(0, *size);
+  bytes.remove_prefix(field.payload.size());
+  return field;
+}
+
+// The messages through which a tensor can be reached.
+enum class Message : uint8_t { kModel, kFunction, kGraph, kNode, kAttribute, kSparse, kTensor };
+
+std::optional<Message> MessageIn(Message parent, uint64_t field) {
+  struct Edge {
+    Message parent;
+    uint64_t field;
+    Message child;
+  };
+  using enum Message;
+  static constexpr Edge kEdges[] = {
+      {kModel, pb::ModelProto::kGraphFieldNumber, kGraph},
+      {kModel, pb::ModelProto::kFunctionsFieldNumber, kFunction},
+      {kFunction, pb::FunctionProto::kNodeFieldNumber, kNode},
+      {kFunction, pb::FunctionProto::kAttributeProtoFieldNumber, kAttribute},
+      {kGraph, pb::GraphProto::kNodeFieldNumber, kNode},
+      {kGraph, pb::GraphProto::kInitializerFieldNumber, kTensor},
+      {kGraph, pb::GraphProto::kSparseInitializerFieldNumber, kSparse},
+      {kNode, pb::NodeProto::kAttributeFieldNumber, kAttribute},
+      {kAttribute, pb::AttributeProto::kTFieldNumber, kTensor},
+      {kAttribute, pb::AttributeProto::kGFieldNumber, kGraph},
+      {kAttribute, pb::AttributeProto::kGraphsFieldNumber, kGraph},
+      {kAttribute, pb::AttributeProto::kSparseTensorFieldNumber, kSparse},
+      {kSparse, pb::SparseTensorProto::kValuesFieldNumber, kTensor},
+  };
+  for (const Edge& edge : kEdges) {
+    if (edge.parent == parent && edge.field == field) return edge.child;
+  }
+  return std::nullopt;
+}
+
+bool HoldsNumbers(uint64_t field) {
+  using T = pb::TensorProto;
+  return field == T::kRawDataFieldNumber || field == T::kFloatDataFieldNumber ||
+         field == T::kDoubleDataFieldNumber || field == T::kInt32DataFieldNumber ||
+         field == T::kInt64DataFieldNumber || field == T::kUint64DataFieldNumber;
+}
+
+// Long fields that nothing reads: a model's training graphs, and a sparse tensor's indices.
+bool IsUnread(Message message, uint64_t field) {
+  return (message == Message::kModel && field == 20) || (message == Message::kSparse && field == 2);
+}
+
+class Outliner {
+ public:
+  explicit Outliner(std::string_view file) : file_(file) {}
+
+  const std::string& outline() const { return outline_; }
+
+  Status Copy(Message message, std::string_view bytes, int depth) {
+    if (depth > kMaxMessageDepth) return Fail("subgraphs nest deeper than {}", kMaxBlockDepth);
+    while (!bytes.empty()) {
+      const char* start = bytes.data();
+      const std::optional<Field> field = TakeField(bytes);
+      if (!field || field->truncated) {
+        const bool cut = depth == 0 && (field || bytes.empty());
+        return Fail("the ONNX file is {} in the field at byte {}", cut ? "truncated" : "corrupt",
+                    start - file_.data());
+      }
+      SL_TRY(CopyField(message, *field, {start, bytes.data()}, depth));
+    }
+    return {};
+  }
+
+ private:
+  Status CopyField(Message message, const Field& field, std::string_view encoded, int depth) {
+    const bool in_tensor = message == Message::kTensor;
+    if (IsUnread(message, field.number) ||
+        (in_tensor && field.number == pb::TensorProto::kLeftInFileFieldNumber)) {
+      return {};
+    }
+    if (in_tensor && HoldsNumbers(field.number) && field.payload.size() > kLongestCopiedRun) {
+      const uint64_t offset = field.payload.data() - file_.data();
+      for (const uint64_t value : {field.number, offset, uint64_t{field.payload.size()}}) {
+        AppendVarint(pb::TensorProto::kLeftInFileFieldNumber << 3 | kVarint);
+        AppendVarint(value);
+      }
+      return {};
+    }
+    const std::optional<Message> child = MessageIn(message, field.number);
+    if (!child || field.wire_type != kDelimited) {
+      outline_ += encoded;
+      return {};
+    }
+    // The length is not known yet, so it gets a varint of fixed width.
+    AppendVarint(field.number << 3 | kDelimited);
+    outline_.append(kLengthBytes, '\0');
+    const size_t start = outline_.size();
+    SL_TRY(Copy(*child, field.payload, depth + 1));
+    size_t length = outline_.size() - start;
+    for (size_t at = start - kLengthBytes; at < start; ++at, length >>= 7) {
+      outline_[at] = static_cast<char>((length & 0x7f) | (at + 1 < start ? 0x80 : 0));
+    }
+    return {};
+  }
+
+  void AppendVarint(uint64_t value) {
+    for (; value >= 0x80; value >>= 7) outline_ += static_cast<char>(value | 0x80);
+    outline_ += static_cast<char>(value);
+  }
+
+  std::string_view file_;
+  std::string outline_;
+};
+
+}  // namespace
+
+std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(bytes.front());
+    bytes.remove_prefix(1);
+    value |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return value;
+  }
+  return std::nullopt;
+}
+
+bool LooksLikeOnnx(std::string_view file) {
+  // Core ML models also open with a version in field 1, but have no field 7.
+  bool has_version = false;
+  while (const std::optional<Field> field = TakeField(file)) {
+    if (field->number > pb::ModelProto::kFunctionsFieldNumber) return false;
+    if (field->number == pb::ModelProto::kGraphFieldNumber) {
+      return has_version && field->wire_type == kDelimited;
+    }
+    has_version |=
+        field->number == pb::ModelProto::kIrVersionFieldNumber && field->wire_type == kVarint;
+  }
+  return false;
+}
+
+Status ParseOutline(std::string_view file, pb::ModelProto& model) {
+  Outliner outliner(file);
+  SL_TRY(outliner.Copy(Message::kModel, file, 0));
+  const std::string& outline = outliner.outline();
+  if (outline.size() > size_t{std::numeric_limits<int>::max()}) {
+    return Fail("the ONNX graph passes 2 GiB even without its weights");
+  }
+  google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(outline.data()),
+                                                static_cast<int>(outline.size()));
+  stream.SetRecursionLimit(kMaxMessageDepth);
+  if (!model.ParseFromCodedStream(&stream)) return Fail("the ONNX file is corrupt");
+  return {};
+}
+
+}  // namespace seamline::onnx

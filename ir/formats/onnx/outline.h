@@ -1,0 +1,27 @@
+// Parsing an ONNX file without touching its weights.
+//
+// Protobuf copies every byte that it parses, and stops at 2 GiB. So the file is first reduced to an
+// outline: the same messages, with each long run of tensor values replaced by its place in the
+// file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "ir/result.h"
+
+namespace seamline::onnx {
+namespace pb {
+class ModelProto;
+}
+
+// Takes a varint off the front of `bytes`; null if there is no whole one.
+std::optional<uint64_t> TakeVarint(std::string_view& bytes);
+
+// Whether the file's first fields are those of an ONNX model. A truncated one passes.
+bool LooksLikeOnnx(std::string_view file);
+
+Status ParseOutline(std::string_view file, pb::ModelProto& model);
+
+}  // namespace seamline::onnx
