@@ -1,25 +1,55 @@
 #include "ir/formats/load.h"
 
+#include <filesystem>
+#include <system_error>
+
 #include "ir/files.h"
+#include "ir/formats/coreml/compiled.h"
+#include "ir/formats/coreml/mil_text.h"
+#include "ir/formats/coreml/model.h"
+#include "ir/formats/coreml/package.h"
+#include "ir/formats/foreign.h"
 #include "ir/formats/onnx/import.h"
 #include "ir/formats/text/parser.h"
 #include "ir/formats/tflite/import.h"
 #include "ir/verifier.h"
 
 namespace seamline {
+namespace {
+
+// For importers that see only bytes, and so cannot name the file in an error.
+Result<Module> Located(Result<Module> module, const std::string& path) {
+  if (!module.ok()) return module.error().In(path);
+  return module;
+}
+
+Result<Module> ImportFolder(const std::string& path) {
+  if (coreml::IsPackage(path)) return coreml::LoadProtobufModel(path);
+  if (coreml::IsCompiledModel(path)) return coreml::LoadCompiledModel(path);
+  return ForeignFolder(path);
+}
+
+Result<Module> ImportFile(const std::string& path) {
+  SL_ASSIGN(const auto file, MappedFile::Open(path));
+  const std::string_view bytes = file->bytes();
+  if (tflite::LooksLikeTflite(bytes)) return Located(tflite::Import(bytes, file), path);
+  if (onnx::LooksLikeOnnx(bytes)) return onnx::ImportOnnx(file, path);
+  if (coreml::LooksLikeModel(bytes)) return coreml::LoadProtobufModel(path);
+  if (const bool is_mil = coreml::LooksLikeMilText(bytes); is_mil || LooksLikeTextIr(bytes)) {
+    SL_ASSIGN(const std::string text, ReadTextFile(path));
+    return is_mil ? coreml::ParseMilText(text, path) : ParseTextIr(text, path);
+  }
+  return ForeignFile(path, bytes);
+}
+
+}  // namespace
 
 Result<Module> LoadModel(const std::string& path) {
-  SL_ASSIGN(const auto file, MappedFile::Open(path));
-  if (tflite::LooksLikeTflite(file->bytes())) {
-    Result<Module> module = tflite::Import(file->bytes(), file);
-    const Status status = module.ok() ? Verify(*module) : module.error();
-    if (!status.ok()) return status.error().In(path);
-    return module;
-  }
-  if (onnx::LooksLikeOnnx(file->bytes())) return onnx::ImportOnnx(file, path);
-  if (!LooksLikeTextIr(file->bytes())) return Fail("{}: is not a model that Seamline reads", path);
-  SL_ASSIGN(const std::string text, ReadTextFile(path));
-  return ParseTextIr(text, path);
+  std::error_code error;
+  SL_ASSIGN(Module module,
+            std::filesystem::is_directory(path, error) ? ImportFolder(path) : ImportFile(path));
+  if (const Status status = Verify(module); !status.ok()) return status.error().In(path);
+  return module;
 }
 
 }  // namespace seamline

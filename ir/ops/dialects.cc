@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/ops/mil/ops.h"
+#include "ir/ops/nn/model_types.h"
 #include "ir/ops/onnx/onnx_ops.h"
 #include "ir/ops/op_info.h"
 #include "ir/ops/tfl/ops.h"
@@ -45,10 +46,8 @@ constexpr Dialect MakeDialect(std::string_view name) {
 }
 
 constexpr std::array kDialects = {
-    MakeDialect<CoreOps>("core"),
-    MakeDialect<onnx::Ops>("onnx"),
-    MakeDialect<TflOps>("tfl"),
-    MakeDialect<mil::Ops>("mil"),
+    MakeDialect<CoreOps>("core"), MakeDialect<onnx::Ops>("onnx"),   MakeDialect<TflOps>("tfl"),
+    MakeDialect<mil::Ops>("mil"), MakeDialect<CoreMlOps>("coreml"),
 };
 
 const Dialect* FindDialect(std::string_view name) {

@@ -1,0 +1,42 @@
+#include "ir/formats/coreml/blob_file.h"
+
+#include <cstring>
+
+namespace seamline::coreml {
+
+Result<std::string_view> BlobFile::Read(uint64_t offset, uint64_t size) const {
+  SL_ASSIGN(const std::string path, path_);
+  std::call_once(opened_, [&] { file_ = MappedFile::Open(path); });
+  SL_ASSIGN(const auto file, *file_);
+  const std::string_view bytes = file->bytes();
+  const auto holds = [&](uint64_t start, uint64_t count) {
+    return start <= bytes.size() && count <= bytes.size() - start;
+  };
+
+  BlobRecord record;
+  if (!holds(offset, sizeof record)) {
+    return Fail("{}: is truncated: it ends before the weight at offset {}", path, offset);
+  }
+  std::memcpy(&record, bytes.data() + offset, sizeof record);
+  if (record.sentinel != BlobRecord::kSentinel || record.size != size) {
+    return Fail("{}: has no weight of {} bytes at offset {}; is it another model's?", path, size,
+                offset);
+  }
+  if (!holds(record.data_offset, size)) {
+    return Fail("{}: is truncated: it ends inside the weight at offset {}", path, offset);
+  }
+  return bytes.substr(record.data_offset, size);
+}
+
+Tensor BlobFiles::Locate(Type type, std::string_view name, uint64_t offset) {
+  std::shared_ptr<const BlobFile>& file = files_[name];
+  if (file == nullptr) {
+    constexpr std::string_view kPrefix = "@model_path/";
+    const std::string_view relative = name.substr(name.starts_with(kPrefix) ? kPrefix.size() : 0);
+    file = std::make_shared<const BlobFile>(
+        std::string(name), ResolveInside(location_.root, location_.folder, relative));
+  }
+  return Tensor::FromExternal(std::move(type), {file, offset});
+}
+
+}  // namespace seamline::coreml

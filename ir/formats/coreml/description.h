@@ -1,0 +1,50 @@
+// What a Core ML model declares about its inputs, states and outputs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/formats/coreml/destination.h"
+#include "ir/module.h"
+#include "ir/result.h"
+
+namespace seamline::coreml {
+
+struct Feature {
+  std::string name;
+  // An image is [1, channels, height, width]. A dimension that may vary is unknown.
+  Type type;
+  std::optional<FlexibleInput> flexible;  // without its value
+  bool is_image = false;
+};
+
+struct Interface {
+  std::string function;  // empty if the model has just the one
+  std::vector<Feature> inputs;
+  std::vector<Feature> states;
+  std::vector<Feature> outputs;
+};
+
+struct Description {
+  // The interface of that function, or else the model's own.
+  const Interface& Of(std::string_view function) const;
+
+  Interface model;
+  std::vector<Interface> functions;
+  std::string default_function;
+};
+
+// `bytes` is a ModelDescription.
+Result<Description> ReadDescription(std::string_view bytes);
+
+// Records which arguments of the function's `body` are images (the attribute "image_inputs") and,
+// unless `with_shapes` is false, which shapes they may take.
+void DescribeInputs(const Interface& interface, BlockId body, const Destination& destination,
+                    bool with_shapes = true);
+
+// The number of an ArrayFeatureType's element type, or null if an array cannot hold it.
+std::optional<int32_t> ArrayTypeCode(DType dtype);
+
+}  // namespace seamline::coreml

@@ -1,0 +1,44 @@
+// Where an imported model goes: it becomes the module's functions, or one stage of a pipeline.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ir/module.h"
+
+namespace seamline::coreml {
+
+// A block that is being filled, and what its layers are filed under.
+struct Site {
+  BlockId block;
+  Symbol function;
+  Symbol path;
+};
+
+class Destination {
+ public:
+  explicit Destination(Module& module) : module_(&module) {}
+  // Appends a core.stage op to the pipeline at `outer`. Pipeline::Connect gives it its operands.
+  Destination(Module& module, const Site& outer, int32_t number);
+
+  Module& module() const { return *module_; }
+  bool is_stage() const { return stage_.valid(); }
+  OpId stage() const { return stage_; }
+
+  // Starts a function. A stage has one, whatever it is called.
+  Site Open(std::string_view function = "main");
+  // These are about the function that was opened last.
+  Attributes& attributes() const;
+  void AddFlexibleInput(FlexibleInput input) const;
+
+  // The module's format, or the stage's "format" attribute.
+  void SetFormat(std::string_view format) const;
+
+ private:
+  Module* module_;
+  OpId stage_;
+  Site site_;
+  FunctionId function_;
+};
+
+}  // namespace seamline::coreml

@@ -1,0 +1,146 @@
+#include "ir/formats/coreml/program_builder.h"
+
+#include <algorithm>
+#include <array>
+#include <tuple>
+
+namespace seamline::coreml {
+namespace {
+
+// Core ML's version, and that of iOS.
+constexpr auto kOpsets = std::to_array<std::pair<int, std::string_view>>(
+    {{5, "ios15"}, {6, "ios16"}, {7, "ios17"}, {8, "ios18"}, {9, "ios26"}});
+
+// Protobuf maps have no order, so operands get the table's, and those that it lacks go by name.
+llvm::SmallVector<Operand, 2> InOrder(llvm::ArrayRef<Statement::Argument> arguments,
+                                      const OpInfo* info) {
+  struct Ranked {
+    size_t rank;
+    size_t written;
+    Operand operand;
+  };
+  const llvm::ArrayRef<Param> params =
+      info != nullptr ? llvm::ArrayRef<Param>(info->params) : llvm::ArrayRef<Param>();
+  llvm::SmallVector<Ranked, 12> ranked;
+  for (const auto& [parameter, value] : arguments) {
+    size_t rank = 0;
+    while (rank < params.size() && params[rank].name.str() != parameter) ++rank;
+    const Symbol name = rank < params.size() ? params[rank].name : Symbol(parameter);
+    ranked.push_back({rank, ranked.size(), {name, value}});
+  }
+  std::sort(ranked.begin(), ranked.end(), [](const Ranked& a, const Ranked& b) {
+    if (a.rank != b.rank) return a.rank < b.rank;
+    return std::tuple(a.operand.name.str(), a.written) <
+           std::tuple(b.operand.name.str(), b.written);
+  });
+  llvm::SmallVector<Operand, 2> operands;
+  operands.reserve(ranked.size());
+  for (const Ranked& item : ranked) operands.push_back(item.operand);
+  return operands;
+}
+
+}  // namespace
+
+std::string OpsetName(std::string_view opset) {
+  for (const auto& [version, name] : kOpsets) {
+    if (opset == fmt::format("CoreML{}", version)) return std::string(name);
+  }
+  return std::string(opset);
+}
+
+std::optional<Opset> CoreMlOpset(std::string_view name) {
+  for (const auto& [version, known] : kOpsets) {
+    if (name == known) return Opset{fmt::format("CoreML{}", version), version + 1};
+  }
+  return std::nullopt;
+}
+
+Status ProgramBuilder::Enter(const Site& site) {
+  if (scopes_.size() > kMaxBlockDepth) return Fail("blocks nest deeper than {}", kMaxBlockDepth);
+  scopes_.push_back({.site = site, .first_value = module_.num_values()});
+  return {};
+}
+
+Status ProgramBuilder::EnterBlockOf(OpId op) {
+  const Site outer = scopes_.back().site;
+  const Symbol path = NestedPath(outer.path, position() - 1, module_[op].blocks.size());
+  return Enter({module_.AddBlock(op), outer.function, path});
+}
+
+void ProgramBuilder::Leave() {
+  for (const auto& [name, outer] : scopes_.back().hidden) {
+    if (outer.valid()) {
+      names_[name] = outer;
+    } else {
+      names_.erase(name);
+    }
+  }
+  scopes_.pop_back();
+  if (scopes_.empty()) names_.shrink_and_clear();
+}
+
+Result<ValueId> ProgramBuilder::Find(std::string_view name) const {
+  const ValueId value = names_.lookup(name);
+  if (!value.valid()) return Fail("'{}' is not defined", name);
+  return value;
+}
+
+Status ProgramBuilder::Define(ValueId value) {
+  const llvm::StringRef name = module_[value].name;
+  Scope& scope = scopes_.back();
+  ValueId& meaning = names_[name];
+  if (meaning.valid() && meaning.index >= scope.first_value) {
+    return Fail("'{}' is defined more than once", module_[value].name);
+  }
+  if (scopes_.size() > 1) scope.hidden.emplace_back(name, meaning);
+  meaning = value;
+  return {};
+}
+
+Status ProgramBuilder::AddArgument(std::string_view name, Type type) {
+  return Define(module_.AddArgument(block(), std::string(name), std::move(type)));
+}
+
+Status ProgramBuilder::AddBlockResult(std::string_view name) {
+  const Result<ValueId> value = Find(name);
+  if (!value.ok()) return Fail("the output {}", value.error().message);
+  module_[block()].results.push_back(*value);
+  return {};
+}
+
+Result<ValueId> ProgramBuilder::AddConstant(std::string_view name, TensorPtr tensor) {
+  ++scopes_.back().position;
+  const ValueId value = module_.AddConstant(std::string(name), std::move(tensor));
+  SL_TRY(Define(value));
+  return value;
+}
+
+const ProgramBuilder::KnownType& ProgramBuilder::TypeNamed(std::string_view name) {
+  auto [entry, added] = types_.try_emplace(name);
+  if (added) {
+    const Symbol symbol("mil." + std::string(name));
+    entry->second = {symbol, FindOpInfo(symbol)};
+  }
+  return entry->second;
+}
+
+OpId ProgramBuilder::Add(Statement& statement) {
+  const KnownType& type = TypeNamed(statement.type);
+  Scope& scope = scopes_.back();
+  const OpId op = module_.AppendOp(block(), {.type = type.symbol,
+                                             .operands = InOrder(statement.arguments, type.info),
+                                             .attributes = std::move(statement.attributes)});
+  for (Statement::Output& output : statement.outputs) {
+    module_.AddResult(op, std::string(output.name), std::move(output.type));
+  }
+  module_.AddLayer(op, scope.site.function, scope.site.path, scope.position++,
+                   std::move(statement.name));
+  return op;
+}
+
+Status ProgramBuilder::Finish(OpId op) {
+  for (const ValueId result : module_[op].results) SL_TRY(Define(result));
+  return {};
+}
+
+}  // namespace seamline::coreml
