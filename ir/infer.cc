@@ -1,25 +1,166 @@
 #include "ir/infer.h"
 
-#include "ir/ops/op_view.h"
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "ir/ops/propagate.h"
+#include "ir/ops/shapes.h"
 
 namespace seamline {
+namespace {
 
-Status InferTypes(Module& module, FunctionId function) {
-  for (const OpId id : module.Walk(module[function].body)) {
-    const OpView op(module, id);
-    if (op.info() == nullptr || op.info()->infer == nullptr) continue;
-    const Result<Types> types = op.info()->infer(op);
-    if (!types.ok()) return types.error().In(module.Describe(id));
-    for (size_t i = 0; i < types->size() && i < op.op().results.size(); ++i) {
-      Type& declared = module[op.op().results[i]].type;
-      const std::optional<Type> refined = Refine(declared, (*types)[i]);
-      if (!refined) {
-        return Fail("{}: is declared as {}, but its operands give {}", module.Describe(id),
-                    declared.ToString(), (*types)[i].ToString());
+class Inferrer {
+ public:
+  explicit Inferrer(Module& module)
+      : module_(module), visits_left_(kVisitsPerOp * static_cast<int64_t>(module.num_ops())) {
+    found_.values.resize(module.num_values());
+  }
+
+  Inference Run(FunctionId function) && {
+    InferBlock(module_[function].body);
+    return std::move(found_);
+  }
+
+ private:
+  // Loops in loops are tried a number of times that grows with their depth. Past this many visits,
+  // their variables keep their declared types.
+  static constexpr int64_t kVisitsPerOp = 64;
+
+  void InferBlock(BlockId block) {
+    for (const OpId op : module_[block].ops) {
+      --visits_left_;
+      if (!module_[op].blocks.empty()) InferBlocksOf(op);
+      for (const ValueId result : module_[op].results) found_.values[result] = {};
+      if (const Status status = InferOp(op); !status.ok()) {
+        found_.errors.push_back(status.error().In(module_.Describe(op)));
       }
-      declared = *refined;
     }
   }
+
+  Status InferOp(OpId id) {
+    const OpView op(module_, id, &found_.values);
+    if (op.kind() == OpKind::kStage && op.op().blocks.size() == 1) {
+      return Narrow(op.op().results, TypesOf(module_[op.op().blocks[0]].results));
+    }
+    if (op.info() == nullptr || op.info()->infer == nullptr) return {};
+    SL_ASSIGN(const Types types, op.info()->infer(op));
+    SL_TRY(Narrow(op.op().results, types));
+    PropagateValues(module_, id, found_.values);
+    return {};
+  }
+
+  void InferBlocksOf(OpId id) {
+    const OpView op(module_, id);
+    if (op.Has("loop_vars") && InferLoop(op)) return;
+    for (const BlockId block : op.op().blocks) {
+      // A stage is a model of its own. Core ML converts what it is given, so only sizes carry over,
+      // and only where they fit.
+      if (op.kind() == OpKind::kStage) PassSizes(op.Inputs("inputs"), module_[block].arguments);
+      InferBlock(block);
+    }
+  }
+
+  void PassSizes(llvm::ArrayRef<ValueId> from, llvm::ArrayRef<ValueId> to) {
+    for (size_t i = 0; i < to.size() && from.size() == to.size(); ++i) {
+      Type given = module_[from[i]].type;
+      given.dtype = module_[to[i]].type.dtype;
+      if (const std::optional<Type> both = Refine(module_[to[i]].type, given)) Set(to[i], *both);
+    }
+  }
+
+  // Assumes that the variables keep their first types, and gives up a size whenever the body
+  // changes it. Returns false, having changed nothing, if that does not work out.
+  bool InferLoop(const OpView& loop) {
+    Types assumed = TypesOf(loop.Inputs("loop_vars"));
+    const auto& blocks = loop.op().blocks;
+    const std::vector<ValueId>& next = module_[blocks.back()].results;
+    if (next.size() != assumed.size()) return false;
+    while (visits_left_ > 0) {
+      const Mark mark = Begin();
+      bool fits = true;
+      for (const BlockId block : blocks) {
+        fits = fits && Narrow(module_[block].arguments, assumed).ok();
+        if (fits) InferBlock(block);
+      }
+      bool holds = fits;
+      for (size_t i = 0; i < assumed.size() && fits; ++i) {
+        const Type common = Common(assumed[i], module_[next[i]].type);
+        holds = holds && common == assumed[i];
+        assumed[i] = common;
+      }
+      End(mark, holds);
+      if (holds || !fits) return holds;
+    }
+    return false;
+  }
+
+  struct Mark {
+    size_t changes;
+    size_t errors;
+    int refined;
+  };
+
+  Mark Begin() {
+    ++open_trials_;
+    return {changes_.size(), found_.errors.size(), found_.refined};
+  }
+
+  void End(const Mark& mark, bool keep) {
+    --open_trials_;
+    if (keep) return;
+    for (; changes_.size() > mark.changes; changes_.pop_back()) {
+      module_[changes_.back().first].type = std::move(changes_.back().second);
+    }
+    found_.errors.resize(mark.errors);
+    found_.refined = mark.refined;
+  }
+
+  Types TypesOf(llvm::ArrayRef<ValueId> values) const {
+    Types types;
+    for (const ValueId value : values) types.push_back(module_[value].type);
+    return types;
+  }
+
+  Status Narrow(llvm::ArrayRef<ValueId> values, llvm::ArrayRef<Type> types) {
+    for (size_t i = 0; i < std::min(values.size(), types.size()); ++i) {
+      const Type& declared = module_[values[i]].type;
+      if (declared == types[i]) continue;
+      std::optional<Type> both = Refine(declared, types[i]);
+      if (!both) {
+        return Fail("is declared as {}, but its operands give {}", declared.ToString(),
+                    types[i].ToString());
+      }
+      Set(values[i], *std::move(both));
+    }
+    return {};
+  }
+
+  void Set(ValueId value, Type type) {
+    Type& current = module_[value].type;
+    if (current == type) return;
+    ++found_.refined;
+    if (open_trials_ > 0) changes_.emplace_back(value, current);
+    current = std::move(type);
+  }
+
+  Module& module_;
+  Inference found_;
+  int64_t visits_left_;
+  int open_trials_ = 0;
+  std::vector<std::pair<ValueId, Type>> changes_;  // the old types, while a loop is on trial
+};
+
+}  // namespace
+
+Inference Infer(Module& module, FunctionId function) { return Inferrer(module).Run(function); }
+
+Status InferTypes(Module& module, FunctionId function) {
+  const Inference inference = Infer(module, function);
+  if (!inference.errors.empty()) return inference.errors.front();
   return {};
 }
 
