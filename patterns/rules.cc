@@ -1,1 +1,172 @@
 #include "patterns/rules.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <array>
+#include <utility>
+
+#include "ir/embedded.h"
+#include "ir/files.h"
+#include "patterns/compiler.h"
+#include "patterns/drafts.h"
+#include "patterns/evaluator.h"
+#include "patterns/library.h"
+
+namespace seamline {
+namespace rules {
+namespace {
+
+Status AddText(Library& library, std::string_view text, std::string_view file, bool built_in) {
+  auto unit = std::make_shared<Unit>();
+  unit->file = {std::string(file), std::string(text)};
+  unit->layer = library.layer;
+  unit->built_in = built_in;
+  Diagnostics diagnostics;
+  unit->declarations = ParseFile(unit->file, diagnostics);
+  Library grown = library;
+  Compiler compiler(grown, *unit, diagnostics);
+  for (const Declaration& declaration : unit->declarations) {
+    if (!diagnostics.failed()) compiler.Declare(declaration);
+  }
+  SL_TRY(diagnostics.status());
+  grown.units.push_back(std::move(unit));
+  library = std::move(grown);
+  return {};
+}
+
+Datum CallNative(const NativeFunction& function, Evaluator& evaluator, llvm::ArrayRef<Datum> data) {
+  llvm::SmallVector<NativeArgument, 2> arguments(data.size());
+  for (size_t i = 0; i < data.size(); ++i) {
+    if (data[i].is_op()) {
+      arguments[i].op = data[i].op();
+    } else if (data[i].is_tensor()) {
+      arguments[i].tensor = data[i].tensor();
+    } else {
+      arguments[i].value = ToAttribute(evaluator, data[i]);
+    }
+  }
+  const std::optional<Attribute> result =
+      function(evaluator.module(), evaluator.uses(), {arguments.data(), arguments.size()});
+  return result ? evaluator.arena().Own(*result) : Datum::Unknown();
+}
+
+}  // namespace
+
+Evidence ParseEvidence(std::string_view word) {
+  for (const Evidence known : {Evidence::kMeasured, Evidence::kDocumented, Evidence::kInferred}) {
+    if (word == EvidenceName(known)) return known;
+  }
+  return Evidence::kUnknown;
+}
+
+bool Rule::AppliesTo(const Place& place) const {
+  return info.places.empty() || llvm::is_contained(info.places, place.backend) ||
+         llvm::is_contained(info.places, place.device);
+}
+
+const Definition* Library::Find(std::string_view name, Definition::Kind kind,
+                                size_t visible) const {
+  for (size_t i = visible; i-- > 0;) {
+    if (definitions[i]->kind == kind && definitions[i]->name == name) return definitions[i];
+  }
+  return nullptr;
+}
+
+std::vector<std::string> Library::Names(Definition::Kind kind, size_t visible) const {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < visible; ++i) {
+    if (definitions[i]->kind == kind) names.push_back(definitions[i]->name);
+  }
+  return names;
+}
+
+void Library::Define(Definition& definition) {
+  definition.order = definitions.size();
+  definitions.push_back(&definition);
+}
+
+}  // namespace rules
+
+std::string_view RuleKindName(RuleKind kind) {
+  constexpr std::array<std::string_view, 8> kNames = {"support", "limit",  "refuse",    "blocker",
+                                                      "hazard",  "advice", "composite", "rewrite"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+std::string_view ExactnessName(Exactness exactness) {
+  constexpr std::array<std::string_view, 3> kNames = {"bit", "rounding", "lossy"};
+  return kNames[static_cast<size_t>(exactness)];
+}
+
+RuleSet::RuleSet() : impl_(std::make_unique<Impl>()) {}
+RuleSet::RuleSet(RuleSet&&) noexcept = default;
+RuleSet& RuleSet::operator=(RuleSet&&) noexcept = default;
+RuleSet::~RuleSet() = default;
+
+void RuleSet::SetChipValue(std::string_view name, Attribute value) {
+  impl_->chip.Set(name, std::move(value));
+}
+
+void RuleSet::SetPlaces(std::vector<std::string> places) { impl_->places = std::move(places); }
+
+void RuleSet::AddFunction(std::string_view name, size_t arity, NativeFunction function) {
+  auto unit = std::make_shared<rules::Unit>();
+  rules::Definition& definition = unit->definitions.emplace_back();
+  definition.kind = rules::Definition::Kind::kCallable;
+  definition.name = name;
+  definition.callable = {definition.name, arity, arity,
+                         std::bind_front(rules::CallNative, std::move(function))};
+  impl_->Define(definition);
+  impl_->units.push_back(std::move(unit));
+}
+
+Status RuleSet::Add(std::string_view text, std::string_view file) {
+  return rules::AddText(*impl_, text, file, false);
+}
+
+Status RuleSet::AddEmbedded(std::string_view prefix) {
+  for (const EmbeddedFile& file : EmbeddedFilesUnder(prefix)) {
+    if (file.path.ends_with(".rules")) SL_TRY(rules::AddText(*impl_, file.text, file.path, true));
+  }
+  return {};
+}
+
+Status RuleSet::AddFile(const std::string& path) {
+  SL_ASSIGN(const std::string text, ReadTextFile(path));
+  BeginLayer();
+  return Add(text, path);
+}
+
+void RuleSet::BeginLayer() { ++impl_->layer; }
+
+std::vector<RuleInfo> RuleSet::List() const {
+  std::vector<RuleInfo> list;
+  for (const rules::Rule* rule : impl_->rules) {
+    const auto same_rewrite = [&](const RuleInfo& earlier) {
+      return earlier.kind == RuleKind::kRewrite && earlier.name == rule->info.name;
+    };
+    if (rule->info.kind != RuleKind::kRewrite || llvm::none_of(list, same_rewrite)) {
+      list.push_back(rule->info);
+    }
+  }
+  return list;
+}
+
+bool RuleSet::HasComposites() const {
+  return llvm::any_of(impl_->rules, [](const rules::Rule* rule) {
+    return rule->info.kind == RuleKind::kComposite;
+  });
+}
+
+std::vector<std::string> RuleSet::UserRewriteNames() const {
+  std::vector<std::string> names;
+  for (const rules::Rule* rule : impl_->rules) {
+    if (rule->info.kind == RuleKind::kRewrite && !rule->unit->built_in &&
+        !llvm::is_contained(names, rule->info.name)) {
+      names.push_back(rule->info.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace seamline

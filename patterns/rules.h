@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,6 +19,69 @@
 #include "patterns/verdict.h"
 
 namespace seamline {
+
+enum class RuleKind : uint8_t {
+  kSupport,
+  kLimit,
+  kRefuse,
+  kBlocker,
+  kHazard,
+  kAdvice,
+  kComposite,
+  kRewrite,
+};
+// The keyword that declares such a rule.
+std::string_view RuleKindName(RuleKind kind);
+
+enum class Exactness : uint8_t { kBit, kRounding, kLossy };
+std::string_view ExactnessName(Exactness exactness);
+
+// What a rule says of itself, apart from any op. Texts have the chip's values filled in, and keep
+// their other `{...}` parts as written.
+struct RuleInfo {
+  struct Parameter {
+    std::string name;
+    std::string default_value;  // as written
+    std::string help;
+  };
+
+  // A rewrite that must not run unless the user names it.
+  bool needs_consent() const { return exactness == Exactness::kLossy || !assumes.empty(); }
+
+  RuleKind kind = RuleKind::kSupport;
+  std::string name;
+  std::string location;             // "file:line"
+  std::vector<std::string> places;  // empty for all
+  std::vector<Symbol> op_types;     // of its root; empty for any
+  bool conditional = false;         // whether it asks for more than the root's type
+  bool inactive = false;            // whether the chip's values alone rule out that it has a say
+  Evidence evidence = Evidence::kInferred;
+  std::string say;
+  std::string source;
+  std::string fix;
+  std::string recipe;
+
+  bool atomic = false;
+  bool escapes = false;
+
+  Exactness exactness = Exactness::kRounding;
+  std::string precondition;
+  std::string range;
+  std::string assumes;
+  std::vector<Parameter> parameters;
+  std::string pass;  // if set, this pass does the rewrite, which has no pattern
+};
+
+// An argument of a function written in C++. At most one member is set; none for `none` or an
+// unknown.
+struct NativeArgument {
+  OpId op;
+  ValueId tensor;
+  std::optional<Attribute> value;
+};
+// Returns null for unknown.
+using NativeFunction = std::function<std::optional<Attribute>(const Module&, const Uses&,
+                                                              std::span<const NativeArgument>)>;
 
 // Rules in layers, of which later ones override earlier ones.
 class RuleSet {
@@ -29,8 +95,10 @@ class RuleSet {
   void SetChipValue(std::string_view name, Attribute value);
   // What `on` may name: backends and devices. Set these before adding rules.
   void SetPlaces(std::vector<std::string> places);
+  // A function that the rules added after it can call.
+  void AddFunction(std::string_view name, size_t arity, NativeFunction function);
 
-  // Adds to the current layer; `file` is for messages.
+  // Adds to the current layer, or on an error adds nothing; `file` is for messages.
   Status Add(std::string_view text, std::string_view file);
   // Adds the embedded .rules files whose paths start with `prefix`, in order of path.
   Status AddEmbedded(std::string_view prefix);
@@ -38,6 +106,8 @@ class RuleSet {
   Status AddFile(const std::string& path);
   void BeginLayer();
 
+  // The rules in force, in the order written. The cases of one rewrite are listed once.
+  std::vector<RuleInfo> List() const;
   bool HasComposites() const;
   // The distinct names of the rewrites in users' files, in the order written.
   std::vector<std::string> UserRewriteNames() const;

@@ -1,0 +1,146 @@
+#include "patterns/composites.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace seamline {
+namespace rules {
+
+void CompositeFinder::Sweep(const Library& library, FunctionId function) {
+  RuleIndex index(RulesOfKind(library, RuleKind::kComposite, RuleKind::kComposite));
+  const auto candidates = index.Candidates(module_, module_.Walk(module_[function].body));
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    for (const OpId root : candidates[i]) {
+      if (owner_[root] == kFree) Try(*index.rules()[i], root);
+    }
+  }
+}
+
+bool CompositeFinder::Try(const Rule& rule, OpId root, NearestMiss* miss) {
+  const auto claim = [&](Matcher& matcher) { return Claim(rule, root, matcher); };
+  return runner_.Run(rule, root, claim, miss) == Outcome::kHolds;
+}
+
+std::vector<CompositeMatch> CompositeFinder::TakeMatches(FunctionId function) {
+  std::vector<CompositeMatch> ordered;
+  ordered.reserve(matches_.size());
+  for (const OpId op : module_.Walk(module_[function].body)) {
+    if (owner_[op] != kFree && matches_[owner_[op]].ops.back() == op) {
+      ordered.push_back(std::move(matches_[owner_[op]]));
+    }
+  }
+  return ordered;
+}
+
+bool CompositeFinder::Claim(const Rule& rule, OpId root, Matcher& matcher) {
+  llvm::SmallVector<OpId, 8> group(matcher.ops().begin(), matcher.ops().end());
+  group.push_back(root);
+  for (const OpId op : group) {
+    if (module_[op].block != module_[root].block) {
+      return matcher.Reject([&] { return module_.Describe(op) + " is in another block"; });
+    }
+    if (owner_[op] != kFree) {
+      return matcher.Reject([&] {
+        return fmt::format("{} already belongs to '{}'", module_.Describe(op), Owner(op)->name);
+      });
+    }
+  }
+  llvm::sort(group, [&](OpId a, OpId b) { return uses_.position(a) < uses_.position(b); });
+  group.erase(std::unique(group.begin(), group.end()), group.end());
+
+  const ValueId escape = FindEscape(group);
+  if (escape.valid() && !rule.info.escapes) {
+    return matcher.Reject([&] {
+      return fmt::format("'{}' is also used outside the match; add 'escapes' to allow that",
+                         module_[escape].name);
+    });
+  }
+  // Every op of a group leads to its root. So if paths leave only there, a cycle through the group
+  // would have been one before.
+  if (escape.valid() || llvm::any_of(llvm::makeArrayRef(group).drop_back(),
+                                     [&](OpId op) { return HasEffects(module_, op); })) {
+    if (MakesCycle(group)) {
+      return matcher.Reject([] {
+        return std::string("a path leaves the match and comes back, which would make a cycle");
+      });
+    }
+    AddStretch(group);
+  }
+  for (const OpId op : group) owner_[op] = static_cast<uint32_t>(matches_.size());
+  matches_.push_back(
+      {rule.info.name, rule.info.places, rule.info.atomic, {group.begin(), group.end()}});
+  return true;
+}
+
+ValueId CompositeFinder::FindEscape(llvm::ArrayRef<OpId> group) const {
+  const auto inside = [&](OpId user) { return llvm::is_contained(group, user); };
+  for (const OpId op : group.drop_back()) {
+    for (const ValueId result : module_[op].results) {
+      if (uses_.is_returned(result) || !llvm::all_of(uses_.users(result), inside)) return result;
+    }
+  }
+  return {};
+}
+
+// Searches forwards from the group, with each earlier group as one node. Only a group with an early
+// exit can lead back to an earlier position, so the search ends with the stretch around the root.
+bool CompositeFinder::MakesCycle(llvm::ArrayRef<OpId> group) {
+  const Block& block = module_[module_[group[0]].block];
+  const BlockState& state = StateOf(module_[group[0]].block);
+  uint32_t horizon = uses_.position(group.back());
+  if (const auto after = state.stretches.upper_bound(horizon); after != state.stretches.begin()) {
+    horizon = std::max(horizon, std::prev(after)->second);
+  }
+  llvm::SmallDenseSet<uint32_t, 16> seen;
+  llvm::SmallVector<OpId, 16> stack(group.begin(), group.end());
+  while (!stack.empty()) {
+    const OpId from = stack.pop_back_val();
+    for (const Dependencies::Edge& edge : state.dependencies.after(uses_.position(from))) {
+      const OpId to = block.ops[edge.node];
+      if (llvm::is_contained(group, to)) {
+        if (!llvm::is_contained(group, from)) return true;
+      } else if (edge.node <= horizon) {
+        const CompositeMatch* other = Owner(to);
+        for (const OpId op :
+             other != nullptr ? llvm::makeArrayRef(other->ops) : llvm::makeArrayRef(to)) {
+          if (seen.insert(op.index).second) stack.push_back(op);
+        }
+      }
+    }
+  }
+  return false;
+}
+
+void CompositeFinder::AddStretch(llvm::ArrayRef<OpId> group) {
+  std::map<uint32_t, uint32_t>& stretches = StateOf(module_[group[0]].block).stretches;
+  uint32_t first = uses_.position(group.front());
+  uint32_t last = uses_.position(group.back());
+  auto after = stretches.upper_bound(last);
+  while (after != stretches.begin() && std::prev(after)->second >= first) {
+    first = std::min(first, std::prev(after)->first);
+    last = std::max(last, std::prev(after)->second);
+    after = stretches.erase(std::prev(after));
+  }
+  stretches[first] = last;
+}
+
+CompositeFinder::BlockState& CompositeFinder::StateOf(BlockId block) {
+  std::unique_ptr<BlockState>& state = blocks_[block.index];
+  if (!state) state = std::make_unique<BlockState>(BlockState{Dependencies(module_, block), {}});
+  return *state;
+}
+
+}  // namespace rules
+
+Result<std::vector<CompositeMatch>> FindComposites(const RuleSet& rules, const Module& module,
+                                                   const Uses& uses, FunctionId function) {
+  rules::CompositeFinder finder(module, uses);
+  finder.Sweep(rules.impl(), function);
+  SL_TRY(finder.status());
+  return finder.TakeMatches(function);
+}
+
+}  // namespace seamline
