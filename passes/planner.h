@@ -1,15 +1,39 @@
 // From a model to a Plan, by the target's own pipeline of passes.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "ir/module.h"
 #include "ir/result.h"
+#include "passes/pass_manager.h"
 #include "passes/plan.h"
 #include "passes/plan_options.h"
+#include "passes/plan_state.h"
 #include "targets/target.h"
 
 namespace seamline {
 
-// `module` is left as it is; passes that change a model work on a copy.
+// `module` is left as it is; passes that change a model work on a copy. Errors name the model.
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options);
+
+// The steps of MakePlan, for those who run passes of their own in between or need the state:
+//
+//   SL_ASSIGN(auto functions, SelectFunctions(module, options));
+//   PlanState state(module, target, options, functions);
+//   PassManager passes(state);
+//   SL_TRY(PrepareModel(state, passes));
+//   SL_TRY(passes.Run(TargetPipeline(target)));
+//   return FinishPlan(state, passes);
+
+// The function that the options name, else the default one; for TFLite, all subgraphs.
+Result<std::vector<FunctionId>> SelectFunctions(const Module& module, const PlanOptions& options);
+// What any pipeline needs first: calls inlined, parameters and shapes bound, and the model in a
+// dialect that the target speaks.
+Status PrepareModel(PlanState& state, PassManager& passes);
+// The user's rewrites, the target's own passes, and merge-composite.
+std::vector<std::string> TargetPipeline(const Target& target);
+// Runs the passes up to partition-graph that have not run, and builds the plan.
+Result<Plan> FinishPlan(PlanState& state, PassManager& passes);
 
 }  // namespace seamline

@@ -38,11 +38,7 @@ void Target::Init(TargetInfo info) {
   }
   rules_.SetPlaces(std::move(places));
   std::erase_if(info.backends, [&](const Backend& one) { return !Allows(info.units, one.device); });
-  if (!Allows(info.units, info.accelerator)) {
-    const bool has_gpu = std::ranges::any_of(
-        info.backends, [](const Backend& one) { return one.device == Device::kGpu; });
-    info.accelerator = has_gpu ? Device::kGpu : Device::kCpu;
-  }
+  if (info.units == Units::kCpuAndGpu) info.accelerator = Device::kGpu;
   info_ = std::move(info);
 }
 

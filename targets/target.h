@@ -57,7 +57,7 @@ struct TargetInfo {
 
   // Only those that `units` allows. The first is the host, which takes an op that nothing accepts.
   std::vector<Backend> backends;
-  // What S and U refer to. It is the host's device when the units allow no other.
+  // What S and U refer to. With cpu-and-gpu it is the GPU; with cpu-only it has no backend.
   Device accelerator = Device::kCpu;
   bool host_runs_everything = false;  // so rules are not asked about it
   // Set if the rules list all that the accelerator supports: an op that none names is then refused

@@ -1,6 +1,7 @@
 #include "tools/report/json.h"
 
 #include <cmath>
+#include <utility>
 
 namespace seamline {
 
@@ -11,26 +12,48 @@ std::string DumpJsonLine(const Json& value) {
 }
 
 std::string DumpJson(const Json& document) {
-  std::string text = "{";
-  for (const auto& [key, value] : document.items()) {
-    text += (text.size() > 1 ? ",\n " : "\n ") + DumpJsonLine(key) + ": ";
-    if (!value.is_array() || value.empty() || !value.front().is_object()) {
-      text += DumpJsonLine(value);
-      continue;
-    }
-    const char* separator = "[\n  ";
-    for (const Json& element : value) {
-      text += separator + DumpJsonLine(element);
-      separator = ",\n  ";
-    }
-    text += "\n ]";
-  }
-  return text + "\n}\n";
+  JsonWriter out;
+  out.AddMembers(document);
+  return out.Finish();
 }
 
-Json Rounded(std::optional<double> value) {
+JsonWriter::JsonWriter() : text_("{\n \"schema\": " + std::to_string(kJsonSchema)) {}
+
+void JsonWriter::AddKey(std::string_view key) { text_ += ",\n " + DumpJsonLine(key) + ": "; }
+
+void JsonWriter::Add(std::string_view key, const Json& value) {
+  if (value.is_array() && !value.empty() && value.front().is_object()) {
+    AddList(key, value.size(), [&](size_t i) { return value[i]; });
+    return;
+  }
+  AddKey(key);
+  text_ += DumpJsonLine(value);
+}
+
+void JsonWriter::AddMembers(const Json& object) {
+  for (const auto& [key, value] : object.items()) {
+    if (key != "schema") Add(key, value);
+  }
+}
+
+void JsonWriter::AddList(std::string_view key, size_t size, llvm::function_ref<Json(size_t)> element) {
+  AddKey(key);
+  text_ += "[";
+  for (size_t i = 0; i < size; ++i) {
+    text_ += i == 0 ? "\n  " : ",\n  ";
+    text_ += DumpJsonLine(element(i));
+  }
+  text_ += size == 0 ? "]" : "\n ]";
+}
+
+std::string JsonWriter::Finish() {
+  text_ += "\n}\n";
+  return std::move(text_);
+}
+
+Json Rounded(std::optional<double> value, int digits) {
   if (!value || !std::isfinite(*value)) return {};
-  const double scale = std::pow(10.0, 8 - std::floor(std::log10(std::abs(*value))));
+  const double scale = std::pow(10.0, digits - 1 - std::floor(std::log10(std::abs(*value))));
   return std::isfinite(scale) && scale >= 1 ? std::round(*value * scale) / scale : *value;
 }
 

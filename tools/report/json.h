@@ -1,9 +1,12 @@
 // Writing JSON documents, the same way for every command.
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace seamline {
 
@@ -20,12 +23,28 @@ std::string DumpJson(const Json& document);
 // On one line.
 std::string DumpJsonLine(const Json& value);
 
+// DumpJson a piece at a time, so that a long list never exists as a tree. It opens with the schema.
+class JsonWriter {
+ public:
+  JsonWriter();
+
+  void Add(std::string_view key, const Json& value);
+  void AddMembers(const Json& object);
+  void AddList(std::string_view key, size_t size, llvm::function_ref<Json(size_t)> element);
+  std::string Finish();
+
+ private:
+  void AddKey(std::string_view key);
+
+  std::string text_;
+};
+
 template <typename T>
 Json OrNull(const std::optional<T>& value) {
   return value ? Json(*value) : Json();
 }
 
-// To nine significant digits, which keeps files short and hides the last bits of sums.
-Json Rounded(std::optional<double> value);
+// To so many significant digits, which keeps files short and hides the last bits of sums.
+Json Rounded(std::optional<double> value, int digits = 9);
 
 }  // namespace seamline

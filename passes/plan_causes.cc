@@ -1,0 +1,151 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "passes/blame.h"
+#include "passes/build_plan.h"
+
+namespace seamline {
+namespace {
+
+// Each gain takes a pass over the model, so only the costliest causes get one.
+constexpr size_t kMaxGains = 48;
+
+Refusal RefusalOf(const Plan& plan, const PlanOp& op) {
+  for (const Reason& reason : op.reasons) {
+    if (reason.device == plan.accelerator) return reason.refusal;
+  }
+  return {.rule = "compute_units",
+          .message = fmt::format("the compute units exclude the {}", DeviceLabel(plan.accelerator)),
+          .evidence = Evidence::kDocumented};
+}
+
+void DescribeCheaper(const Plan& plan, Cause& cause) {
+  const Device device = *plan.ops[cause.ops.front()].device;
+  double there = 0;
+  double on_accelerator = 0;
+  for (const int32_t index : cause.ops) {
+    const PlanOp& op = plan.ops[index];
+    there += op.ms.value_or(0);
+    on_accelerator += std::max(0.0F, op.device_ms[static_cast<size_t>(plan.accelerator)]);
+  }
+  Refusal& about = cause.refusal;
+  about.rule = fmt::format("cheaper_on_{}", DeviceName(device));
+  about.found = fmt::format("{:.3g} ms", there);
+  about.limit = fmt::format("{:.3g} ms", on_accelerator);
+  about.message = fmt::format("{}: {} on the {}, {} on the {}",
+                              there < on_accelerator * (1 - 1e-6) ? "estimated cheaper" : "not worth a switch",
+                              about.found, DeviceLabel(device), about.limit, DeviceLabel(plan.accelerator));
+}
+
+// One cause per rule, or per message where a rule has no value to report, as when it lists op types.
+void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Plan& plan) {
+  std::map<std::pair<std::string, std::string>, int32_t> by_key;
+  const auto join = [&](int32_t position, Refusal refusal) {
+    PlanOp& op = plan.ops[position];
+    const auto [entry, added] = by_key.try_emplace(
+        {refusal.rule, refusal.found.empty() ? refusal.message : ""}, plan.causes.size());
+    if (added) plan.causes.push_back({op.why, std::move(refusal)});
+    op.cause = entry->second;
+    plan.causes[op.cause].ops.push_back(position);
+  };
+  const auto count = static_cast<int32_t>(plan.ops.size());
+  for (int32_t i = 0; i < count; ++i) {
+    PlanOp& op = plan.ops[i];
+    if (!op.device) continue;
+    op.why = *op.device == plan.accelerator ? Why::kOffloaded : Why::kCheaperElsewhere;
+    if (op.why == Why::kOffloaded || op.supported.contains(plan.accelerator)) continue;
+    op.why = Why::kUnsupported;
+    join(i, RefusalOf(plan, op));
+  }
+  for (int32_t i = 0; i < count; ++i) {
+    PlanOp& op = plan.ops[i];
+    if (op.why != Why::kCheaperElsewhere) continue;
+    const OpId culprit = blame.Culprit(index.speaker[i]);
+    const int32_t blamed = culprit.valid() ? index.Of(state.module(), culprit) : kNoIndex;
+    if (blamed == kNoIndex || plan.ops[blamed].why != Why::kUnsupported) {
+      join(i, {.message = std::string(DeviceName(*op.device))});
+      continue;
+    }
+    op.why = Why::kStranded;
+    op.blame = blamed;
+    op.cause = plan.ops[blamed].cause;
+    plan.causes[op.cause].stranded.push_back(i);
+  }
+}
+
+void Weigh(PlanState& state, const LayerIndex& index, Blame& blame, Plan& plan) {
+  for (const PlanOp& op : plan.ops) {
+    if (op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
+  }
+  std::vector<std::vector<OpId>> members(plan.causes.size());
+  for (const OpId op : state.graph().ops) {
+    const PlanOp& layer = plan.ops[index.Of(state.module(), op)];
+    if (layer.why == Why::kUnsupported) members[layer.cause].push_back(op);
+  }
+  std::vector<size_t> costliest(plan.causes.size());
+  std::iota(costliest.begin(), costliest.end(), 0);
+  std::ranges::stable_sort(costliest, {}, [&](size_t i) { return -plan.causes[i].cost; });
+  for (size_t rank = 0; rank < costliest.size(); ++rank) {
+    Cause& cause = plan.causes[costliest[rank]];
+    if (cause.why == Why::kCheaperElsewhere) {
+      DescribeCheaper(plan, cause);
+    } else if (rank < kMaxGains) {
+      cause.gain_ms = blame.Gain(members[costliest[rank]]);
+    }
+  }
+}
+
+void Rank(Plan& plan) {
+  std::vector<int32_t> order(plan.causes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int32_t i) {
+    const Cause& cause = plan.causes[i];
+    return std::tuple(cause.why == Why::kUnsupported, cause.gain_ms.value_or(0), cause.cost,
+                      cause.ops.size());
+  });
+  std::vector<int32_t> rank_of(order.size());
+  std::vector<Cause> ranked;
+  for (const int32_t old : order) {
+    rank_of[old] = static_cast<int32_t>(ranked.size());
+    ranked.push_back(std::move(plan.causes[old]));
+  }
+  plan.causes = std::move(ranked);
+  for (PlanOp& op : plan.ops) {
+    if (op.cause != kNoIndex) op.cause = rank_of[op.cause];
+  }
+}
+
+// A segment's own refused ops explain it best; of those, the highest ranked.
+void ExplainSegments(Plan& plan) {
+  for (Segment& segment : plan.segments) {
+    if (segment.device == plan.accelerator) continue;
+    std::optional<std::pair<bool, int32_t>> best;
+    for (const int32_t position : segment.ops) {
+      const PlanOp& op = plan.ops[position];
+      if (op.why == Why::kUnsupported) ++segment.unsupported;
+      const std::pair key(op.why != Why::kUnsupported, op.cause);
+      if (op.cause != kNoIndex && (!best || key < *best)) best = key;
+    }
+    if (best) segment.cause = best->second;
+  }
+  for (Switch& change : plan.switches) {
+    change.cause = plan.segments[change.segment - (change.to == plan.accelerator ? 1 : 0)].cause;
+  }
+}
+
+}  // namespace
+
+void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan) {
+  Blame blame(state);
+  GroupOps(state, index, blame, plan);
+  Weigh(state, index, blame, plan);
+  Rank(plan);
+  ExplainSegments(plan);
+}
+
+}  // namespace seamline

@@ -1,0 +1,73 @@
+#include "passes/plan_state.h"
+
+#include <cmath>
+#include <utility>
+
+namespace seamline {
+namespace {
+
+// In the table of estimates, where real ones are never negative.
+constexpr double kNotAsked = -1;
+constexpr double kNoEstimate = -2;
+
+}  // namespace
+
+PlanState::PlanState(const Module& source, const Target& target, const PlanOptions& options,
+                     std::vector<FunctionId> functions)
+    : source_(source), target_(target), options_(options), functions_(std::move(functions)) {}
+
+Module& PlanState::MutableModule() {
+  if (!copy_) copy_ = source_;
+  stage = Stage::kModel;
+  composites.clear();
+  graph_.reset();
+  estimates_.clear();
+  return *copy_;
+}
+
+const Graph& PlanState::graph() {
+  if (!graph_) {
+    ops_.clear();
+    for (const FunctionId function : functions_) {
+      for (const OpId op : module().Walk(module()[function].body)) {
+        const OpKind kind = OpView(module(), op).kind();
+        if (kind != OpKind::kWeight && kind != OpKind::kStage) ops_.push_back(op);
+      }
+    }
+    graph_.emplace(Graph{module(), uses_.emplace(module()), functions_, ops_});
+  }
+  return *graph_;
+}
+
+BackendId PlanState::BackendOn(Device device, BackendSet allowed) const {
+  for (size_t i = 0; i < info().backends.size(); ++i) {
+    const auto backend = static_cast<BackendId>(i);
+    if (allowed.contains(backend) && DeviceOf(backend) == device) return backend;
+  }
+  return kNoBackend;
+}
+
+BackendSet PlanState::all_backends() const {
+  BackendSet all;
+  for (size_t i = 0; i < info().backends.size(); ++i) all.insert(static_cast<BackendId>(i));
+  return all;
+}
+
+int32_t PlanState::PartitionOf(OpId op) const {
+  if (outer.empty()) return kNoIndex;
+  const auto& origins = module()[op].origins;
+  return !origins.empty() && outer.covers(origins[0]) ? outer[origins[0]].partition : kNoIndex;
+}
+
+std::optional<double> PlanState::Estimate(OpId op, BackendId backend) {
+  const size_t backends = info().backends.size();
+  if (estimates_.empty()) estimates_.assign(module().num_ops() * backends, kNotAsked);
+  double& estimate = estimates_[(op.index * backends) + backend];
+  if (estimate == kNotAsked) {
+    const std::optional<double> ms = target_.Estimate(graph(), OpView(module(), op), backend);
+    estimate = ms && std::isfinite(*ms) && *ms >= 0 ? *ms : kNoEstimate;
+  }
+  return estimate == kNoEstimate ? std::nullopt : std::optional(estimate);
+}
+
+}  // namespace seamline

@@ -1,0 +1,100 @@
+// What the passes work on: a module, and side tables that fill up on the way to a Plan.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/module.h"
+#include "ir/uses.h"
+#include "passes/plan.h"
+#include "passes/plan_options.h"
+#include "patterns/rules.h"
+#include "targets/target.h"
+
+namespace seamline {
+
+// How far planning has come. Each stage needs those before it; changing the module undoes all.
+enum class Stage : uint8_t { kModel, kAnnotated, kPlaced, kScheduled, kPartitioned };
+
+// A run of ops on one backend, in order of execution.
+struct Run {
+  FunctionId function;
+  BlockId block;
+  BackendId backend = kNoBackend;
+  int32_t partition = kNoIndex;
+  std::vector<OpId> ops;
+};
+
+// How nearly an op went elsewhere.
+struct Contest {
+  Margin margin = Margin::kClear;
+  BackendId runner_up = kNoBackend;
+};
+
+// What an outer runtime has decided about a layer before this target sees it.
+struct OuterDecision {
+  int32_t partition = kNoIndex;    // each is placed on its own, and no segment spans two
+  std::optional<Refusal> refusal;  // if set, it stays on the host for this reason
+};
+
+class PlanState {
+ public:
+  // All three must outlive the state.
+  PlanState(const Module& source, const Target& target, const PlanOptions& options,
+            std::vector<FunctionId> functions);
+  PlanState(const PlanState&) = delete;
+  PlanState& operator=(const PlanState&) = delete;
+  ~PlanState() = default;
+
+  const Module& source() const { return source_; }
+  const Module& module() const { return copy_ ? *copy_ : source_; }
+  // Copies the source on first use, and forgets all that was worked out.
+  Module& MutableModule();
+  const Graph& graph();
+
+  const Target& target() const { return target_; }
+  const TargetInfo& info() const { return target_.info(); }
+  const PlanOptions& options() const { return options_; }
+  const std::vector<FunctionId>& functions() const { return functions_; }
+
+  Device DeviceOf(BackendId backend) const { return info().backends[backend].device; }
+  bool IsAccelerator(BackendId backend) const { return DeviceOf(backend) == info().accelerator; }
+  // The first backend of `allowed` on `device`, or kNoBackend.
+  BackendId BackendOn(Device device, BackendSet allowed) const;
+  BackendSet all_backends() const;
+  int32_t PartitionOf(OpId op) const;
+  // Target::Estimate, remembered.
+  std::optional<double> Estimate(OpId op, BackendId backend);
+
+  Stage stage = Stage::kModel;
+  IdMap<LayerId, OuterDecision> outer;  // empty unless there is an outer runtime
+  std::string caveat;                   // in place of the target's, if set
+  std::vector<std::string> notes;
+
+  std::vector<CompositeMatch> composites;  // merge-composite
+  SupportTable support;                    // annotate-target
+  Placement placement;                     // place
+  IdMap<OpId, Contest> contests;           // empty unless a shortest path chose
+  Ordering ordering = Ordering::kFile;     // the one that goes with the placement
+  std::vector<Run> segments;               // schedule
+  bool merged = false;                     // merge-regions
+  IdMap<OpId, int32_t> region_of;          // partition-graph
+  std::vector<Region> regions;
+
+ private:
+  const Module& source_;
+  const Target& target_;
+  const PlanOptions& options_;
+  std::vector<FunctionId> functions_;
+  std::optional<Module> copy_;
+
+  std::optional<Uses> uses_;
+  std::vector<OpId> ops_;
+  std::optional<Graph> graph_;
+  std::vector<double> estimates_;  // by op, then backend
+};
+
+}  // namespace seamline

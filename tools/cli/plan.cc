@@ -1,0 +1,92 @@
+// seamline plan: where each op runs, why, and where the devices switch.
+#include <memory>
+#include <utility>
+
+#include "ir/formats/load.h"
+#include "ir/strings.h"
+#include "passes/planner.h"
+#include "passes/sweep.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/output.h"
+#include "tools/cli/planning_flags.h"
+#include "tools/report/matrix.h"
+#include "tools/report/plan_json.h"
+#include "tools/report/plan_tables.h"
+#include "tools/report/plan_text.h"
+
+namespace seamline {
+namespace {
+
+struct PlanFlags {
+  std::string model;
+  PlanningFlags planning;
+  SweepScope sweep;
+  bool all_ops = false;
+  OutputFlags output;
+};
+
+std::vector<std::string> Extensions() { return {".json", ".csv"}; }
+
+Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
+  SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags.planning, flags.model));
+  SL_ASSIGN(const std::vector<TargetOptions> targets, ReadTargetOptions(flags.planning, module.format));
+  const std::vector<SweepCase> cases = ListCases(module, options, flags.sweep);
+  Matrix matrix;
+  for (const TargetOptions& choice : targets) {
+    SL_ASSIGN(const std::unique_ptr<Target> target, MakeTarget(choice));
+    for (const SweepCase& one : cases) {
+      SL_ASSIGN(Plan plan, MakePlan(module, *target, one.options));
+      std::vector<std::string> words = {plan.target};
+      if (plan.has_units) words.emplace_back(UnitsName(plan.units));
+      if (!one.label.empty()) words.push_back(one.label);
+      matrix.labels.push_back(Join(words, " "));
+      matrix.plans.push_back(std::move(plan));
+    }
+  }
+  return matrix;
+}
+
+Status ReportOne(const PlanFlags& flags, const Plan& plan) {
+  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+    return extension == ".csv" ? PlanCsv(plan) : PlanJson(plan);
+  }));
+  return Print(flags.output.json ? PlanJson(plan) : PlanText(plan, StyleForStdout(), flags.all_ops));
+}
+
+Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix) {
+  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+    if (extension == ".csv") return MatrixCsv(matrix);
+    if (extension == ".json") return MatrixJson(matrix);
+    return Fail("several cases can be written only as .json or .csv; to draw one, plan it alone");
+  }));
+  return Print(flags.output.json ? MatrixJson(matrix) : MatrixText(matrix, StyleForStdout(), flags.all_ops));
+}
+
+Result<Exit> RunPlan(const PlanFlags& flags) {
+  SL_TRY(CheckOutputs(flags.output, Extensions(), InputFiles(flags.planning, flags.model)));
+  SL_ASSIGN(const Module module, LoadModel(flags.model));
+  SL_ASSIGN(const Matrix matrix, PlanAll(flags, module));
+  // The document's shape follows from the command line alone, not from the model.
+  const bool several = matrix.plans.size() > 1 || flags.sweep.functions || flags.sweep.shapes;
+  SL_TRY(several ? ReportSeveral(flags, matrix) : ReportOne(flags, matrix.plans.front()));
+  return Exit::kSuccess;
+}
+
+}  // namespace
+
+void AddPlanCommand(Command& root) {
+  const auto flags = std::make_shared<PlanFlags>();
+  Command command = root.AddCommand("plan", "Where each op runs, why, and where the devices switch");
+  command.Argument("MODEL", flags->model, "A Core ML, ONNX or TFLite model, or text IR");
+  AddPlanningFlags(command, flags->planning);
+  command.Flag("--all-shapes", flags->sweep.shapes, "Compare every enumerated shape, and both ends of each range");
+  command.Flag("--all-functions", flags->sweep.functions, "Compare every function");
+  AddOutputFlags(command, flags->output, Extensions());
+  command.Flag("--ops", flags->all_ops, "List every op");
+  command.Examples({"seamline plan model.mlpackage --target m4-pro -o plan.svg",
+                    "seamline plan model.mlpackage --target iphone12,iphone15-pro --units cpu-and-ne",
+                    "seamline plan model.tflite --target ethos-u85-256 --ops"});
+  command.Run([flags] { return RunPlan(*flags); });
+}
+
+}  // namespace seamline

@@ -1,0 +1,23 @@
+// One model planned for several targets, units, functions or shapes, side by side.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "passes/plan.h"
+#include "tools/report/style.h"
+
+namespace seamline {
+
+struct Matrix {
+  std::vector<std::string> labels;  // what sets each case apart
+  std::vector<Plan> plans;
+};
+
+// A row per case, then the ops whose device differs: all of them with `all_ops`.
+std::string MatrixText(const Matrix& matrix, const Style& style, bool all_ops);
+std::string MatrixJson(const Matrix& matrix);
+// The ops whose device differs, with a column per case.
+std::string MatrixCsv(const Matrix& matrix);
+
+}  // namespace seamline
