@@ -37,7 +37,8 @@ Result<TypeSet> ResolveTypes(PlanState& state, const std::vector<std::string>& n
   for (const std::string& name : names) {
     std::vector<std::string> others;
     for (const Symbol type : types) {
-      if (Spelling(name) == Spelling(name.find('.') == std::string::npos ? type.base() : type.str())) {
+      if (Spelling(name) ==
+          Spelling(name.find('.') == std::string::npos ? type.base() : type.str())) {
         chosen.insert(type.id());
       } else {
         others.emplace_back(type.base());
@@ -57,7 +58,7 @@ class Annotator {
         info_(state.info()),
         module_(state.module()),
         count_(static_cast<BackendId>(info_.backends.size())),
-        checker_(state.target().rules(), Places(info_), module_, state.graph().uses) {}
+        checker_(state.target().rules(), PlacesOf(info_), module_, state.graph().uses) {}
 
   Result<int> Run() {
     SL_ASSIGN(allowed_, ResolveTypes(state_, state_.options().allow, "--allow"));
@@ -89,15 +90,6 @@ class Annotator {
   }
 
  private:
-  static std::vector<Place> Places(const TargetInfo& info) {
-    std::vector<Place> places;
-    places.reserve(info.backends.size());
-    for (const Backend& backend : info.backends) {
-      places.push_back({backend.name, std::string(DeviceName(backend.device))});
-    }
-    return places;
-  }
-
   bool Accepts(const OpSupport& support, Device device) const {
     return state_.BackendOn(device, support.backends) != kNoBackend;
   }
@@ -126,8 +118,8 @@ class Annotator {
   }
 
   Refusal Unlisted(OpId op) const {
-    Refusal refusal = info_.unlisted.value_or(
-        Refusal{.rule = "unknown_op", .message = "no rule knows this op", .evidence = Evidence::kUnknown});
+    Refusal refusal = info_.unlisted.value_or(Refusal{
+        .rule = "unknown_op", .message = "no rule knows this op", .evidence = Evidence::kUnknown});
     refusal.message = fmt::format("{}: {}", module_[op].type.base(), refusal.message);
     return refusal;
   }
@@ -142,7 +134,8 @@ class Annotator {
   void ApplyOverrides(OpId op) {
     const Op& source = module_[op];
     const bool has_outer = !source.origins.empty() && state_.outer.covers(source.origins[0]);
-    const std::optional<Refusal>* pinned = has_outer ? &state_.outer[source.origins[0]].refusal : nullptr;
+    const std::optional<Refusal>* pinned =
+        has_outer ? &state_.outer[source.origins[0]].refusal : nullptr;
     OpSupport& support = state_.support[op];
     for (BackendId backend = 0; backend < count_; ++backend) {
       if (pinned != nullptr && pinned->has_value()) {
@@ -219,6 +212,15 @@ class Annotator {
 };
 
 }  // namespace
+
+std::vector<Place> PlacesOf(const TargetInfo& info) {
+  std::vector<Place> places;
+  places.reserve(info.backends.size());
+  for (const Backend& backend : info.backends) {
+    places.push_back({backend.name, std::string(DeviceName(backend.device))});
+  }
+  return places;
+}
 
 Result<int> AnnotateTarget(PlanState& state) { return Annotator(state).Run(); }
 

@@ -30,7 +30,8 @@ Blame::Blame(PlanState& state)
       for (size_t step = 0; step < free.backends.size(); ++step) {
         for (const OpId op : stretch.ops(step)) {
           ops.push_back(op);
-          would_move[op] = free.backends[step] == accelerator_ && now.backends[step] != accelerator_;
+          would_move[op] =
+              free.backends[step] == accelerator_ && now.backends[step] != accelerator_;
         }
       }
       BlameNearest(ops, would_move);
@@ -107,7 +108,8 @@ std::optional<double> Blame::DirectGain(const IdMap<OpId, bool>& fixed) {
     const auto is_accelerated = [&](const Run* other) { return other->backend == accelerator_; };
     const int neighbours = (&run != &state_.segments.front() && is_accelerated(&run - 1) ? 1 : 0) +
                            (&run != &state_.segments.back() && is_accelerated(&run + 1) ? 1 : 0);
-    gain += (neighbours * info.change_ms) + ((neighbours - 1) * info.backends[accelerator_].launch_ms);
+    gain +=
+        (neighbours * info.change_ms) + ((neighbours - 1) * info.backends[accelerator_].launch_ms);
   }
   return std::max(gain, 0.0);
 }

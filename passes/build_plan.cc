@@ -64,8 +64,10 @@ class PlanBuilder {
     plan_.accelerator = info_.accelerator;
     plan_.estimate_label = info_.estimate_label;
     plan_.regions = state_.regions;
-    for (const FunctionId id : state_.functions()) plan_.functions.emplace_back(module_[id].name.str());
-    for (const auto* notes : {&module_.notes, &std::as_const(state_.notes), &std::as_const(review_.notes)}) {
+    for (const FunctionId id : state_.functions())
+      plan_.functions.emplace_back(module_[id].name.str());
+    for (const auto* notes :
+         {&module_.notes, &std::as_const(state_.notes), &std::as_const(review_.notes)}) {
       for (const std::string& note : *notes) {
         if (!llvm::is_contained(plan_.notes, note)) plan_.notes.push_back(note);
       }
@@ -151,7 +153,8 @@ class PlanBuilder {
     Accumulate(op.work.input_bytes, work.input_bytes);
     Accumulate(op.work.weight_bytes, work.weight_bytes);
     Accumulate(op.work.output_bytes, work.output_bytes);
-    if (review_.figures.covers(id)) op.figures.append(review_.figures[id].begin(), review_.figures[id].end());
+    if (review_.figures.covers(id))
+      op.figures.append(review_.figures[id].begin(), review_.figures[id].end());
   }
 
   void Locate(PlanOp& op, OpId id) {
@@ -261,7 +264,8 @@ class PlanBuilder {
 
   void AddTotals() {
     Totals& totals = plan_.totals;
-    if (state_.BackendOn(info_.accelerator, state_.all_backends()) != kNoBackend) TotalOf(info_.accelerator);
+    if (state_.BackendOn(info_.accelerator, state_.all_backends()) != kNoBackend)
+      TotalOf(info_.accelerator);
     for (const Backend& backend : llvm::reverse(info_.backends)) TotalOf(backend.device);
     double ops_ms = 0;
     for (const Segment& segment : plan_.segments) ops_ms += segment.ms;

@@ -52,7 +52,8 @@ class LevelSearch {
     for (const int first_step : {1, -1}) {
       levels_ = first_step > 0 ? earliest_ : latest_;
       keep_if_best();
-      for (int sweep = 0; sweep < kSweeps; ++sweep) Sweep(sweep % 2 == 0 ? first_step : -first_step);
+      for (int sweep = 0; sweep < kSweeps; ++sweep)
+        Sweep(sweep % 2 == 0 ? first_step : -first_step);
       keep_if_best();
     }
     Gather(best);
@@ -88,7 +89,9 @@ class LevelSearch {
     }
   }
 
-  uint32_t Limit(uint32_t unit, int step) const { return step > 0 ? latest_[unit] : earliest_[unit]; }
+  uint32_t Limit(uint32_t unit, int step) const {
+    return step > 0 ? latest_[unit] : earliest_[unit];
+  }
   static bool Beyond(uint32_t a, uint32_t b, int step) { return step > 0 ? a > b : a < b; }
 
   // The nearest segment in that direction which has one of the unit's tensors; else its own.

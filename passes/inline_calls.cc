@@ -39,9 +39,11 @@ class Inliner {
 
   // Returns what `from`'s results became.
   Result<std::vector<ValueId>> CopyOps(const Block& from, BlockId to, Renaming& renaming) {
-    if (++depth_ > kMaxBlockDepth) return Fail("calls and blocks nest deeper than {}", kMaxBlockDepth);
+    if (++depth_ > kMaxBlockDepth)
+      return Fail("calls and blocks nest deeper than {}", kMaxBlockDepth);
     for (const OpId op : from.ops) {
-      if (++copied_ > kMaxInlinedOps) return Fail("inlining calls gives over {} ops", kMaxInlinedOps);
+      if (++copied_ > kMaxInlinedOps)
+        return Fail("inlining calls gives over {} ops", kMaxInlinedOps);
       const bool is_call = OpView(module_, op).kind() == OpKind::kCall;
       SL_TRY(is_call ? CopyCallee(op, to, renaming) : CopyOp(op, to, renaming));
     }
@@ -71,7 +73,10 @@ class Inliner {
 
   Status CopyOp(OpId id, BlockId to, Renaming& renaming) {
     const Op& old = module_[id];
-    Op op{.type = old.type, .operands = old.operands, .attributes = old.attributes, .origins = old.origins};
+    Op op{.type = old.type,
+          .operands = old.operands,
+          .attributes = old.attributes,
+          .origins = old.origins};
     for (Operand& operand : op.operands) operand.value = Renamed(renaming, operand.value);
     const OpId copy = module_.AppendOp(to, std::move(op));
     const auto rename = [&](ValueId value, ValueId fresh) {

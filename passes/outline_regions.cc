@@ -36,7 +36,8 @@ class Outliner {
       call_of_[static_cast<uint32_t>(region)] = call;
     }
     for (const FunctionId function : state_.functions()) {
-      for (const BlockId block : source_.BlocksUnder(source_[function].body)) SL_TRY(Rebuild(block));
+      for (const BlockId block : source_.BlocksUnder(source_[function].body))
+        SL_TRY(Rebuild(block));
     }
     SL_TRY(Verify(module_));
     return std::move(module_);
@@ -54,10 +55,12 @@ class Outliner {
   ValueId Import(ValueId value, BlockId body, Op& call, Renaming& renaming) {
     const Value& outer = source_[value];
     if (outer.is_constant()) return value;
-    if (const auto found = renaming.find(value.index); found != renaming.end()) return found->second;
+    if (const auto found = renaming.find(value.index); found != renaming.end())
+      return found->second;
     if (!outer.producer.valid() || !IsPlainWeight(outer.producer)) {
       call.operands.push_back({Symbol("inputs"), value});
-      return renaming[value.index] = Duplicate(value, module_.AddArgument(body, outer.name, outer.type));
+      return renaming[value.index] =
+                 Duplicate(value, module_.AddArgument(body, outer.name, outer.type));
     }
     Op copy = source_[outer.producer];
     copy.results.clear();
@@ -71,17 +74,20 @@ class Outliner {
   // A weight op that reads only constants.
   bool IsPlainWeight(OpId op) const {
     return OpView(source_, op).kind() == OpKind::kWeight &&
-           llvm::all_of(source_[op].operands,
-                        [&](const Operand& operand) { return source_[operand.value].is_constant(); });
+           llvm::all_of(source_[op].operands, [&](const Operand& operand) {
+             return source_[operand.value].is_constant();
+           });
   }
 
   OpId Outline(size_t region, const std::vector<OpId>& ops, const CompositeMatch* composite) {
     const Run& run = state_.segments[state_.regions[region].segment];
     const std::string device(DeviceName(state_.regions[region].device));
-    const std::string name = fmt::format("{}_{}_{}", source_[run.function].name.str(), device, region);
+    const std::string name =
+        fmt::format("{}_{}_{}", source_[run.function].name.str(), device, region);
     Function& function = module_[module_.AddFunction(name)];
     function.attributes.Set("device", device);
-    if (composite != nullptr && !state_.merged) function.attributes.Set("composite", composite->name);
+    if (composite != nullptr && !state_.merged)
+      function.attributes.Set("composite", composite->name);
 
     Op call{.type = Symbol("core.call"), .block = run.block};
     call.attributes.Set("callee", name);
@@ -91,12 +97,14 @@ class Outliner {
     };
     for (const OpId id : ops) {
       Op& op = module_[id];
-      for (Operand& operand : op.operands) operand.value = Import(operand.value, function.body, call, renaming);
+      for (Operand& operand : op.operands)
+        operand.value = Import(operand.value, function.body, call, renaming);
       op.block = function.body;
       op.results.clear();
       module_[function.body].ops.push_back(id);
       for (const ValueId old : source_[id].results) {
-        const ValueId fresh = Duplicate(old, module_.AddResult(id, source_[old].name, source_[old].type));
+        const ValueId fresh =
+            Duplicate(old, module_.AddResult(id, source_[old].name, source_[old].type));
         renaming[old.index] = fresh;
         if (!uses_.is_returned(old) && llvm::none_of(uses_.users(old), is_outside)) continue;
         module_[function.body].results.push_back(fresh);

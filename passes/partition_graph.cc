@@ -26,8 +26,8 @@ Status VerifyRegions(const PlanState& state) {
           // A target's own order may ignore state that its runtime does not track.
           if (!edge.value.valid() && state.ordering == Ordering::kOwn) continue;
           if (state.regions[from].segment > state.regions[to].segment) {
-            return Fail("{} is scheduled before {}, which it depends on", module.Describe(ops[node]),
-                        module.Describe(ops[edge.node]));
+            return Fail("{} is scheduled before {}, which it depends on",
+                        module.Describe(ops[node]), module.Describe(ops[edge.node]));
           }
           sources.Add(from);
           sources.EndRow();

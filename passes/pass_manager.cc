@@ -33,17 +33,21 @@ Result<const PassInfo*> FindPass(std::string_view text) {
     if (pass.name == name) return &pass;
     names.emplace_back(pass.name);
   }
-  return Fail("unknown pass '{}' (`seamline opt --list` lists them){}", name, DidYouMean(name, names));
+  return Fail("unknown pass '{}' (`seamline opt --list` lists them){}", name,
+              DidYouMean(name, names));
 }
 
 Result<int> Rewrite(PlanState& state, FunctionId function, std::string_view name) {
   const RuleSet& rules = state.target().rules();
-  const RewriteOptions options{name.empty() ? rules.UserRewriteNames() : std::vector{std::string(name)},
-                               state.options().rewrite_params};
+  const RewriteOptions options{
+      name.empty() ? rules.UserRewriteNames() : std::vector{std::string(name)},
+      state.options().rewrite_params};
   SL_ASSIGN(const auto counts, ApplyRewrites(rules, options, state.MutableModule(), function));
   int total = 0;
   for (const auto& [rewrite, count] : counts) {
-    if (count > 0) state.notes.push_back(fmt::format("rewrite {} was applied in {}", rewrite, Plural(count, "place")));
+    if (count > 0)
+      state.notes.push_back(
+          fmt::format("rewrite {} was applied in {}", rewrite, Plural(count, "place")));
     total += count;
   }
   return total;
@@ -85,9 +89,10 @@ Result<int> PassManager::Apply(const PassInfo& pass, std::string_view argument) 
   }
   int matches = 0;
   for (const FunctionId function : state_.functions()) {
-    SL_ASSIGN(const int changed, pass.transform != nullptr
-                                     ? pass.transform(state_.MutableModule(), function, state_.options())
-                                     : Rewrite(state_, function, argument));
+    SL_ASSIGN(const int changed,
+              pass.transform != nullptr
+                  ? pass.transform(state_.MutableModule(), function, state_.options())
+                  : Rewrite(state_, function, argument));
     matches += changed;
   }
   if (matches > 0) {
@@ -102,7 +107,8 @@ Status PassManager::Run(const std::string& name) {
   SL_ASSIGN(const PassInfo* pass, FindPass(name));
   SL_TRY(Reach(pass->needs));
   const auto start = std::chrono::steady_clock::now();
-  const std::string_view argument = std::string_view(name).substr(std::min(name.size(), pass->name.size() + 1));
+  const std::string_view argument =
+      std::string_view(name).substr(std::min(name.size(), pass->name.size() + 1));
   SL_ASSIGN(const int matches, Apply(*pass, argument));
   const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
   return observer_ ? observer_({name, matches, time.count()}) : Status();

@@ -56,7 +56,8 @@ Choice ChooseGreedily(PlanState& state, const std::vector<BlockUnits>& blocks, D
     for (size_t unit = 0; unit < units.ops.size(); ++unit) {
       const BackendSet allowed = state.support[units.ops[unit][0]].backends;
       BackendId backend = state.BackendOn(device, allowed);
-      for (BackendId next = 0; backend == kNoBackend && next < state.info().backends.size(); ++next) {
+      for (BackendId next = 0; backend == kNoBackend && next < state.info().backends.size();
+           ++next) {
         backend = state.BackendOn(state.DeviceOf(next), allowed);
       }
       for (const OpId op : units.ops[unit]) choice.placement[op] = backend;

@@ -24,7 +24,8 @@ int64_t Ticks(double ms) {
 
 int64_t UnitTicks(PlanState& state, llvm::ArrayRef<OpId> ops, BackendId backend) {
   double ms = 0;
-  for (const OpId op : ops) ms += state.target().Latency(OpView(state.module(), op), backend).value_or(0);
+  for (const OpId op : ops)
+    ms += state.target().Latency(OpView(state.module(), op), backend).value_or(0);
   return Ticks(ms);
 }
 
@@ -69,7 +70,8 @@ void CutBlock(PlanState& state, const BlockUnits& units, Device first, Device se
     for (const uint32_t unit : graph.ends[t]) ends.push_back(nodes[unit]);
     const bool on_host = tensor.producer == UnitGraph::kOutside || tensor.leaves;
     if (on_host && first == state.DeviceOf(0)) ends.push_back(FlowNetwork::kSink);
-    AddTransfer(network, ends, Ticks(state.target().TransferLatency(tensor.bytes) + extra_transfer_ms));
+    AddTransfer(network, ends,
+                Ticks(state.target().TransferLatency(tensor.bytes) + extra_transfer_ms));
   }
   const std::vector<bool> moves = network.MinimumCut();
   for (size_t unit = 0; unit < graph.size(); ++unit) {
@@ -93,7 +95,8 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockUnits>& blocks) {
   Choice best;
   std::optional<double> least;
   const auto consider = [&](Choice choice) {
-    const double ms = RoughLatency(state, ScheduleRuns(state, choice.placement, choice.ordering)).value_or(0);
+    const double ms =
+        RoughLatency(state, ScheduleRuns(state, choice.placement, choice.ordering)).value_or(0);
     if (least && ms >= *least) return;
     least = ms;
     best = {std::move(choice.placement), choice.ordering};
@@ -102,7 +105,8 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockUnits>& blocks) {
 
   std::vector<Backend> devices;  // one backend of each, the host's first
   for (const Backend& backend : state.info().backends) {
-    if (std::ranges::count(devices, backend.device, &Backend::device) == 0) devices.push_back(backend);
+    if (std::ranges::count(devices, backend.device, &Backend::device) == 0)
+      devices.push_back(backend);
   }
   for (size_t i = 0; i < devices.size(); ++i) {
     consider(ChooseGreedily(state, blocks, devices[i].device));
@@ -111,7 +115,8 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockUnits>& blocks) {
       // A cut cannot see launches. A segment has at least a way in and a way out, so a second cut
       // charges each transfer half a launch, which removes segments too small to pay for theirs.
       const double launch = devices[i].roofline.launch_ms + devices[j].roofline.launch_ms;
-      if (launch > 0) consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, launch / 2));
+      if (launch > 0)
+        consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, launch / 2));
     }
   }
   return best;

@@ -37,12 +37,14 @@ void DescribeCheaper(const Plan& plan, Cause& cause) {
   about.rule = fmt::format("cheaper_on_{}", DeviceName(device));
   about.found = fmt::format("{:.3g} ms", there);
   about.limit = fmt::format("{:.3g} ms", on_accelerator);
-  about.message = fmt::format("{}: {} on the {}, {} on the {}",
-                              there < on_accelerator * (1 - 1e-6) ? "estimated cheaper" : "not worth a switch",
-                              about.found, DeviceLabel(device), about.limit, DeviceLabel(plan.accelerator));
+  about.message =
+      fmt::format("{}: {} on the {}, {} on the {}",
+                  there < on_accelerator * (1 - 1e-6) ? "estimated cheaper" : "not worth a switch",
+                  about.found, DeviceLabel(device), about.limit, DeviceLabel(plan.accelerator));
 }
 
-// One cause per rule, or per message where a rule has no value to report, as when it lists op types.
+// One cause per rule, or per message where a rule has no value to report, as when it lists op
+// types.
 void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Plan& plan) {
   std::map<std::pair<std::string, std::string>, int32_t> by_key;
   const auto join = [&](int32_t position, Refusal refusal) {

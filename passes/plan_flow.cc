@@ -97,7 +97,8 @@ class FlowBuilder {
     PlanOp& layer = plan_.ops[position];
     const Uses& uses = state_.graph().uses;
     const auto is_part = [&](OpId other) {
-      return other.valid() && !module_[other].origins.empty() && index_.Of(module_, other) == position;
+      return other.valid() && !module_[other].origins.empty() &&
+             index_.Of(module_, other) == position;
     };
     for (const Operand& operand : module_[id].operands) {
       if (IsParameter(module_, operand.value) || is_part(Maker(operand.value))) continue;
@@ -117,12 +118,13 @@ class FlowBuilder {
       const Run& run = state_.segments[i];
       const Device device = state_.DeviceOf(run.backend);
       if (left.function == run.function && state_.DeviceOf(left.backend) != device) {
-        plan_.switches.push_back({.segment = static_cast<int32_t>(i),
-                                  .from = state_.DeviceOf(left.backend),
-                                  .to = device,
-                                  .at = index_.Of(module_, run.ops.front()),
-                                  .bytes = 0,
-                                  .ms = state_.info().change_ms + state_.info().backends[run.backend].launch_ms});
+        plan_.switches.push_back(
+            {.segment = static_cast<int32_t>(i),
+             .from = state_.DeviceOf(left.backend),
+             .to = device,
+             .at = index_.Of(module_, run.ops.front()),
+             .bytes = 0,
+             .ms = state_.info().change_ms + state_.info().backends[run.backend].launch_ms});
       }
       for (const OpId op : run.ops) {
         for (const Operand& operand : module_[op].operands) {

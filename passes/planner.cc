@@ -54,8 +54,11 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
   if (any_function([&](FunctionId id) { return HasCalls(state.module(), id); })) {
     SL_TRY(passes.Run("inline-calls"));
   }
-  const auto is_flexible = [&](FunctionId id) { return !state.module()[id].flexible_inputs.empty(); };
-  if (CheckPassName("bind-shapes").ok() && (!state.options().shapes.empty() || any_function(is_flexible))) {
+  const auto is_flexible = [&](FunctionId id) {
+    return !state.module()[id].flexible_inputs.empty();
+  };
+  if (CheckPassName("bind-shapes").ok() &&
+      (!state.options().shapes.empty() || any_function(is_flexible))) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));

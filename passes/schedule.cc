@@ -60,7 +60,8 @@ std::vector<OpId> FewestSegmentsOrder(PlanState& state, const BlockUnits& units,
 
 std::vector<OpId> OrderBlock(PlanState& state, const BlockUnits& units, const Placement& placement,
                              Ordering ordering) {
-  if (ordering == Ordering::kOwn) return state.target().Order(state.graph(), units.block, placement);
+  if (ordering == Ordering::kOwn)
+    return state.target().Order(state.graph(), units.block, placement);
   // An outer runtime has fixed the order of its partitions already.
   if (ordering == Ordering::kFewestSegments && state.outer.empty()) {
     return FewestSegmentsOrder(state, units, placement);
@@ -96,7 +97,8 @@ class Segmenter {
       if (const BackendId backend = placement_[id]; backend != kNoBackend) {
         const bool barrier = state_.target().IsBarrier(op);
         const int32_t partition = state_.PartitionOf(id);
-        if (!open || barrier || runs_.back().backend != backend || runs_.back().partition != partition) {
+        if (!open || barrier || runs_.back().backend != backend ||
+            runs_.back().partition != partition) {
           runs_.push_back({function, block, backend, partition, {}});
         }
         runs_.back().ops.push_back(id);

@@ -49,7 +49,8 @@ std::vector<double> Chain::CostsFromStart() const {
 }
 
 // The backend of `step` on a shortest path whose next step is on `next`; see Shortest for ties.
-BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step, BackendId next) const {
+BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step,
+                             BackendId next) const {
   const auto total = [&](BackendId from) {
     return reached[At(step, from)] +
            (next == kNoBackend ? info_->backends[from].finish_ms : Move(from, next));
@@ -118,7 +119,8 @@ std::vector<Stretch> FindStretches(PlanState& state, const std::vector<BlockUnit
     const auto partition = [&](size_t unit) { return state.PartitionOf(units.ops[unit][0]); };
     for (size_t first = 0, end = 1; first < units.ops.size(); first = end++) {
       if (backends(first).empty()) continue;  // a pipeline stage
-      while (end < units.ops.size() && !backends(end).empty() && partition(end) == partition(first)) {
+      while (end < units.ops.size() && !backends(end).empty() &&
+             partition(end) == partition(first)) {
         ++end;
       }
       Stretch stretch{&units, first, Chain(state.info(), end - first)};

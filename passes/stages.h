@@ -22,6 +22,9 @@ Result<int> MergeRegions(PlanState& state);
 // Numbers the regions, and checks that they are acyclic.
 Result<int> PartitionGraph(PlanState& state);
 
+// The target's backends, as its rules name them.
+std::vector<Place> PlacesOf(const TargetInfo& info);
+
 // What Schedule would make of any placement.
 std::vector<Run> ScheduleRuns(PlanState& state, const Placement& placement, Ordering ordering);
 

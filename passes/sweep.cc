@@ -27,7 +27,8 @@ Dims RangeEnd(const FlexibleInput& input, bool upper) {
   return dims;
 }
 
-std::vector<Shapes> ListShapes(const Module& module, const Function& function, const Shapes& bound) {
+std::vector<Shapes> ListShapes(const Module& module, const Function& function,
+                               const Shapes& bound) {
   std::vector<Shapes> all;
   const auto add = [&](const std::function<std::optional<Dims>(const FlexibleInput&)>& pick) {
     Shapes shapes = bound;
@@ -64,7 +65,8 @@ std::string LabelOf(const Shapes& shapes, const std::vector<Shapes>& all) {
       const auto found = other.find(shape.first);
       return found == other.end() || found->second != shape.second;
     };
-    if (std::ranges::any_of(all, differs)) parts.push_back(shape.first + "=" + FormatDims(shape.second));
+    if (std::ranges::any_of(all, differs))
+      parts.push_back(shape.first + "=" + FormatDims(shape.second));
   }
   return Join(parts, " ");
 }

@@ -5,6 +5,9 @@
 
 namespace seamline {
 
+void AddPlanCommand(Command& root);
+void AddExplainCommand(Command& root);
 void AddInspectCommand(Command& root);
+void AddOptCommand(Command& root);
 
 }  // namespace seamline

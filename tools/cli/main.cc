@@ -2,7 +2,12 @@
 
 namespace {
 
-void DeclareCommands(seamline::Command& root) { AddInspectCommand(root); }
+void DeclareCommands(seamline::Command& root) {
+  AddPlanCommand(root);
+  AddExplainCommand(root);
+  AddInspectCommand(root);
+  AddOptCommand(root);
+}
 
 }  // namespace
 

@@ -29,7 +29,8 @@ std::vector<std::string> Extensions() { return {".json", ".csv"}; }
 
 Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags.planning, flags.model));
-  SL_ASSIGN(const std::vector<TargetOptions> targets, ReadTargetOptions(flags.planning, module.format));
+  SL_ASSIGN(const std::vector<TargetOptions> targets,
+            ReadTargetOptions(flags.planning, module.format));
   const std::vector<SweepCase> cases = ListCases(module, options, flags.sweep);
   Matrix matrix;
   for (const TargetOptions& choice : targets) {
@@ -50,7 +51,8 @@ Status ReportOne(const PlanFlags& flags, const Plan& plan) {
   SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
     return extension == ".csv" ? PlanCsv(plan) : PlanJson(plan);
   }));
-  return Print(flags.output.json ? PlanJson(plan) : PlanText(plan, StyleForStdout(), flags.all_ops));
+  return Print(flags.output.json ? PlanJson(plan)
+                                 : PlanText(plan, StyleForStdout(), flags.all_ops));
 }
 
 Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix) {
@@ -59,7 +61,8 @@ Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix) {
     if (extension == ".json") return MatrixJson(matrix);
     return Fail("several cases can be written only as .json or .csv; to draw one, plan it alone");
   }));
-  return Print(flags.output.json ? MatrixJson(matrix) : MatrixText(matrix, StyleForStdout(), flags.all_ops));
+  return Print(flags.output.json ? MatrixJson(matrix)
+                                 : MatrixText(matrix, StyleForStdout(), flags.all_ops));
 }
 
 Result<Exit> RunPlan(const PlanFlags& flags) {
@@ -76,16 +79,19 @@ Result<Exit> RunPlan(const PlanFlags& flags) {
 
 void AddPlanCommand(Command& root) {
   const auto flags = std::make_shared<PlanFlags>();
-  Command command = root.AddCommand("plan", "Where each op runs, why, and where the devices switch");
+  Command command =
+      root.AddCommand("plan", "Where each op runs, why, and where the devices switch");
   command.Argument("MODEL", flags->model, "A Core ML, ONNX or TFLite model, or text IR");
   AddPlanningFlags(command, flags->planning);
-  command.Flag("--all-shapes", flags->sweep.shapes, "Compare every enumerated shape, and both ends of each range");
+  command.Flag("--all-shapes", flags->sweep.shapes,
+               "Compare every enumerated shape, and both ends of each range");
   command.Flag("--all-functions", flags->sweep.functions, "Compare every function");
   AddOutputFlags(command, flags->output, Extensions());
   command.Flag("--ops", flags->all_ops, "List every op");
-  command.Examples({"seamline plan model.mlpackage --target m4-pro -o plan.svg",
-                    "seamline plan model.mlpackage --target iphone12,iphone15-pro --units cpu-and-ne",
-                    "seamline plan model.tflite --target ethos-u85-256 --ops"});
+  command.Examples(
+      {"seamline plan model.mlpackage --target m4-pro -o plan.svg",
+       "seamline plan model.mlpackage --target iphone12,iphone15-pro --units cpu-and-ne",
+       "seamline plan model.tflite --target ethos-u85-256 --ops"});
   command.Run([flags] { return RunPlan(*flags); });
 }
 

@@ -36,7 +36,8 @@ void JsonWriter::AddMembers(const Json& object) {
   }
 }
 
-void JsonWriter::AddList(std::string_view key, size_t size, llvm::function_ref<Json(size_t)> element) {
+void JsonWriter::AddList(std::string_view key, size_t size,
+                         llvm::function_ref<Json(size_t)> element) {
   AddKey(key);
   text_ += "[";
   for (size_t i = 0; i < size; ++i) {

@@ -22,7 +22,8 @@ const PlanOp* OpIn(const Matrix& matrix, const Disagreement& one, size_t i) {
 }
 
 size_t FirstCase(const Disagreement& one) {
-  return std::ranges::find_if(one.positions, [](int32_t at) { return at != kNoIndex; }) - one.positions.begin();
+  return std::ranges::find_if(one.positions, [](int32_t at) { return at != kNoIndex; }) -
+         one.positions.begin();
 }
 
 std::string_view DeviceIn(const PlanOp* op) {
@@ -67,10 +68,12 @@ std::string CasesText(const Matrix& matrix, const Style& style) {
       const auto total = std::ranges::find(plan.totals.devices, device, &DeviceTotal::device);
       row.emplace_back(total == plan.totals.devices.end() ? "-" : FormatCount(total->ops));
     }
-    const auto blockers = std::ranges::count(plan.findings, FindingKind::kBlocker, &PlanFinding::kind);
+    const auto blockers =
+        std::ranges::count(plan.findings, FindingKind::kBlocker, &PlanFinding::kind);
     row.emplace_back(FormatShare(plan.OffloadedCost()));
     row.emplace_back(std::to_string(plan.switches.size()));
-    row.emplace_back((plan.totals.uncosted_ops > 0 && plan.totals.ms ? "≥ " : "") + FormatMs(plan.totals.ms));
+    row.emplace_back((plan.totals.uncosted_ops > 0 && plan.totals.ms ? "≥ " : "") +
+                     FormatMs(plan.totals.ms));
     row.emplace_back(std::to_string(blockers), blockers > 0 ? Tone::kBad : Tone::kPlain);
     table.Add(std::move(row));
     const std::string caveat = Wrap(Printable(plan.target + ": " + plan.caveat), style.width, "  ");
@@ -82,24 +85,28 @@ std::string CasesText(const Matrix& matrix, const Style& style) {
 
 // Ops that move alike, for the same reason, share a row; the largest groups come first.
 std::vector<std::vector<const Disagreement*>> Group(const Matrix& matrix,
-                                                    const std::vector<Disagreement>& all, bool singly) {
+                                                    const std::vector<Disagreement>& all,
+                                                    bool singly) {
   std::vector<std::vector<const Disagreement*>> groups;
   std::map<std::string, size_t> by_key;
   for (const Disagreement& one : all) {
     std::string key = singly ? std::to_string(groups.size()) : Distinction(matrix, one);
-    for (size_t i = 0; i < matrix.plans.size(); ++i) key += fmt::format(" {}", DeviceIn(OpIn(matrix, one, i)));
+    for (size_t i = 0; i < matrix.plans.size(); ++i)
+      key += fmt::format(" {}", DeviceIn(OpIn(matrix, one, i)));
     const auto [entry, added] = by_key.try_emplace(key, groups.size());
     if (added) groups.emplace_back();
     groups[entry->second].push_back(&one);
   }
-  std::ranges::stable_sort(groups, [](const auto& a, const auto& b) { return a.size() > b.size(); });
+  std::ranges::stable_sort(groups,
+                           [](const auto& a, const auto& b) { return a.size() > b.size(); });
   return groups;
 }
 
 }  // namespace
 
 std::string MatrixText(const Matrix& matrix, const Style& style, bool all_ops) {
-  std::string text = style.Paint(Tone::kBold, Printable(matrix.plans.front().model)) + "\n\n" + CasesText(matrix, style);
+  std::string text = style.Paint(Tone::kBold, Printable(matrix.plans.front().model)) + "\n\n" +
+                     CasesText(matrix, style);
   const std::vector<Disagreement> all = FindDisagreements(matrix.plans);
   if (all.empty()) return text + "\nNo op changes device.\n";
 
@@ -125,8 +132,11 @@ std::string MatrixText(const Matrix& matrix, const Style& style, bool all_ops) {
     table.Add(std::move(row));
   }
   const auto count = static_cast<int64_t>(all.size());
-  text += "\n" + style.Paint(Tone::kBold, Plural(count, "op changes device", "ops change device")) + "\n" + table.Text(style, 2);
-  if (hidden > 0) text += fmt::format("  and {} more; --ops lists every op\n", Plural(static_cast<int64_t>(hidden), "group"));
+  text += "\n" + style.Paint(Tone::kBold, Plural(count, "op changes device", "ops change device")) +
+          "\n" + table.Text(style, 2);
+  if (hidden > 0)
+    text += fmt::format("  and {} more; --ops lists every op\n",
+                        Plural(static_cast<int64_t>(hidden), "group"));
   return text;
 }
 
@@ -138,7 +148,8 @@ std::string MatrixJson(const Matrix& matrix) {
     json.update(PlanSummaryJson(matrix.plans[i]));
     json["blockers"] = Json::array();
     for (const PlanFinding& finding : matrix.plans[i].findings) {
-      if (finding.kind == FindingKind::kBlocker) json["blockers"].push_back(RefusalJson(finding.about));
+      if (finding.kind == FindingKind::kBlocker)
+        json["blockers"].push_back(RefusalJson(finding.about));
     }
     return json;
   });
@@ -167,8 +178,10 @@ std::string MatrixCsv(const Matrix& matrix) {
   Table table(std::move(columns));
   for (const Disagreement& one : FindDisagreements(matrix.plans)) {
     const Layer& layer = OpIn(matrix, one, FirstCase(one))->layer;
-    std::vector<Cell> row = {layer.function.str(), std::to_string(layer.index), layer.type.base(), layer.output};
-    for (size_t i = 0; i < matrix.plans.size(); ++i) row.emplace_back(DeviceIn(OpIn(matrix, one, i)));
+    std::vector<Cell> row = {layer.function.str(), std::to_string(layer.index), layer.type.base(),
+                             layer.output};
+    for (size_t i = 0; i < matrix.plans.size(); ++i)
+      row.emplace_back(DeviceIn(OpIn(matrix, one, i)));
     table.Add(std::move(row));
   }
   return table.Csv();

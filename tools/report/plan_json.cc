@@ -58,18 +58,17 @@ void AddStatistics(Json& json, const PlanOp& op) {
 }
 
 Json TensorJson(const PlanTensor& tensor) {
-  Json json = {{"name", tensor.name}, {"type", tensor.type.ToString()}, {"bytes", OrNull(tensor.type.bytes())}};
+  Json json = {{"name", tensor.name},
+               {"type", tensor.type.ToString()},
+               {"bytes", OrNull(tensor.type.bytes())}};
   if (tensor.is_weight) json["weight"] = true;
   return json;
 }
 
 Json SegmentJson(const Segment& segment) {
-  Json json = {{"function", segment.function.str()},
-               {"device", DeviceName(segment.device)},
-               {"backend", segment.backend.str()},
-               {"unsupported_ops", segment.unsupported},
-               {"cause", IndexJson(segment.cause)},
-               {"cost", Rounded(segment.cost)},
+  Json json = {{"function", segment.function.str()}, {"device", DeviceName(segment.device)},
+               {"backend", segment.backend.str()},   {"unsupported_ops", segment.unsupported},
+               {"cause", IndexJson(segment.cause)},  {"cost", Rounded(segment.cost)},
                {"ms", Rounded(segment.ms)}};
   AddText(json, "path", segment.path.str());
   if (segment.partition != kNoIndex) json["partition"] = segment.partition;
@@ -117,7 +116,8 @@ Json EstimateJson(const Plan& plan) {
                {"overhead_ms", Rounded(totals.overhead_ms)},
                {"uncosted_ops", totals.uncosted_ops},
                {"rough_latency_ms", Rounded(totals.latency_ms)}};
-  if (totals.runtime_latency_ms) json["runtime_rough_latency_ms"] = Rounded(totals.runtime_latency_ms);
+  if (totals.runtime_latency_ms)
+    json["runtime_rough_latency_ms"] = Rounded(totals.runtime_latency_ms);
   AddFigures(json, totals.figures);
   return json;
 }
@@ -145,7 +145,9 @@ Json TotalsJson(const Plan& plan) {
 }  // namespace
 
 Json RefusalJson(const Refusal& refusal) {
-  Json json = {{"rule", refusal.rule}, {"message", refusal.message}, {"evidence", EvidenceName(refusal.evidence)}};
+  Json json = {{"rule", refusal.rule},
+               {"message", refusal.message},
+               {"evidence", EvidenceName(refusal.evidence)}};
   AddText(json, "found", refusal.found);
   AddText(json, "limit", refusal.limit);
   AddText(json, "source", refusal.source);
@@ -180,7 +182,8 @@ Json PlanOpJson(const Plan& plan, const PlanOp& op) {
   if (op.composite != kNoIndex) json["composite"] = plan.composites[op.composite].name;
   if (op.fused_into != kNoIndex) json["fused_into"] = op.fused_into;
   for (const Part& part : op.parts) {
-    json["parts"].push_back({{"op", part.type.base()}, {"device", DeviceName(part.device)}, {"ms", Rounded(part.ms)}});
+    json["parts"].push_back(
+        {{"op", part.type.base()}, {"device", DeviceName(part.device)}, {"ms", Rounded(part.ms)}});
   }
   AddStatistics(json, op);
   json["inputs"] = ListJson(op.inputs);
@@ -216,18 +219,23 @@ std::string PlanJson(const Plan& plan) {
   out.Add("advice", FindingsJson(plan, FindingKind::kAdvice));
   out.Add("notes", plan.notes);
   out.AddList("causes", plan.causes.size(), [&](size_t i) { return CauseJson(plan.causes[i]); });
-  out.AddList("switches", plan.switches.size(), [&](size_t i) { return SwitchJson(plan, plan.switches[i]); });
-  out.AddList("segments", plan.segments.size(), [&](size_t i) { return SegmentJson(plan.segments[i]); });
+  out.AddList("switches", plan.switches.size(),
+              [&](size_t i) { return SwitchJson(plan, plan.switches[i]); });
+  out.AddList("segments", plan.segments.size(),
+              [&](size_t i) { return SegmentJson(plan.segments[i]); });
   out.AddList("ops", plan.ops.size(), [&](size_t i) { return PlanOpJson(plan, plan.ops[i]); });
   out.AddList("regions", plan.regions.size(), [&](size_t i) {
-    return Json{{"id", i}, {"device", DeviceName(plan.regions[i].device)}, {"segment", plan.regions[i].segment}};
+    return Json{{"id", i},
+                {"device", DeviceName(plan.regions[i].device)},
+                {"segment", plan.regions[i].segment}};
   });
   out.AddList("composites", plan.composites.size(), [&](size_t i) {
     return Json{{"name", plan.composites[i].name}, {"ops", plan.composites[i].ops}};
   });
   out.Add("inputs", plan.inputs);
   out.Add("outputs", plan.outputs);
-  out.AddList("tensors", plan.tensors.size(), [&](size_t i) { return TensorJson(plan.tensors[i]); });
+  out.AddList("tensors", plan.tensors.size(),
+              [&](size_t i) { return TensorJson(plan.tensors[i]); });
   return out.Finish();
 }
 
