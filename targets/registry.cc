@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ir/strings.h"
+#include "targets/apple/apple.h"
 #include "targets/bare/bare.h"
 
 namespace seamline {
@@ -40,6 +41,7 @@ Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetO
 
 const std::vector<TargetFamily>& TargetFamilies() {
   static const std::vector<TargetFamily> families = {
+      AppleFamily(),
       BareFamily(),
   };
   return families;

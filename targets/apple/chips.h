@@ -1,0 +1,43 @@
+// Apple's chips and phones, as data/chips.json describes them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/result.h"
+#include "targets/apple/cost_table.h"
+#include "targets/target.h"
+
+namespace seamline::apple {
+
+struct Chip {
+  bool is_phone() const { return name.starts_with('a'); }
+
+  std::string name;   // of the chip, even if a phone was asked for
+  std::string title;  // "iPhone 15 Pro (A17 Pro)"
+  // What is recorded for this very chip; empty if nothing is.
+  std::string records;
+  // What is inferred, and from which chip; empty if nothing worth a warning is.
+  std::string caveat;
+  bool knows_ane = true;                  // false for the chip that `learn` can start from
+  std::map<std::string, int64_t> values;  // what rules read as `chip.NAME`
+  std::array<Roofline, std::size(kAppleDevices)> rooflines;  // by Device
+  CostTable costs;
+};
+
+enum class Fitted : uint8_t { kWith, kWithout };
+
+// Chips, then phones.
+std::vector<std::string> ChipNames();
+// Without the fitted rates, only the assumed ones remain: a fit from scratch starts there.
+Result<Chip> FindChip(std::string_view name, Fitted fitted = Fitted::kWith);
+// The chip and those that it inherits from, the most distant first.
+std::vector<std::string> Ancestry(std::string_view chip);
+// Where the fitted profile of `chip` is embedded, if it has one.
+std::string FittedProfilePath(std::string_view chip);
+
+}  // namespace seamline::apple

@@ -1,0 +1,221 @@
+#include "targets/apple/profile.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "ir/files.h"
+#include "ir/strings.h"
+#include "targets/apple/json_fields.h"
+
+namespace seamline::apple {
+namespace {
+
+using nlohmann::json;
+using nlohmann::ordered_json;
+
+constexpr int kSchema = 1;
+constexpr std::string_view kKind = "seamline-profile";
+
+DeviceFacts::Ruling Refused(Refusal refusal) {
+  refusal.evidence = Evidence::kMeasured;
+  return {Verdict::kRefused, std::move(refusal)};
+}
+
+Refusal OverLimit(const Limit& limit, int64_t found) {
+  std::string trait(TraitName(limit.trait));
+  const std::string rule = "profile_" + trait;
+  std::ranges::replace(trait, '_', ' ');
+  return {.rule = rule,
+          .message = fmt::format("{} {} is too large: {} passed and {} was refused", trait, found,
+                                 limit.accepted, limit.refused),
+          .found = std::to_string(found),
+          .limit = std::to_string(limit.accepted)};
+}
+
+Result<Trait> ReadTrait(std::string_view name) {
+  if (const std::optional<Trait> trait = ParseTrait(name)) return *trait;
+  return Fail("no size is called '{}'", Printable(name));
+}
+
+Result<OpFacts> ReadOpFacts(const json& entry) {
+  if (!entry.is_object()) return Fail("expected an object");
+  OpFacts facts{IntField(entry, "accepted_samples"), IntField(entry, "refused_samples")};
+  for (const auto& signature : Field(entry, "accepted").items()) {
+    Sizes& sizes = facts.accepted[signature.key()];
+    for (const auto& size : signature.value().items()) {
+      SL_ASSIGN(const Trait trait, ReadTrait(size.key()));
+      if (!size.value().is_number_integer()) return Fail("{} must be an integer", size.key());
+      sizes[static_cast<size_t>(trait)] = size.value().get<int64_t>();
+    }
+  }
+  for (const json& signature : Field(entry, "refused")) {
+    if (!signature.is_string()) return Fail("\"refused\" must list signatures");
+    facts.refused.push_back(signature.get<std::string>());
+  }
+  return facts;
+}
+
+Result<DeviceFacts> ReadDeviceFacts(const json& entry) {
+  if (!entry.is_object()) return Fail("expected an object");
+  DeviceFacts facts;
+  for (const json& name : Field(entry, "refused_dtypes")) {
+    const auto dtype = name.is_string() ? ParseDType(name.get<std::string>()) : std::nullopt;
+    if (!dtype) return Fail("\"refused_dtypes\" must list element types, such as \"int32\"");
+    facts.refused_dtypes.push_back(*dtype);
+  }
+  for (const json& one : Field(entry, "limits")) {
+    SL_ASSIGN(const Trait trait, ReadTrait(StringField(one, "size")));
+    const Limit limit{StringField(one, "op"), trait, IntField(one, "accepted"),
+                      IntField(one, "refused")};
+    if (limit.accepted < 0 || limit.refused <= limit.accepted) {
+      return Fail("limit on {}: \"refused\" must be above \"accepted\"", TraitName(trait));
+    }
+    facts.limits.push_back(limit);
+  }
+  for (const auto& op : Field(entry, "ops").items()) {
+    Result<OpFacts> one = ReadOpFacts(op.value());
+    if (!one.ok()) return one.error().In(Printable(op.key()));
+    facts.ops[op.key()] = *std::move(one);
+  }
+  return facts;
+}
+
+ordered_json OpFactsJson(const OpFacts& facts) {
+  ordered_json entry = {{"accepted_samples", facts.accepted_samples},
+                        {"refused_samples", facts.refused_samples}};
+  for (const auto& [signature, sizes] : facts.accepted) {
+    ordered_json& largest = entry["accepted"][signature] = ordered_json::object();
+    for (size_t i = 0; i < kNumTraits; ++i) {
+      if (sizes[i] > 0) largest[std::string(TraitName(static_cast<Trait>(i)))] = sizes[i];
+    }
+  }
+  if (!facts.refused.empty()) entry["refused"] = facts.refused;
+  return entry;
+}
+
+ordered_json DeviceFactsJson(const DeviceFacts& facts) {
+  ordered_json entry = {{"refused_dtypes", ordered_json::array()},
+                        {"limits", ordered_json::array()},
+                        {"ops", ordered_json::object()}};
+  for (DType dtype : facts.refused_dtypes) entry["refused_dtypes"].push_back(DTypeName(dtype));
+  for (const Limit& limit : facts.limits) {
+    entry["limits"].push_back({{"op", limit.op},
+                               {"size", TraitName(limit.trait)},
+                               {"accepted", limit.accepted},
+                               {"refused", limit.refused}});
+  }
+  for (const auto& [type, op] : facts.ops) entry["ops"][type] = OpFactsJson(op);
+  return entry;
+}
+
+// One line per rate, limit and op, so that a refit gives a readable diff.
+void Print(const ordered_json& value, int depth, int flat_from, std::string& text) {
+  const auto dump = [](const ordered_json& one) {
+    return one.dump(-1, ' ', false, ordered_json::error_handler_t::replace);
+  };
+  if (depth >= flat_from || !value.is_structured() || value.empty()) {
+    text += dump(value);
+    return;
+  }
+  std::string_view separator = value.is_object() ? "{\n" : "[\n";
+  for (const auto& item : value.items()) {
+    text += std::exchange(separator, ",\n");
+    text.append(static_cast<size_t>(depth + 1) * 2, ' ');
+    if (value.is_object()) text += dump(item.key()) + ": ";
+    Print(item.value(), depth + 1, item.key() == "costs" ? flat_from - 1 : flat_from, text);
+  }
+  text += "\n" + std::string(static_cast<size_t>(depth) * 2, ' ') + (value.is_object() ? "}" : "]");
+}
+
+}  // namespace
+
+DeviceFacts::Ruling DeviceFacts::Judge(const OpTraits& op) const {
+  static const OpFacts unseen;
+  const auto found = ops.find(op.type);
+  const OpFacts& facts = found != ops.end() ? found->second : unseen;
+  const auto passed = facts.accepted.find(op.signature);
+  if (passed != facts.accepted.end() &&
+      std::ranges::equal(op.sizes, passed->second, std::less_equal())) {
+    return {Verdict::kSupported};
+  }
+  for (const Limit& limit : limits) {
+    const bool applies = limit.op.empty() || limit.op == op.type;
+    if (applies && op.size(limit.trait) >= limit.refused) {
+      return Refused(OverLimit(limit, op.size(limit.trait)));
+    }
+  }
+  for (DType dtype : op.dtypes) {
+    if (!llvm::is_contained(refused_dtypes, dtype)) continue;
+    return Refused({.rule = "profile_dtype",
+                    .message = fmt::format("every op on {} was refused", DTypeName(dtype)),
+                    .found = std::string(DTypeName(dtype))});
+  }
+  const std::string_view name = Symbol(op.type).base();
+  if (facts.accepted.empty() && !facts.refused.empty()) {
+    return Refused({.rule = "profile_op", .message = fmt::format("every {} was refused", name)});
+  }
+  if (llvm::is_contained(facts.refused, op.signature)) {
+    return Refused({.rule = "profile_signature",
+                    .message = fmt::format("{} was refused with these run-time operands", name),
+                    .found = op.signature});
+  }
+  return {facts.accepted.empty() ? Verdict::kUnknown : Verdict::kUndecided};
+}
+
+Result<Profile> Profile::Parse(std::string_view text) {
+  const json document = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (document.is_discarded()) return Fail("not valid JSON");
+  if (StringField(document, "kind") != kKind) {
+    return Fail("not a profile; `seamline learn` makes one from captures");
+  }
+  if (const int64_t schema = IntField(document, "schema"); schema != kSchema) {
+    return Fail("the profile has schema {}, and this version reads {}", schema, kSchema);
+  }
+  Profile profile{.chip = StringField(document, "chip"),
+                  .os = StringField(document, "os"),
+                  .records = IntField(document, "records")};
+  for (const auto& entry : Field(document, "support").items()) {
+    const std::string place = "support." + Printable(entry.key());
+    const std::optional<Device> device = ParseDevice(entry.key());
+    if (device != Device::kGpu && device != Device::kAne) {
+      return Fail("{}: expected gpu or ane", place);
+    }
+    Result<DeviceFacts> facts = ReadDeviceFacts(entry.value());
+    if (!facts.ok()) return facts.error().In(place);
+    profile.support[*device] = *std::move(facts);
+  }
+  SL_ASSIGN(profile.costs, CostTable::FromJson(Field(document, "costs")));
+  return profile;
+}
+
+Result<Profile> Profile::Load(const std::string& path) {
+  SL_ASSIGN(const std::string text, ReadTextFile(path));
+  Result<Profile> profile = Parse(text);
+  if (!profile.ok()) return profile.error().In(path);
+  profile->file = FileName(path);
+  return profile;
+}
+
+std::string Profile::ToJson() const {
+  ordered_json document = {{"schema", kSchema},  {"kind", kKind},
+                           {"chip", chip},       {"os", os},
+                           {"records", records}, {"costs", costs.ToJson()}};
+  document["support"] = ordered_json::object();
+  for (const auto& [device, facts] : support) {
+    document["support"][std::string(DeviceName(device))] = DeviceFactsJson(facts);
+  }
+  std::string text;
+  Print(document, 0, 4, text);
+  return text + "\n";
+}
+
+std::string Profile::Citation() const {
+  return fmt::format("profile {} ({}{}{}; {})", file, chip, os.empty() ? "" : ", ", os,
+                     Plural(records, "record"));
+}
+
+}  // namespace seamline::apple
