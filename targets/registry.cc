@@ -16,7 +16,9 @@ std::string NormalisedName(std::string_view name) {
   std::ranges::replace(lower, '_', ' ');
   std::vector<std::string> words = Split(lower, ' ');
   if (words.size() > 1 && words.front() == "apple") words.erase(words.begin());
-  return Join(words, "-");
+  std::string joined = Join(words, "-");
+  if (joined.starts_with("iphone-1")) joined.erase(joined.find('-'), 1);
+  return joined;
 }
 
 Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetOptions& options) {

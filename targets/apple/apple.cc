@@ -19,26 +19,27 @@ constexpr std::string_view kClassicCpu = "classic_cpu";
 
 TargetInfo Describe(const Chip& chip, int os, const TargetOptions& options) {
   const auto roofline = [&](Device device) { return chip.rooflines[static_cast<size_t>(device)]; };
-  return {.name = options.name,
-          .title = chip.title,
-          .family = "apple",
-          .os = DescribeOs(os),
-          .caveat = chip.caveat,
-          .units = options.units,
-          .has_units = true,
-          .backends = {{"bnns", Device::kCpu, roofline(Device::kCpu)},
-                       {std::string(kClassicCpu), Device::kCpu, roofline(Device::kCpu)},
-                       {"mps_graph", Device::kGpu, roofline(Device::kGpu), kHandoverMs, kHandoverMs},
-                       {"ane", Device::kAne, roofline(Device::kAne), kHandoverMs, kHandoverMs}},
-          .accelerator = Device::kAne,
-          .dialects = {"mil", "nn", "coreml"},
-          .placing = Placing::kShortestPath,
-          .ordering = Ordering::kFile,
-          .estimate_label = "Core ML's own estimate, not latency",
-          .change_ms = kHandoverMs,
-          // Memory is shared, so a transfer is a hand-over and one pass over the tensor.
-          .transfer_ms = 0.02,
-          .transfer_gigabytes_per_second = roofline(Device::kAne).gigabytes_per_second};
+  return {
+      .name = options.name,
+      .title = chip.title,
+      .family = "apple",
+      .os = DescribeOs(os),
+      .caveat = chip.caveat,
+      .units = options.units,
+      .has_units = true,
+      .backends = {{"bnns", Device::kCpu, roofline(Device::kCpu)},
+                   {std::string(kClassicCpu), Device::kCpu, roofline(Device::kCpu)},
+                   {"mps_graph", Device::kGpu, roofline(Device::kGpu), kHandoverMs, kHandoverMs},
+                   {"ane", Device::kAne, roofline(Device::kAne), kHandoverMs, kHandoverMs}},
+      .accelerator = Device::kAne,
+      .dialects = {"mil", "nn", "coreml"},
+      .placing = Placing::kShortestPath,
+      .ordering = Ordering::kFile,
+      .estimate_label = "Core ML's own estimate, not latency",
+      .change_ms = kHandoverMs,
+      // Memory is shared, so a transfer is a hand-over and one pass over the tensor.
+      .transfer_ms = 0.02,
+      .transfer_gigabytes_per_second = roofline(Device::kAne).gigabytes_per_second};
 }
 
 class AppleTarget : public Target {

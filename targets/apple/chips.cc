@@ -28,13 +28,6 @@ const json* FindEntry(std::string_view list, std::string_view name) {
   return nullptr;
 }
 
-// "iphone-15-pro" and "iphone15-pro" are one phone.
-const json* FindPhone(std::string_view name) {
-  constexpr std::string_view kSpaced = "iphone-1";
-  if (!name.starts_with(kSpaced)) return FindEntry("phones", name);
-  return FindEntry("phones", "iphone1" + std::string(name.substr(kSpaced.size())));
-}
-
 Status Inherit(const json& entry, Fitted fitted, Chip& chip) {
   for (const auto& value : Field(entry, "values").items()) {
     chip.values[value.key()] = value.value().get<int64_t>();
@@ -90,7 +83,7 @@ std::string FittedProfilePath(std::string_view chip) {
 }
 
 Result<Chip> FindChip(std::string_view name, Fitted fitted) {
-  const json* phone = FindPhone(name);
+  const json* phone = FindEntry("phones", name);
   Chip chip{.name = phone != nullptr ? StringField(*phone, "chip") : std::string(name)};
   const json* entry = FindEntry("chips", chip.name);
   if (entry == nullptr) {

@@ -89,8 +89,8 @@ CostKind KindOfMilOp(const OpView& op) {
       {"avg_pool", CostKind::kPool},
       {"lstm", CostKind::kLstm},
       {"rnn", CostKind::kRnn}};
-  const auto* found = std::ranges::find(kByName, op.type().base(),
-                                        &std::pair<std::string_view, CostKind>::first);
+  const auto* found =
+      std::ranges::find(kByName, op.type().base(), &std::pair<std::string_view, CostKind>::first);
   if (found == std::end(kByName)) return CostKind::kBytes;
   const bool is_1d = found->second == CostKind::kConvTranspose && op.ResultType().rank() == 3;
   return is_1d ? CostKind::kConvTranspose1d : found->second;

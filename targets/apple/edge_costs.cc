@@ -25,7 +25,8 @@ struct Group {
     if (op.valid() && (ops.empty() || ops.back() != op)) ops.push_back(op);
   }
   std::string Names() const {
-    return count == 1 ? fmt::format("'{}'", first) : fmt::format("'{}' and {} more", first, count - 1);
+    return count == 1 ? fmt::format("'{}'", first)
+                      : fmt::format("'{}' and {} more", first, count - 1);
   }
 
   std::string first;
@@ -56,7 +57,8 @@ class EdgeSurvey {
     total("output_bytes", "outputs per call", output_bytes_);
     total("edge_cast_bytes", "cast at the edges", AddDims(cast_in_.bytes, cast_out_.bytes));
     if (input_bytes_ < 0 || output_bytes_ < 0) {
-      review.notes.emplace_back("An input or output has no known size, so its bytes are uncounted.");
+      review.notes.emplace_back(
+          "An input or output has no known size, so its bytes are uncounted.");
     }
     constexpr std::string_view kTyped = "coremltools guide, Model Input and Output Types";
     Advise(review, cast_in_, "fp32_inputs", "input {}: {} of fp32 is cast to fp16 on every call",
@@ -136,7 +138,8 @@ class EdgeSurvey {
   }
 
   // A cache comes back changed by ops that only move or blend data, or gets one new slice per call.
-  // So it is an input that no layer with weights reads, with an output of its shape but for one axis.
+  // So it is an input that no layer with weights reads, with an output of its shape but for one
+  // axis.
   void FindCaches(const Block& body) {
     std::map<std::vector<int64_t>, int> spare_outputs;
     for (ValueId output : body.results) {

@@ -65,7 +65,8 @@ void AssessSize(const Graph& graph, bool is_phone, Review& review) {
        .found = FormatBytes(bytes),
        .limit = FormatBytes(limit),
        .evidence = is_phone ? Evidence::kDocumented : Evidence::kInferred,
-       .source = is_phone ? "coremltools guide, MLModel Utilities" : "kasper0406/stablehlo-coreml#110",
+       .source =
+           is_phone ? "coremltools guide, MLModel Utilities" : "kasper0406/stablehlo-coreml#110",
        .fix = "palettise the weights, or cut the model with ct.models.utils.bisect_model"});
 }
 

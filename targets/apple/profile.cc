@@ -201,9 +201,8 @@ Result<Profile> Profile::Load(const std::string& path) {
 }
 
 std::string Profile::ToJson() const {
-  ordered_json document = {{"schema", kSchema},  {"kind", kKind},
-                           {"chip", chip},       {"os", os},
-                           {"records", records}, {"costs", costs.ToJson()}};
+  ordered_json document = {{"schema", kSchema}, {"kind", kKind},      {"chip", chip},
+                           {"os", os},          {"records", records}, {"costs", costs.ToJson()}};
   document["support"] = ordered_json::object();
   for (const auto& [device, facts] : support) {
     document["support"][std::string(DeviceName(device))] = DeviceFactsJson(facts);

@@ -15,11 +15,11 @@
 namespace seamline::apple {
 namespace {
 
-constexpr double kSameRate = 0.005;   // a known rate this close is kept, so that ties stay exact
-constexpr double kSameTime = 0.02;    // an estimate this close to the traffic time is that time
-constexpr double kSameStep = 0.06;    // rates this close share a step
-constexpr double kMaxError = 0.01;    // a weight that was rounded more coarsely is no sample
-constexpr double kBoundMargin = 1.25; // how far above a bare lower bound a rate is put
+constexpr double kSameRate = 0.005;    // a known rate this close is kept, so that ties stay exact
+constexpr double kSameTime = 0.02;     // an estimate this close to the traffic time is that time
+constexpr double kSameStep = 0.06;     // rates this close share a step
+constexpr double kMaxError = 0.01;     // a weight that was rounded more coarsely is no sample
+constexpr double kBoundMargin = 1.25;  // how far above a bare lower bound a rate is put
 constexpr int kMaxSplitDepth = 2;
 
 struct Sample {
@@ -125,7 +125,8 @@ std::optional<size_t> BestSplit(llvm::ArrayRef<Sample> samples) {
     best = i;
   }
   if (!best) return std::nullopt;
-  const double ratio = MedianRate(samples.take_front(*best)) / MedianRate(samples.drop_front(*best));
+  const double ratio =
+      MedianRate(samples.take_front(*best)) / MedianRate(samples.drop_front(*best));
   return std::abs(std::log(ratio)) > kSameStep ? best : std::nullopt;
 }
 
@@ -135,7 +136,8 @@ void AddSteps(llvm::ArrayRef<Sample> samples, double from, int depth, Rate& rate
     rate.steps.push_back({from, Rounded(MedianRate(samples))});
     return;
   }
-  const double between = std::sqrt(samples[*split - 1].features.step * samples[*split].features.step);
+  const double between =
+      std::sqrt(samples[*split - 1].features.step * samples[*split].features.step);
   AddSteps(samples.take_front(*split), from, depth + 1, rate);
   AddSteps(samples.drop_front(*split), Rounded(between), depth + 1, rate);
 }

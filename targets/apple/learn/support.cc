@@ -128,8 +128,8 @@ DeviceFacts LearnSupport(const std::vector<Case>& cases, Device device,
     FindLimits(open, passed_anywhere, facts);
     for (const Sample& sample : open) {
       conflicts.push_back(fmt::format(
-          "{}: the {} refused {} ({}), yet took one that is no smaller in any size", sample.from->name,
-          DeviceLabel(device), Symbol(type).base(), sample.traits->signature));
+          "{}: the {} refused {} ({}), yet took one that is no smaller in any size",
+          sample.from->name, DeviceLabel(device), Symbol(type).base(), sample.traits->signature));
     }
   }
 

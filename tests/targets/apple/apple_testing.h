@@ -12,8 +12,8 @@ namespace seamline::apple {
 
 // A function of `inputs` whose `body` defines %y.
 inline Module Model(std::string_view inputs, std::string_view body) {
-  return Ir(fmt::format("seamline-ir 1\nformat \"mlprogram\"\nfunc main({}) {{\n{}\nreturn %y\n}}\n",
-                        inputs, body));
+  return Ir(fmt::format(
+      "seamline-ir 1\nformat \"mlprogram\"\nfunc main({}) {{\n{}\nreturn %y\n}}\n", inputs, body));
 }
 
 inline std::unique_ptr<Target> Apple(std::string name = "m4", std::string os = {}) {

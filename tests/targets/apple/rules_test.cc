@@ -116,7 +116,8 @@ TEST(AppleRules, RefuseOnlyPerBlockScales) {
 
 TEST(AppleRules, FindNumericHazards) {
   EXPECT_THAT(Hazards(Unary("softplus", "fp16[4]")), ElementsAre("softplus_overflow"));
-  EXPECT_THAT(Hazards(Unary("mul", "fp16[4]", ", y: fp16[](-inf)")), ElementsAre("infinite_factor"));
+  EXPECT_THAT(Hazards(Unary("mul", "fp16[4]", ", y: fp16[](-inf)")),
+              ElementsAre("infinite_factor"));
   EXPECT_THAT(Hazards(Unary("mul", "fp16[4]", ", y: fp16[](-10000.0)")), IsEmpty());
   const auto state = [](int width) {
     return Model(fmt::format("%s: state<fp16[1,{}]>", width),
@@ -142,7 +143,8 @@ TEST(AppleOs, ReadsEverySystemOnOneScale) {
     EXPECT_EQ(Ok(ParseOs(text)), 17) << text;
   }
   EXPECT_EQ(Ok(ParseOs("macOS 26.5.1")), 26);
-  for (const char* text : {"", "17", "ios", "ios19", "macos16", "linux6", "ios99999999999999999999"}) {
+  for (const char* text :
+       {"", "17", "ios", "ios19", "macos16", "linux6", "ios99999999999999999999"}) {
     EXPECT_THAT(ErrorOf(ParseOs(text)), HasSubstr("unknown OS")) << text;
   }
   EXPECT_EQ(OsOfSpecification(6), 15);
