@@ -5,6 +5,7 @@
 
 #include "ir/files.h"
 #include "ir/formats/coreml/compiled.h"
+#include "ir/formats/coreml/espresso.h"
 #include "ir/formats/coreml/mil_text.h"
 #include "ir/formats/coreml/model.h"
 #include "ir/formats/coreml/package.h"
@@ -35,6 +36,7 @@ Result<Module> ImportFile(const std::string& path) {
   if (tflite::LooksLikeTflite(bytes)) return Located(tflite::Import(bytes, file), path);
   if (onnx::LooksLikeOnnx(bytes)) return onnx::ImportOnnx(file, path);
   if (coreml::LooksLikeModel(bytes)) return coreml::LoadProtobufModel(path);
+  if (coreml::LooksLikeEspresso(bytes)) return coreml::LoadEspresso(path);
   if (const bool is_mil = coreml::LooksLikeMilText(bytes); is_mil || LooksLikeTextIr(bytes)) {
     SL_ASSIGN(const std::string text, ReadTextFile(path));
     return is_mil ? coreml::ParseMilText(text, path) : ParseTextIr(text, path);

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "ir/ops/mil/ops.h"
+#include "ir/ops/nn/layers.h"
 #include "ir/ops/nn/model_types.h"
 #include "ir/ops/onnx/onnx_ops.h"
 #include "ir/ops/op_info.h"
@@ -46,8 +47,8 @@ constexpr Dialect MakeDialect(std::string_view name) {
 }
 
 constexpr std::array kDialects = {
-    MakeDialect<CoreOps>("core"), MakeDialect<onnx::Ops>("onnx"),   MakeDialect<TflOps>("tfl"),
-    MakeDialect<mil::Ops>("mil"), MakeDialect<CoreMlOps>("coreml"),
+    MakeDialect<CoreOps>("core"), MakeDialect<onnx::Ops>("onnx"), MakeDialect<TflOps>("tfl"),
+    MakeDialect<mil::Ops>("mil"), MakeDialect<nn::Ops>("nn"),     MakeDialect<CoreMlOps>("coreml"),
 };
 
 const Dialect* FindDialect(std::string_view name) {

@@ -10,6 +10,7 @@
 
 #include "ir/files.h"
 #include "ir/formats/coreml/description.h"
+#include "ir/formats/coreml/espresso.h"
 #include "ir/formats/coreml/fields.h"
 #include "ir/formats/coreml/json_file.h"
 #include "ir/formats/coreml/mil_text.h"
@@ -108,6 +109,9 @@ Status ImportFolder(const Location& location, Destination destination) {
     if (!header.description) description.default_function = DefaultFunctionInMetadata(folder);
     SL_ASSIGN(const std::string text, ReadTextFile(In(folder, "model.mil")));
     return ImportMilText(text, In(folder, "model.mil"), description, location, destination);
+  }
+  if (Has(folder, "model.espresso.net")) {
+    return ImportEspresso(In(folder, "model.espresso.net"), description.model, destination);
   }
   if (Has(folder, "model0")) return ImportStages(location, header, destination);
   SL_TRY(data);

@@ -87,4 +87,60 @@ namespace list_value {
 inline constexpr uint32_t kValues = 1;
 }  // namespace list_value
 
+namespace neural_network_classifier {
+inline constexpr uint32_t kLayers = 1;
+inline constexpr uint32_t kArrayInputShapeMapping = 5;
+inline constexpr uint32_t kImageInputShapeMapping = 6;
+inline constexpr uint32_t kLabelProbabilityLayerName = 200;
+}  // namespace neural_network_classifier
+namespace network = neural_network_classifier;
+
+namespace neural_network_layer {
+inline constexpr uint32_t kName = 1;
+inline constexpr uint32_t kInput = 2;
+inline constexpr uint32_t kOutput = 3;
+inline constexpr uint32_t kOutputTensor = 5;
+inline constexpr uint32_t kConvolution = 100;
+inline constexpr uint32_t kCustom = 500;
+inline constexpr uint32_t kBranch = 605;
+inline constexpr uint32_t kLoop = 615;
+}  // namespace neural_network_layer
+namespace layer = neural_network_layer;
+
+namespace tensor {
+inline constexpr uint32_t kDimValue = 2;
+}  // namespace tensor
+
+namespace branch_layer_params {
+inline constexpr uint32_t kIfBranch = 1;
+inline constexpr uint32_t kElseBranch = 2;
+}  // namespace branch_layer_params
+
+namespace loop_layer_params {
+inline constexpr uint32_t kConditionVar = 2;
+inline constexpr uint32_t kConditionNetwork = 3;
+inline constexpr uint32_t kBodyNetwork = 4;
+}  // namespace loop_layer_params
+
+namespace border_amounts {
+inline constexpr uint32_t kBorderAmounts = 10;
+}  // namespace border_amounts
+
+namespace edge_sizes {
+inline constexpr uint32_t kStartEdgeSize = 1;
+inline constexpr uint32_t kEndEdgeSize = 2;
+}  // namespace edge_sizes
+
+namespace weight_params {
+inline constexpr uint32_t kFloatValue = 1;
+inline constexpr uint32_t kFloat16Value = 2;
+inline constexpr uint32_t kRawValue = 30;
+inline constexpr uint32_t kInt8RawValue = 31;
+inline constexpr uint32_t kQuantization = 40;
+}  // namespace weight_params
+
+namespace quantization_params {
+inline constexpr uint32_t kNumberOfBits = 1;
+}  // namespace quantization_params
+
 }  // namespace seamline::coreml::fields

@@ -8,6 +8,7 @@
 
 #include "ir/formats/coreml/description.h"
 #include "ir/formats/coreml/fields.h"
+#include "ir/formats/coreml/network.h"
 #include "ir/formats/coreml/pipeline.h"
 #include "ir/formats/coreml/wire.h"
 #include "ir/ops/nn/model_types.h"
@@ -39,6 +40,11 @@ class ModelImporter {
     switch (body->number) {
       case kMlProgram:
         return ImportProgram(body->bytes, description, source_.location, destination, map_);
+      case kNeuralNetwork:
+      case kNeuralNetworkRegressor:
+      case kNeuralNetworkClassifier:
+        return ImportNetwork(body->bytes, body->number == kNeuralNetworkClassifier,
+                             description.model, source_.file, destination);
       case kPipeline:
         return ImportStages(body->bytes, description, destination);
       case kPipelineClassifier:

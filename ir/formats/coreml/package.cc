@@ -6,6 +6,7 @@
 
 #include "ir/files.h"
 #include "ir/formats/coreml/json_file.h"
+#include "ir/formats/coreml/network.h"
 
 namespace seamline::coreml {
 
@@ -42,6 +43,7 @@ Result<Module> LoadProtobufModel(const std::string& path) {
   Module module;
   const Status status = ImportModel(source, Destination(module));
   if (!status.ok()) return status.error().In(path);
+  InferNetworkShapes(module);
   return module;
 }
 
