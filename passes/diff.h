@@ -105,4 +105,8 @@ struct Diff {
 Result<Diff> MakeDiff(const Module& module, const Target& target, const PlanOptions& options,
                       Record record);
 
+// Diff::actual for a reader who sees nothing else of the diff: with the recorded times, and notes
+// on what is still predicted.
+Plan RecordedPlan(const Diff& diff);
+
 }  // namespace seamline

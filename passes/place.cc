@@ -48,6 +48,26 @@ void FollowRecord(PlanState& state) {
   }
 }
 
+void FollowRecordedRefusals(PlanState& state) {
+  for (const OpId op : state.graph().ops) {
+    if (state.placement[op] == kNoBackend) continue;
+    OpSupport& support = state.support[op];
+    const LayerId layer = state.module()[op].origins.front();
+    for (const auto& entry :
+         llvm::make_range(state.options().recorded_refusals.equal_range(layer))) {
+      const Reason& reason = entry.second;
+      if (reason.device == state.DeviceOf(state.placement[op])) continue;
+      support.unknown &= reason.device != state.info().accelerator;
+      llvm::erase_if(support.rejections, [&](const OpSupport::Rejection& rejection) {
+        return state.DeviceOf(rejection.backend) == reason.device;
+      });
+      for (BackendId backend = 0; backend < state.info().backends.size(); ++backend) {
+        if (state.DeviceOf(backend) == reason.device) support.Refuse(backend, reason.refusal);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 Choice ChooseGreedily(PlanState& state, const std::vector<BlockUnits>& blocks, Device device) {
@@ -91,6 +111,7 @@ Result<int> PlaceOps(PlanState& state) {
   state.ordering = choice.ordering;
   state.contests = std::move(choice.contests);
   if (!state.options().recorded.empty()) FollowRecord(state);
+  if (!state.options().recorded_refusals.empty()) FollowRecordedRefusals(state);
   return static_cast<int>(llvm::count_if(state.graph().ops, [&](OpId op) {
     return state.placement[op] != kNoBackend && state.IsAccelerator(state.placement[op]);
   }));

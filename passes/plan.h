@@ -183,6 +183,7 @@ struct Plan {
   std::string target_title;
   std::string caveat;
   std::string os;
+  std::string rules_version;  // changes with the built-in rules and costs of the target's family
   Units units = Units::kAll;
   bool has_units = false;
   Strategy strategy = Strategy::kRuntime;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@
 #include "targets/device.h"
 
 namespace seamline {
+
+class SourceMap;
 
 struct PlanOptions {
   std::string model;                          // the path, for the plan's title and for messages
@@ -25,6 +28,9 @@ struct PlanOptions {
   bool merge_regions = false;
   // If not empty, the devices that a record shows. They replace the choice where they are set.
   IdMap<LayerId, std::optional<Device>> recorded;
+  // With `recorded`, the refusals that the record shows. They replace what the rules say.
+  std::multimap<LayerId, Reason> recorded_refusals;
+  std::shared_ptr<const SourceMap> source_map;  // without one, modules are guessed
 };
 
 }  // namespace seamline

@@ -7,6 +7,9 @@
 #include "ir/strings.h"
 #include "passes/build_plan.h"
 #include "passes/calls.h"
+#include "passes/guess_sources.h"
+#include "passes/source_map.h"
+#include "targets/rules_version.h"
 
 namespace seamline {
 namespace {
@@ -75,7 +78,11 @@ std::vector<std::string> TargetPipeline(const Target& target) {
 Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
   if (state.options().merge_regions && !state.merged) SL_TRY(passes.Run("merge-regions"));
   SL_TRY(passes.Reach(Stage::kPartitioned));
-  return BuildPlan(state);
+  SL_ASSIGN(Plan plan, BuildPlan(state));
+  plan.rules_version = RulesVersion(state.info().family);
+  GuessSources(plan);
+  if (state.options().source_map) SL_TRY(state.options().source_map->Apply(plan));
+  return plan;
 }
 
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ir/files.h"
+#include "targets/apple/records/readers.h"
 
 namespace seamline {
 namespace {
@@ -23,7 +24,13 @@ Result<std::string> RecordFile(const std::string& path) {
 }  // namespace
 
 const std::vector<RecordReader>& RecordReaders() {
-  static const std::vector<RecordReader> readers = {};
+  static const std::vector<RecordReader> readers = {
+      {"analytics", apple::ReadAnalytics},
+      {"segmentation-log", apple::ReadSegmentationLog},
+      {"device-log", apple::ReadDeviceLog},
+      {"json", apple::ReadJsonRecord},
+      {"segmentation-csv", apple::ReadSegmentationCsv},
+  };
   return readers;
 }
 
@@ -35,9 +42,14 @@ Result<Record> ReadRecord(const std::string& path, const Module* model) {
   const RecordSource source{file, mapped->bytes(), text.ok() ? *text : std::string_view(), model};
   for (const RecordReader& reader : RecordReaders()) {
     Result<std::optional<Record>> read = reader.read(source);
-    if (!read.ok()) return read.error().In(file);
+    if (!read.ok()) {
+      return read.error().message.starts_with(file) ? read.error() : read.error().In(file);
+    }
     if (!*read) continue;
     Record record = **std::move(read);
+    if (record.ops.empty() && record.totals.empty() && !record.rest) {
+      return Fail("{}: the record lists no ops", file);
+    }
     record.file = path;
     if (record.format.empty()) record.format = reader.name;
     return record;

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -33,7 +34,18 @@ struct RecordJoin {
   // Where each layer ran, Record::rest included: the value for PlanOptions::recorded.
   IdMap<LayerId, std::optional<Device>> devices;
   std::vector<int32_t> unmatched;  // the ops of the record that the model lacks
+  std::vector<std::string> notes;
 };
+
+// The layers of `function` (empty for the default) that a record could name, in source order. All
+// the subgraphs of a TFLite model count as one function.
+std::vector<LayerId> RecordableLayers(const Module& module, std::string_view function = {});
+
+// The function to plan for this record when the user names none; empty for the default.
+std::string RecordedFunction(const Record& record, const Module& module);
+
+// An op type without its dialect or opset, case or underscores: "ios18.layer_norm" is "layernorm".
+std::string PlainOpType(std::string_view type);
 
 // Joins by name, else by position, else by aligning op types. `function` is the one being planned,
 // or empty for the default; the record's ops of other functions are passed over. A record of

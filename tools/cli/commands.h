@@ -7,6 +7,7 @@ namespace seamline {
 
 void AddPlanCommand(Command& root);
 void AddExplainCommand(Command& root);
+void AddDiffCommand(Command& root);
 void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
 

@@ -5,6 +5,7 @@ namespace {
 void DeclareCommands(seamline::Command& root) {
   AddPlanCommand(root);
   AddExplainCommand(root);
+  AddDiffCommand(root);
   AddInspectCommand(root);
   AddOptCommand(root);
 }

@@ -9,6 +9,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/planning_flags.h"
+#include "tools/cli/recorded.h"
 #include "tools/report/matrix.h"
 #include "tools/report/plan_json.h"
 #include "tools/report/plan_tables.h"
@@ -19,6 +20,7 @@ namespace {
 
 struct PlanFlags {
   std::string model;
+  std::string recorded;
   PlanningFlags planning;
   SweepScope sweep;
   bool all_ops = false;
@@ -27,7 +29,19 @@ struct PlanFlags {
 
 std::vector<std::string> Extensions() { return {".json", ".csv"}; }
 
+Result<Matrix> PlanRecorded(const PlanFlags& flags, const Module& module) {
+  if (flags.sweep.functions || flags.sweep.shapes) {
+    return Fail(
+        "a record is of one case, so --recorded goes with neither --all-shapes nor "
+        "--all-functions");
+  }
+  SL_ASSIGN(RecordedRun run, ReadRecordedRun(flags.recorded, module, flags.model, flags.planning));
+  SL_ASSIGN(Plan plan, PlanAsRecorded(module, std::move(run)));
+  return Matrix{{"recorded"}, {std::move(plan)}};
+}
+
 Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
+  if (!flags.recorded.empty()) return PlanRecorded(flags, module);
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags.planning, flags.model));
   SL_ASSIGN(const std::vector<TargetOptions> targets,
             ReadTargetOptions(flags.planning, module.format));
@@ -66,7 +80,9 @@ Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix) {
 }
 
 Result<Exit> RunPlan(const PlanFlags& flags) {
-  SL_TRY(CheckOutputs(flags.output, Extensions(), InputFiles(flags.planning, flags.model)));
+  std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
+  if (!flags.recorded.empty()) inputs.push_back(flags.recorded);
+  SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   SL_ASSIGN(const Matrix matrix, PlanAll(flags, module));
   // The document's shape follows from the command line alone, not from the model.
@@ -86,6 +102,8 @@ void AddPlanCommand(Command& root) {
   command.Flag("--all-shapes", flags->sweep.shapes,
                "Compare every enumerated shape, and both ends of each range");
   command.Flag("--all-functions", flags->sweep.functions, "Compare every function");
+  command.Option("--recorded", "FILE", flags->recorded,
+                 "Show the placement that this record holds, not the predicted one");
   AddOutputFlags(command, flags->output, Extensions());
   command.Flag("--ops", flags->all_ops, "List every op");
   command.Examples(

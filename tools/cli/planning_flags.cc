@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "ir/strings.h"
+#include "passes/source_map.h"
 
 namespace seamline {
 namespace {
@@ -58,6 +59,8 @@ void AddPlanningFlags(Command& command, PlanningFlags& flags) {
                  "Bind a flexible input, as in x=1x3x224x224");
   command.Option("--param", "NAME=FILE", flags.params,
                  "Make an input a constant, from a .npy file");
+  command.Option("--source-map", "FILE", flags.source_map,
+                 "The module that each op came from, as source_map.py saves it. Default: a guess");
 }
 
 Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
@@ -101,6 +104,9 @@ Result<PlanOptions> ReadPlanOptions(const PlanningFlags& flags, const std::strin
                       .deny = SplitCommas(flags.deny),
                       .merge_regions = flags.merge_regions};
   SL_ASSIGN(options.strategy, ReadStrategy(flags.strategy));
+  if (!flags.source_map.empty()) {
+    SL_ASSIGN(options.source_map, SourceMap::Read(flags.source_map));
+  }
   SL_ASSIGN(options.params, ReadPairs(flags.params, "--param"));
   SL_ASSIGN(const auto shapes, ReadPairs(flags.shapes, "--shape"));
   for (const auto& [name, text] : shapes) {
@@ -112,6 +118,7 @@ Result<PlanOptions> ReadPlanOptions(const PlanningFlags& flags, const std::strin
 std::vector<std::string> InputFiles(const PlanningFlags& flags, const std::string& model) {
   std::vector<std::string> files = flags.rules;
   files.insert(files.end(), flags.profiles.begin(), flags.profiles.end());
+  if (!flags.source_map.empty()) files.push_back(flags.source_map);
   files.push_back(model);
   return files;
 }

@@ -202,6 +202,7 @@ Json PlanSummaryJson(const Plan& plan) {
           {"target_title", plan.target_title},
           {"caveat", TextOrNull(plan.caveat)},
           {"os", TextOrNull(plan.os)},
+          {"rules_version", plan.rules_version},
           {"compute_units", UnitsName(plan.units)},
           {"accelerator", DeviceName(plan.accelerator)},
           {"strategy", StrategyName(plan.strategy)},

@@ -1,0 +1,18 @@
+// Ops in JSON records. Every tool writes the same few facts from MLComputePlan under keys of its
+// own, so one reader knows all the spellings.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <vector>
+
+#include "ir/result.h"
+#include "targets/record.h"
+
+namespace seamline::apple {
+
+Result<RecordedOp> ReadJsonOp(const nlohmann::json& entry);
+
+// The ops of every list of ops in `document`, nested blocks included; none if it has no such list.
+Result<std::vector<RecordedOp>> GatherJsonOps(const nlohmann::json& document);
+
+}  // namespace seamline::apple

@@ -1,0 +1,238 @@
+// Core ML's segmentation analytics, dumped through its private API: as old-style property lists in
+// a log, or as CSV. Both give the ops in no set order, each with its line in analytics.mil.
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/strings.h"
+#include "targets/apple/records/readers.h"
+#include "targets/apple/records/spelling.h"
+
+namespace seamline::apple {
+namespace {
+
+using llvm::StringRef;
+using OpsByLine = std::map<int64_t, RecordedOp>;
+
+llvm::SmallVector<StringRef, 0> Lines(StringRef text) {
+  llvm::SmallVector<StringRef, 0> lines;
+  text.split(lines, '\n');
+  return lines;
+}
+
+// `debug_name` is "ios17.conv:107:12".
+Status AddOp(OpsByLine& ops, StringRef debug_name, RecordedOp op) {
+  const std::optional<int64_t> line = ParseInt(debug_name.rsplit(':').first.rsplit(':').second);
+  if (!line || !op.device) return Fail("this op lacks its DebugName or its SelectedBackend");
+  if (!ops.emplace(*line, std::move(op)).second) {
+    return Fail("{} comes twice; keep the dump of one run", Quote(debug_name));
+  }
+  return {};
+}
+
+Status SetEstimate(RecordedOp& op, StringRef name, StringRef text) {
+  const std::optional<double> ms = ParseDouble(text);
+  if (!ms || !std::isfinite(*ms) || *ms < 0) return Fail("{} is not a time", Quote(text));
+  if (RecordedBackend* backend = BackendOf(op, name)) backend->ms = ms;
+  return {};
+}
+
+Record Finish(Record record, OpsByLine ops) {
+  for (auto& entry : ops) record.ops.push_back(std::move(entry.second));
+  Tidy(record);
+  return record;
+}
+
+std::string Unquote(StringRef text) {
+  text = text.trim();
+  if (!text.consume_front("\"")) return text.str();
+  text.consume_back("\"");
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const bool escaped = text[i] == '\\' && i + 1 < text.size();
+    if (escaped) ++i;
+    plain += escaped && text[i] == 'n' ? ' ' : text[i];
+  }
+  return plain;
+}
+
+// One op's property list. NSLog prints each entry on a line of its own.
+class PlistOp {
+ public:
+  Status ReadLine(StringRef line) {
+    const auto [left, right] = line.split(" =");
+    const std::string key = Unquote(left);
+    StringRef value = right.trim();
+    if (value == "{" || value == "(") {
+      section_ = key;
+    } else if (line == "};" || line == ");") {
+      section_.clear();
+    } else if (value.consume_back(";")) {
+      return Set(key, Unquote(value));
+    }
+    return {};
+  }
+
+  // Whether a closing brace here ends the op.
+  bool at_top() const { return section_.empty(); }
+  Status AddTo(OpsByLine& ops) { return AddOp(ops, debug_name_, std::move(op_)); }
+
+ private:
+  Status Set(const std::string& key, const std::string& value) {
+    if (section_ == "EstimatedRunTime") return SetEstimate(op_, key, value);
+    if (key == "SelectedBackend") return SelectBackend(op_, value);
+    if (section_ == "BackendSupport" && value == "1") AddSupport(op_, key);
+    if (section_ == "ValidationMessages") {
+      if (RecordedBackend* backend = BackendOf(op_, key)) backend->message = value;
+    }
+    if (key == "Name") op_.function = value;
+    if (key == "Output") op_.output = value;
+    if (key == "OpType") op_.type = value;
+    if (key == "DebugName") debug_name_ = value;
+    return {};
+  }
+
+  RecordedOp op_;
+  std::string debug_name_;
+  std::string section_;
+};
+
+// The dump quotes only its SelectedBackend; a spreadsheet that saved it again may quote anything.
+std::vector<std::string> Fields(StringRef line, char separator) {
+  std::vector<std::string> fields(1);
+  bool quoted = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    std::string& field = fields.back();
+    if (quoted && line.substr(i).startswith("\"\"")) {
+      field += line[i++];
+    } else if (line[i] == '"' && (quoted || StringRef(field).trim().empty())) {
+      quoted = !quoted;
+    } else if (line[i] == separator && !quoted) {
+      fields.emplace_back();
+    } else {
+      field += line[i];
+    }
+  }
+  for (std::string& field : fields) field = StringRef(field).trim().str();
+  return fields;
+}
+
+class CsvLayout {
+ public:
+  static std::optional<CsvLayout> FromHeader(StringRef line) {
+    if (!line.contains_insensitive("SelectedBackend")) return std::nullopt;
+    for (const char separator : {',', ';', '\t', '|'}) {
+      CsvLayout layout(separator, Fields(line.lower(), separator));
+      if (llvm::is_contained(layout.columns_, "debugname") &&
+          llvm::is_contained(layout.columns_, "selectedbackend")) {
+        return layout;
+      }
+    }
+    return std::nullopt;
+  }
+
+  Status ReadRow(StringRef line, OpsByLine& ops) const {
+    const std::vector<std::string> row = Fields(line, separator_);
+    // Blank rows, and remarks in the first column, are not ops.
+    if (llvm::count_if(row, [](const std::string& cell) { return !cell.empty(); }) < 2) return {};
+    RecordedOp op{.type = Cell(row, "optype")};
+    SL_TRY(SelectBackend(op, Cell(row, "selectedbackend")));
+    for (size_t slot = 0; slot < kSlots.size(); ++slot) {
+      const std::string backend = Cell(row, fmt::format("backend_{}", slot));
+      if (backend.empty()) {
+        BackendOf(op, kSlots[slot])->message = Message(row, slot);
+        continue;
+      }
+      AddSupport(op, backend);
+      std::string time = Cell(row, fmt::format("est_time_{}", slot));
+      std::ranges::replace(time, ',', '.');
+      if (!time.empty()) SL_TRY(SetEstimate(op, backend, time));
+    }
+    return AddOp(ops, Cell(row, "debugname"), std::move(op));
+  }
+
+ private:
+  // A refused slot is blank, so its backend is known only by its place.
+  static constexpr std::array kSlots = {"ane", "bnns", "classic_cpu", "mps_graph"};
+
+  CsvLayout(char separator, std::vector<std::string> columns)
+      : separator_(separator), columns_(std::move(columns)) {}
+
+  size_t Column(const std::string& name) const {
+    return std::ranges::find(columns_, name) - columns_.begin();
+  }
+
+  std::string Cell(const std::vector<std::string>& row, const std::string& name) const {
+    const size_t column = Column(name);
+    return column < std::min(row.size(), columns_.size()) ? row[column] : "";
+  }
+
+  // Messages are not quoted, so one with commas spills over the cells that follow.
+  std::string Message(const std::vector<std::string>& row, size_t slot) const {
+    const std::string name = fmt::format("invalid_{}", slot);
+    if (row.size() <= columns_.size()) return Cell(row, name);
+    if (slot > 0) return "";
+    std::vector<std::string> pieces;
+    for (size_t i = Column(name); i < row.size() && !row[i].empty(); ++i) pieces.push_back(row[i]);
+    return Join(pieces, ", ");
+  }
+
+  char separator_;
+  std::vector<std::string> columns_;
+};
+
+}  // namespace
+
+Result<std::optional<Record>> ReadSegmentationLog(const RecordSource& source) {
+  const StringRef text = source.text;
+  if (!text.contains("SelectedBackend = \"") && !text.contains("DebugName = ")) return std::nullopt;
+  Record record;
+  OpsByLine ops;
+  std::optional<PlistOp> open;
+  int number = 0;
+  for (StringRef line : Lines(text)) {
+    ++number;
+    line = line.trim();
+    Status status;
+    if (!open) {
+      if (line.endswith("{")) open.emplace();
+      ReadChipFromCachePath(line, record);
+    } else if (line == "}" && open->at_top()) {
+      status = open->AddTo(ops);
+      open.reset();
+    } else {
+      status = open->ReadLine(line);
+    }
+    if (!status.ok()) return status.error().In(fmt::format("line {}", number));
+  }
+  if (open) return Fail("the last op stops short; is the file truncated?");
+  return Finish(std::move(record), std::move(ops));
+}
+
+Result<std::optional<Record>> ReadSegmentationCsv(const RecordSource& source) {
+  std::optional<CsvLayout> layout;
+  OpsByLine ops;
+  int number = 0;
+  for (const StringRef line : Lines(source.text)) {
+    ++number;
+    if (std::optional<CsvLayout> header = CsvLayout::FromHeader(line)) {
+      layout = std::move(header);
+    } else if (layout) {
+      const Status status = layout->ReadRow(line, ops);
+      if (!status.ok()) return status.error().In(fmt::format("line {}", number));
+    }
+  }
+  if (!layout) return std::nullopt;
+  return Finish({}, std::move(ops));
+}
+
+}  // namespace seamline::apple

@@ -1,0 +1,37 @@
+// The many ways in which tools spell Core ML's devices, backends, chips and ops.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ir/result.h"
+#include "targets/device.h"
+#include "targets/record.h"
+
+namespace seamline::apple {
+
+// "ANE", "neuralEngine", "<MLCPUComputeDevice: 0x6000>", or a backend such as "mps_graph". Null for
+// the words that mean no device, as "unknown" does; any other word is an error.
+Result<std::optional<Device>> ReadDevice(std::string_view word);
+
+// "Apple M4 Pro" as "m4-pro", and "iPhone 15 Pro" as "iphone15-pro".
+std::string ChipName(std::string_view written);
+
+// Sets the chip from a path in Core ML's cache, which names the ANE's generation: "/H13G.bundle/".
+void ReadChipFromCachePath(std::string_view path, Record& record);
+
+// The entry of `op` for this backend, added if need be; null for a name that is no backend's.
+RecordedBackend* BackendOf(RecordedOp& op, std::string_view name);
+
+// Notes that this backend takes `op`.
+void AddSupport(RecordedOp& op, std::string_view backend);
+
+// Sets the backend that `op` ran on, and so its device.
+Status SelectBackend(RecordedOp& op, std::string_view backend);
+
+// What every reader does last. Drops constants and the ops that Core ML adds at a model's edges,
+// restores the names that those changed, and makes costs shares.
+void Tidy(Record& record);
+
+}  // namespace seamline::apple

@@ -1,0 +1,65 @@
+// seamline diff: the prediction against a recorded placement.
+#include "passes/diff.h"
+
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ir/formats/load.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/output.h"
+#include "tools/cli/planning_flags.h"
+#include "tools/cli/recorded.h"
+#include "tools/report/diff_json.h"
+#include "tools/report/diff_text.h"
+
+namespace seamline {
+namespace {
+
+struct DiffFlags {
+  std::string model;
+  std::string recorded;
+  bool all_ops = false;
+  PlanningFlags planning;
+  OutputFlags output;
+};
+
+std::vector<std::string> Extensions() { return {".json"}; }
+
+Result<std::string> Render(const Diff& diff, std::string_view /*extension*/) {
+  return DiffJson(diff);
+}
+
+Result<Exit> RunDiff(const DiffFlags& flags) {
+  std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
+  inputs.push_back(flags.recorded);
+  SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
+  SL_ASSIGN(const Module module, LoadModel(flags.model));
+  SL_ASSIGN(RecordedRun run, ReadRecordedRun(flags.recorded, module, flags.model, flags.planning));
+  SL_ASSIGN(const Diff diff, MakeDiff(module, *run.target, run.options, std::move(run.record)));
+  SL_TRY(WriteOutputs(flags.output, [&](std::string_view type) { return Render(diff, type); }));
+  SL_TRY(
+      Print(flags.output.json ? DiffJson(diff) : DiffText(diff, StyleForStdout(), flags.all_ops)));
+  return diff.summary.differs ? Exit::kDifferent : Exit::kSuccess;
+}
+
+}  // namespace
+
+void AddDiffCommand(Command& root) {
+  const auto flags = std::make_shared<DiffFlags>();
+  Command command = root.AddCommand("diff", "The prediction against a recorded placement");
+  command.Argument("MODEL", flags->model, "The model");
+  command.Argument("RECORDED", flags->recorded,
+                   "A capture, Xcode .mlperf, analytics.mil, another tool's JSON or log, or Vela's "
+                   "output. Its chip, OS and compute units are used unless you give them");
+  AddPlanningFlags(command, flags->planning);
+  AddOutputFlags(command, flags->output, Extensions());
+  command.Flag("--ops", flags->all_ops, "List every op that differs");
+  command.Examples({"seamline diff model.mlpackage capture.json",
+                    "seamline diff model.mlpackage model.mlperf -o diff.svg",
+                    "seamline diff model.tflite model_vela.tflite --target ethos-u55-128"});
+  command.Run([flags] { return RunDiff(*flags); });
+}
+
+}  // namespace seamline

@@ -1,0 +1,82 @@
+#include "tools/cli/recorded.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <utility>
+
+#include "ir/strings.h"
+#include "passes/diff.h"
+#include "targets/record_join.h"
+
+namespace seamline {
+namespace {
+
+// MLComputePlan lists only the devices that the units allow, and the GPU takes nearly every op that
+// the ANE does.
+bool ExcludesGpu(const Record& record) {
+  const auto lists = [&](Device device) {
+    return llvm::any_of(record.ops, [&](const RecordedOp& op) {
+      return op.supported && op.supported->contains(device);
+    });
+  };
+  return lists(Device::kAne) && !lists(Device::kGpu);
+}
+
+Result<std::unique_ptr<Target>> TargetFor(Record& record, PlanningFlags flags,
+                                          std::string_view format) {
+  const bool chosen = !flags.targets.empty();
+  const bool known = !chosen && !record.chip.empty() && MakeTarget({.name = record.chip}).ok();
+  if (known) flags.targets = {record.chip};
+  SL_ASSIGN(std::unique_ptr<Target> target, MakeOneTarget(flags, format));
+  const TargetInfo info = target->info();
+  if (!chosen && !known) {
+    record.notes.push_back(fmt::format(
+        "{}, so {} is assumed; give --target for another.",
+        record.chip.empty() ? "The record names no chip"
+                            : fmt::format("The record's '{}' is not a known target", record.chip),
+        info.name));
+  }
+  if (flags.units.empty() && info.has_units) {
+    const Units units = record.units.value_or(ExcludesGpu(record) ? Units::kCpuAndNe : Units::kAll);
+    if (!record.units) {
+      record.notes.push_back(fmt::format(
+          "The record names no compute units, so {} is assumed{}; give --units for others.",
+          UnitsName(units), units == Units::kAll ? "" : " (it never lists the GPU)"));
+    }
+    flags.units = {std::string(UnitsName(units))};
+    if (units != info.units) {
+      SL_ASSIGN(target, MakeOneTarget(flags, format));
+    }
+  }
+  if (flags.os.empty() && !record.os.empty() && !info.os.empty()) {
+    flags.os = record.os;
+    Result<std::unique_ptr<Target>> dated = MakeOneTarget(flags, format);
+    if (dated.ok()) return dated;
+    record.notes.push_back(fmt::format("The record's OS, '{}', does not fit {}, so {} is assumed.",
+                                       record.os, info.name, info.os));
+  }
+  return target;
+}
+
+}  // namespace
+
+Result<RecordedRun> ReadRecordedRun(const std::string& record_path, const Module& module,
+                                    const std::string& model_path, PlanningFlags flags) {
+  RecordedRun run;
+  SL_ASSIGN(run.record, ReadRecord(record_path, &module));
+  if (flags.function.empty()) flags.function = RecordedFunction(run.record, module);
+  SL_ASSIGN(run.options, ReadPlanOptions(flags, model_path));
+  SL_ASSIGN(run.target, TargetFor(run.record, std::move(flags), module.format));
+  return run;
+}
+
+Result<Plan> PlanAsRecorded(const Module& module, RecordedRun run) {
+  SL_ASSIGN(Diff diff, MakeDiff(module, *run.target, run.options, std::move(run.record)));
+  if (diff.totals_only()) {
+    return Fail("{}: the record has totals only, so it places no op; `seamline diff` compares them",
+                diff.record.file);
+  }
+  return RecordedPlan(diff);
+}
+
+}  // namespace seamline

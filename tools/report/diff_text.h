@@ -1,0 +1,17 @@
+// A Diff on the terminal.
+#pragma once
+
+#include <string>
+
+#include "passes/diff.h"
+#include "tools/report/style.h"
+
+namespace seamline {
+
+// "145 of 148 ops ran where predicted (99.2% of the cost)", or the like for totals.
+std::string DiffHeadline(const Diff& diff);
+
+// One screen. With `all_ops`, every op that differs is listed first, and no cause is left out.
+std::string DiffText(const Diff& diff, const Style& style, bool all_ops);
+
+}  // namespace seamline
