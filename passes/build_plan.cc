@@ -64,6 +64,9 @@ class PlanBuilder {
     plan_.accelerator = info_.accelerator;
     plan_.estimate_label = info_.estimate_label;
     plan_.regions = state_.regions;
+    for (const OpId op : review_.extra_regions) {
+      plan_.regions.push_back({info_.accelerator, state_.regions[state_.region_of[op]].segment});
+    }
     for (const FunctionId id : state_.functions())
       plan_.functions.emplace_back(module_[id].name.str());
     for (const auto* notes :
@@ -288,7 +291,10 @@ class PlanBuilder {
     }
     totals.overhead_ms = OverheadMs();
     if (costed) totals.ms = ops_ms + totals.overhead_ms;
-    totals.latency_ms = RoughLatency(state_, state_.segments);
+    // A target that times its own schedule needs no rougher figure, except to compare strategies.
+    if (review_.ms.empty() || plan_.strategy != Strategy::kRuntime) {
+      totals.latency_ms = RoughLatency(state_, state_.segments);
+    }
     if (plan_.strategy != Strategy::kRuntime) {
       const Choice runtime = ChooseAsRuntime(state_, FindUnits(state_));
       totals.runtime_latency_ms =

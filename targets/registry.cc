@@ -7,6 +7,7 @@
 #include "ir/strings.h"
 #include "targets/apple/apple.h"
 #include "targets/bare/bare.h"
+#include "targets/ethos/target.h"
 
 namespace seamline {
 namespace {
@@ -44,6 +45,7 @@ Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetO
 const std::vector<TargetFamily>& TargetFamilies() {
   static const std::vector<TargetFamily> families = {
       AppleFamily(),
+      EthosFamily(),
       BareFamily(),
   };
   return families;

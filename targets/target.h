@@ -117,6 +117,8 @@ struct Review {
   IdMap<OpId, std::vector<Figure>> figures;  // empty, or one entry per op
   // If not empty, each op's time, in place of Estimate's: for costs that depend on the schedule.
   IdMap<OpId, std::optional<double>> ms;
+  // An op for each further region that the compiler makes of a mere part of that op's work.
+  std::vector<OpId> extra_regions;
 };
 
 class Target {

@@ -5,7 +5,16 @@ import sys
 
 import pytest
 
-FLOORS = {}
+FLOORS = {
+    "ethos-u": [
+        "device>=1",
+        "blockers>=1",
+        "regions>=1",
+        "cycles_error<=0.02",
+        "cycles_near>=0.97",
+        "sram_error<=0.01",
+    ],
+}
 
 
 @pytest.mark.parametrize("suite", FLOORS)

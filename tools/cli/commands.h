@@ -10,5 +10,6 @@ void AddExplainCommand(Command& root);
 void AddDiffCommand(Command& root);
 void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
+void AddWhatIfCommand(Command& root);
 
 }  // namespace seamline

@@ -8,6 +8,7 @@ void DeclareCommands(seamline::Command& root) {
   AddDiffCommand(root);
   AddInspectCommand(root);
   AddOptCommand(root);
+  AddWhatIfCommand(root);
 }
 
 }  // namespace

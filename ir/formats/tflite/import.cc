@@ -306,6 +306,11 @@ Result<Module> Import(std::string_view bytes, std::shared_ptr<const void> owner)
 
   Module module;
   module.format = "tflite";
+  for (uint32_t i = 0; i < Size(file.model.metadata()); ++i) {
+    const flatbuffers::String* name = file.model.metadata()->Get(i)->name();
+    if (name != nullptr && name->string_view() == "OfflineMemoryAllocation")
+      module.attributes.Set("arena_planned", true);
+  }
   const std::vector<std::string> names = FunctionNames(file.model);
   for (uint32_t index = 0; index < names.size(); ++index) {
     const FunctionId function = module.AddFunction(names[index]);

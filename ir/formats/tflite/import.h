@@ -1,7 +1,9 @@
 // TFLite (LiteRT) models as modules of the `tfl` dialect.
 //
 // Each subgraph is a function with a "subgraph" attribute. Variable tensors are state arguments,
-// and a tensor that has no data and that nothing writes is a constant without contents.
+// and a tensor that has no data and that nothing writes is a constant without contents. The
+// module's "arena_planned" attribute says that a compiler such as Vela has fixed the tensors'
+// addresses.
 #pragma once
 
 #include <memory>

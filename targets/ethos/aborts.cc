@@ -1,0 +1,92 @@
+#include "targets/ethos/aborts.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "ir/ops/op_view.h"
+#include "ir/strings.h"
+#include "targets/ethos/tensors.h"
+
+namespace seamline::ethos {
+namespace {
+
+constexpr int64_t kLongestAxis = 65536;
+
+Refusal Seen(std::string rule, std::string message, std::string fix) {
+  return {.rule = std::move(rule),
+          .message = std::move(message),
+          .evidence = Evidence::kMeasured,
+          .source = "Arm Vela 5.1.0 (Apache-2.0)",
+          .fix = std::move(fix)};
+}
+
+bool HasBoolInterface(const Flow& flow, const OpView& op) {
+  const auto is_bool = [&](ValueId value) {
+    return op.TypeOf(value).dtype == DType::kBool && op.TypeOf(value).rank() > 0 &&
+           !op.module()[value].is_constant();
+  };
+  return llvm::any_of(op.op().operands,
+                      [&](const Operand& in) {
+                        return is_bool(in.value) && !op.module()[in.value].producer.valid();
+                      }) ||
+         llvm::any_of(op.op().results,
+                      [&](ValueId out) { return is_bool(out) && flow.uses().is_returned(out); });
+}
+
+// A U85 accepts any integer type, but its pooling unit takes 16 bits and its elementwise unit 32.
+bool IsTooWide(const Flow& flow, const OpView& op) {
+  const ValueId x = op.Input("x");
+  const int bits = BitWidth(op.TypeOf(x).dtype);
+  if (op.kind() == OpKind::kLinear)
+    return bits == 16 && op.TypeOf(x).rank() > 0 && op.TypeOf(x).dims.back() > kLongestAxis;
+  if (bits < 32) return false;
+  if (op.type().base().starts_with("RELU")) {
+    const OpId producer = op.module()[x].producer;
+    return !producer.valid() || flow.fate(producer) != Fate::kNpu;
+  }
+  return op.kind() == OpKind::kQuantize || op.type() == "tfl.SQUARED_DIFFERENCE" ||
+         (bits == 64 && (op.kind() == OpKind::kBinary || op.kind() == OpKind::kCompare));
+}
+
+std::optional<Refusal> Abort(const Flow& flow, const Accelerator& npu, const OpView& op) {
+  if (!npu.is_u85() && HasBoolInterface(flow, op)) {
+    return Seen("boolean_interface",
+                "Vela converts a bool input or output with a command that only an Ethos-U85 has",
+                "pass the tensor as int8");
+  }
+  if (flow.fate(op.id()) != Fate::kNpu) return std::nullopt;
+  if (npu.is_u85() && IsTooWide(flow, op)) {
+    return Seen(
+        "too_wide_to_compile",
+        fmt::format("Vela accepts this {} of {} for the Ethos-U85, and then fails to compile it",
+                    op.type().base(), DTypeName(op.InputType("x").dtype)),
+        fmt::format("compile with --ignore-ops {}", op.type().base()));
+  }
+  const Type& result = op.ResultType();
+  if (result.is_static() && result.elements().value_or(kLargestTensor) >= kLargestTensor) {
+    return Refusal{.rule = "tensor_too_large",
+                   .message = "a tensor has 2^31 elements or more, so the estimate is void"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Finding> FindAborts(const Flow& flow, const Accelerator& npu) {
+  std::vector<Finding> findings;
+  std::map<std::string, size_t> by_message;
+  for (size_t i = 0; i < flow.module().num_ops(); ++i) {
+    if (flow.fate(OpId(i)) == Fate::kDropped) continue;
+    const std::optional<Refusal> abort = Abort(flow, npu, {flow.module(), OpId(i)});
+    if (!abort) continue;
+    const auto [entry, added] = by_message.try_emplace(abort->message, findings.size());
+    if (added) findings.push_back({FindingKind::kBlocker, *abort, {}});
+    findings[entry->second].ops.emplace_back(i);
+  }
+  return findings;
+}
+
+}  // namespace seamline::ethos

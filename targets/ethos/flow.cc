@@ -1,0 +1,134 @@
+#include "targets/ethos/flow.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <vector>
+
+namespace seamline::ethos {
+
+bool IsPrecompiled(const OpView& op) {
+  return op.type() == "tfl.CUSTOM" && op.String("custom_code") == "ethos-u";
+}
+
+int64_t SubgraphNumber(const Module& module, FunctionId function) {
+  return module[function].attributes.Int("subgraph").value_or(function.index);
+}
+
+bool SameQuantization(const Value& a, const Value& b) {
+  return a.quantization != nullptr && b.quantization != nullptr &&
+         *a.quantization == *b.quantization;
+}
+
+bool HasData(const Module& module, ValueId value) {
+  return value.valid() && module[value].is_constant() && module[value].constant->in_memory();
+}
+
+Flow::Flow(const Module& module, const IdMap<OpId, bool>& on_npu)
+    : module_(module),
+      uses_(module),
+      fates_(module.num_ops(), Fate::kDropped),
+      views_(module.num_ops()),
+      from_outside_(module.num_values(), true) {
+  for (const FunctionId function : module.functions()) {
+    MarkLive(module[function].body, on_npu);
+    for (const OpId id : module[module[function].body].ops) {
+      if (fates_[id] != Fate::kNpu) continue;
+      const OpView op(module, id);
+      views_[id] = IsView(op);
+      const bool aliases =
+          views_[id] && op.kind() == OpKind::kReshape && from_outside_[op.Input("x")];
+      for (const ValueId result : op.op().results) {
+        from_outside_[result] = aliases || uses_.is_returned(result);
+      }
+    }
+  }
+}
+
+// The NPU takes a result's shape from its type, and knows a variable by its address. So whatever
+// computed that shape or the variable's handle is not needed.
+bool Flow::Needs(const OpView& op, const Operand& operand) const {
+  return fates_[op.id()] != Fate::kNpu || operand.name == "x" ||
+         (op.kind() != OpKind::kReshape && op.kind() != OpKind::kState);
+}
+
+void Flow::MarkLive(BlockId block, const IdMap<OpId, bool>& on_npu) {
+  const auto keep = [&](OpId op) {
+    if (op.valid())
+      fates_[op] = on_npu[op] && !IsPrecompiled({module_, op}) ? Fate::kNpu : Fate::kHost;
+  };
+  for (const ValueId result : module_[block].results) keep(module_[result].producer);
+  for (const OpId id : llvm::reverse(module_[block].ops)) {
+    const OpView op(module_, id);
+    if (op.op().results.empty()) keep(id);
+    if (fates_[id] == Fate::kDropped) continue;
+    for (const Operand& operand : op.op().operands) {
+      if (Needs(op, operand)) keep(module_[operand.value].producer);
+    }
+  }
+}
+
+bool Flow::Leaves(ValueId value) const {
+  return uses_.is_returned(value) ||
+         llvm::any_of(uses_.users(value), [&](OpId user) { return fates_[user] == Fate::kHost; });
+}
+
+// Something has to write a tensor that leaves the NPU, and one buffer cannot have two shapes.
+bool Flow::IsRemovedReshape(const OpView& op) const {
+  const ValueId input = op.Input("x");
+  const bool shared =
+      uses_.users(input).size() > 1 && op.TypeOf(input).dims != op.ResultType().dims;
+  return !shared && !(from_outside_[input] && Leaves(op.op().results[0]));
+}
+
+bool Flow::IsWindow(ValueId result) const {
+  return !Leaves(result) && llvm::none_of(uses_.users(result), [&](OpId user) {
+    const OpKind kind = OpView(module_, user).kind();
+    return kind == OpKind::kTranspose || kind == OpKind::kTile || kind == OpKind::kGather ||
+           kind == OpKind::kScatter || kind == OpKind::kSlice;
+  });
+}
+
+bool Flow::AbsorbsPadding(OpId pad_id, OpId reader_id) const {
+  const OpView pad(module_, pad_id);
+  const OpView reader(module_, reader_id);
+  if (pad.type() != "tfl.PAD" || fates_[pad_id] != Fate::kNpu || fates_[reader_id] != Fate::kNpu ||
+      reader.kind() != OpKind::kConv || !pad.Input("x").valid() || pad.op().results.size() != 1 ||
+      reader.Input("x") != pad.op().results[0] ||
+      !SameQuantization(module_[pad.Input("x")], module_[pad.op().results[0]])) {
+    return false;
+  }
+  const std::vector<int64_t> sides = pad.Ints("paddings").value_or(std::vector<int64_t>());
+  const std::vector<int64_t> dilations = reader.Ints("dilations").value_or(std::vector<int64_t>());
+  const Dims& filter = reader.InputType("weight").dims;
+  if (sides.size() != 8 || filter.size() != 4 || dilations.size() != 2) return false;
+  const bool pads_itself = reader.String("padding") == "SAME" && (filter[1] > 1 || filter[2] > 1);
+  const auto within_kernel = [&](int axis) {
+    return std::max(sides[2 * axis], sides[2 * axis + 1]) <=
+           MultiplyDims(filter[axis] - 1, dilations[axis - 1]);
+  };
+  return !pads_itself && (sides[0] | sides[1] | sides[6] | sides[7]) == 0 && within_kernel(1) &&
+         within_kernel(2);
+}
+
+bool Flow::IsView(const OpView& op) const {
+  const auto& results = op.op().results;
+  if (results.empty() || !op.Input("x").valid()) return false;
+  switch (op.kind()) {
+    case OpKind::kReshape:
+      return IsRemovedReshape(op);
+    case OpKind::kSlice:
+      return llvm::all_of(results, [&](ValueId result) { return IsWindow(result); });
+    case OpKind::kPad:
+      return !uses_.is_returned(results[0]) &&
+             llvm::all_of(uses_.users(results[0]),
+                          [&](OpId user) { return AbsorbsPadding(op.id(), user); });
+    case OpKind::kTranspose:
+      // The two ends of a dilated convolution.
+      return op.Has("block_shape");
+    default:
+      return false;
+  }
+}
+
+}  // namespace seamline::ethos

@@ -1,0 +1,10 @@
+// Arm Ethos-U NPUs, as the Vela compiler uses them.
+#pragma once
+
+#include "targets/registry.h"
+
+namespace seamline {
+
+TargetFamily EthosFamily();
+
+}  // namespace seamline
