@@ -4,7 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/ops/mil/evaluate.h"
 #include "ir/ops/mil/implied.h"
+#include "ir/ops/mil/infer.h"
 #include "ir/ops/mil/work.h"
 #include "ir/strings.h"
 
@@ -30,62 +32,64 @@ class Table {
 
 void AddLayers(Table& t) {
   t.Add("conv", kConv, "x, weight, bias, strides, pad_type='valid', pad, dilations, groups=1",
-        {.work = ConvWork, .implied = ImpliedWindow});
+        {.infer = InferConv, .work = ConvWork, .implied = ImpliedWindow});
   t.Add("conv_quantized", kConv,
         "x, weight, bias, quantization_type, nbits=8, quant_scale, quant_bias, strides,"
         "pad_type='valid', pad, dilations, groups=1",
-        {.work = ConvWork, .implied = ImpliedWindow});
+        {.infer = InferConv, .work = ConvWork, .implied = ImpliedWindow});
   t.Add("conv_transpose", kConvTranspose,
         "x, weight, bias, strides, pad_type='valid', pad, dilations, groups=1, output_shape",
-        {.work = ConvTransposeWork, .implied = ImpliedWindow});
+        {.infer = InferConvTranspose, .work = ConvTransposeWork, .implied = ImpliedWindow});
   t.Add("avg_pool", kPool,
         "x, kernel_sizes, strides, pad_type='valid', pad, ceil_mode=false,"
         "exclude_padding_from_average=false",
-        {.work = PoolWork, .implied = ImpliedWindow});
+        {.infer = InferPool, .work = PoolWork, .implied = ImpliedWindow});
   t.Add("max_pool l2_pool", kPool,
         "x, kernel_sizes, strides, pad_type='valid', pad, ceil_mode=false",
-        {.work = PoolWork, .implied = ImpliedWindow});
-  t.Add("linear", kLinear, "x, weight, bias", {.work = LinearWork});
-  t.Add("matmul", kMatmul, "x, y, transpose_x=false, transpose_y=false", {.work = MatmulWork});
-  t.Add("einsum", kMatmul, "values..., equation", {.work = EinsumWork});
+        {.infer = InferPool, .work = PoolWork, .implied = ImpliedWindow});
+  t.Add("linear", kLinear, "x, weight, bias", {.infer = InferLinear, .work = LinearWork});
+  t.Add("matmul", kMatmul, "x, y, transpose_x=false, transpose_y=false",
+        {.infer = InferMatmul, .work = MatmulWork, .evaluate = EvaluateMatmul});
+  t.Add("einsum", kMatmul, "values..., equation", {.infer = InferEinsum, .work = EinsumWork});
   t.Add("scaled_dot_product_attention", kAttention, "query, key, value, attn_mask",
-        {.work = AttentionWork});
+        {.infer = InferAttention, .work = AttentionWork});
   t.Add("rnn", kRecurrent,
         "x, initial_h, weight_ih, weight_hh, bias, direction='forward', output_sequence=false,"
         "activation='tanh'",
-        {.work = RecurrentWork});
+        {.infer = InferRecurrent, .work = RecurrentWork});
   t.Add("gru", kRecurrent,
         "x, initial_h, weight_ih, weight_hh, bias, direction='forward', output_sequence=false,"
         "recurrent_activation='sigmoid', activation='tanh', reset_after, input_bias",
-        {.work = RecurrentWork});
+        {.infer = InferRecurrent, .work = RecurrentWork});
   t.Add("lstm", kRecurrent,
         "x, initial_h, initial_c, weight_ih, weight_hh, bias, peephole, weight_ih_back,"
         "weight_hh_back, bias_back, peephole_back, direction='forward', output_sequence=false,"
         "recurrent_activation='sigmoid', cell_activation='tanh', activation='tanh', clip",
-        {.work = RecurrentWork});
+        {.infer = InferRecurrent, .work = RecurrentWork});
 }
 
 void AddNorms(Table& t) {
   t.Add("batch_norm", kNorm, "x, mean, variance, gamma, beta, epsilon=1e-5",
-        {.work = PerElement<2>});
-  t.Add("instance_norm", kNorm, "x, gamma, beta, epsilon=1e-5", {.work = PerElement<7>});
+        {.infer = InferSame, .work = PerElement<2>});
+  t.Add("instance_norm", kNorm, "x, gamma, beta, epsilon=1e-5",
+        {.infer = InferSame, .work = PerElement<7>});
   t.Add("layer_norm", kNorm, "x, axes, gamma, beta, epsilon=1e-5",
-        {.work = PerElement<7>, .implied = ImpliedAxes});
-  t.Add("l2_norm", kNorm, "x, epsilon=1e-6", {.work = PerElement<3>});
+        {.infer = InferSame, .work = PerElement<7>, .implied = ImpliedAxes});
+  t.Add("l2_norm", kNorm, "x, epsilon=1e-6", {.infer = InferSame, .work = PerElement<3>});
   t.Add("local_response_norm", kNorm, "x, size, alpha=1e-4, beta=0.75, k=1.0",
-        {.work = LocalResponseWork});
-  t.Add("softmax", kSoftmax, "x, axis=-1", {.work = PerElement<5>});
+        {.infer = InferSame, .work = LocalResponseWork});
+  t.Add("softmax", kSoftmax, "x, axis=-1", {.infer = InferSame, .work = PerElement<5>});
 }
 
 void AddElementwise(Table& t) {
-  const OpInfo unary = {};
+  const OpInfo unary = {.infer = InferSame, .evaluate = EvaluateUnary};
   t.Add("relu relu6 sigmoid silu softplus softsign tanh", kActivation, "x", unary);
   t.Add("elu leaky_relu thresholded_relu", kActivation, "x, alpha", unary);
   t.Add("clamped_relu clip linear_activation scaled_tanh sigmoid_hard", kActivation,
         "x, alpha, beta", unary);
   t.Add("gelu", kActivation, "x, mode='EXACT'", unary);
-  t.Add("prelu", kActivation, "x, alpha");
-  t.Add("softplus_parametric", kActivation, "x, alpha, beta");
+  t.Add("prelu", kActivation, "x, alpha", {.infer = InferSame});
+  t.Add("softplus_parametric", kActivation, "x, alpha, beta", {.infer = InferSame});
   t.Add(
       "abs acos asin atan atanh ceil cos cosh erf exp exp2 floor logical_not round sign sin sinh "
       "sqrt square tan",
@@ -96,116 +100,141 @@ void AddElementwise(Table& t) {
   t.Add("threshold", kUnary, "x, alpha", unary);
 
   t.Add("add mul maximum minimum logical_and logical_or logical_xor", kBinary, "x, y",
-        {.commutative = true});
-  t.Add("sub real_div floor_div mod pow", kBinary, "x, y");
-  t.Add("equal not_equal", kCompare, "x, y", {.commutative = true});
-  t.Add("greater greater_equal less less_equal", kCompare, "x, y");
-  t.Add("select", kSelect, "cond, a, b");
-  t.Add("band_part", kSelect, "x, lower=-1, upper=-1");
-  t.Add("cast", kCast, "x, dtype");
+        {.commutative = true, .infer = InferBinary, .evaluate = EvaluateBinary});
+  t.Add("sub real_div floor_div mod pow", kBinary, "x, y",
+        {.infer = InferBinary, .evaluate = EvaluateBinary});
+  t.Add("equal not_equal", kCompare, "x, y",
+        {.commutative = true, .infer = InferBinary, .evaluate = EvaluateBinary});
+  t.Add("greater greater_equal less less_equal", kCompare, "x, y",
+        {.infer = InferBinary, .evaluate = EvaluateBinary});
+  t.Add("select", kSelect, "cond, a, b", {.infer = InferSelect, .evaluate = EvaluateSelect});
+  t.Add("band_part", kSelect, "x, lower=-1, upper=-1",
+        {.infer = InferSame, .evaluate = EvaluateBandPart});
+  t.Add("cast", kCast, "x, dtype", {.infer = InferCast, .evaluate = EvaluateCast});
   t.Add("quantize", kQuantize, "input, scale, zero_point, axis, output_dtype",
-        {.work = PerElement<2>});
-  t.Add("dequantize", kQuantize, "input, scale, zero_point, axis", {.work = PerElement<2>});
+        {.infer = InferQuantize, .work = PerElement<2>});
+  t.Add("dequantize", kQuantize, "input, scale, zero_point, axis",
+        {.infer = InferQuantize, .work = PerElement<2>});
 }
 
 void AddReductions(Table& t) {
   t.Add(
       "reduce_l1_norm reduce_l2_norm reduce_log_sum reduce_log_sum_exp reduce_max reduce_mean "
       "reduce_min reduce_prod reduce_sum reduce_sum_square",
-      kReduce, "x, axes, keep_dims=false", {.implied = ImpliedAxes});
-  t.Add("reduce_argmax reduce_argmin", kReduce, "x, axis=-1, keep_dims=false, output_dtype");
-  t.Add("cumsum", kReduce, "x, axis=0, exclusive=false, reverse=false");
-  t.Add("argsort", kSort, "x, axis=-1, ascending=false");
+      kReduce, "x, axes, keep_dims=false",
+      {.infer = InferReduce, .evaluate = EvaluateReduce, .implied = ImpliedAxes});
+  t.Add("reduce_argmax reduce_argmin", kReduce, "x, axis=-1, keep_dims=false, output_dtype",
+        {.infer = InferArgReduce});
+  t.Add("cumsum", kReduce, "x, axis=0, exclusive=false, reverse=false",
+        {.infer = InferSame, .evaluate = EvaluateCumsum});
+  t.Add("argsort", kSort, "x, axis=-1, ascending=false", {.infer = InferArgsort});
   t.Add("topk", kSort,
-        "x, k=1, axis=-1, ascending=false, sort, return_indices, output_indices_dtype");
+        "x, k=1, axis=-1, ascending=false, sort, return_indices, output_indices_dtype",
+        {.infer = InferTopk});
   t.Add("non_maximum_suppression", kSort,
-        "boxes, scores, iou_threshold, score_threshold, max_boxes, per_class_suppression=false");
-  t.Add("non_zero", kOther, "x", {.work = ScanWork});
-  t.Add("classify", kOther, "probabilities, classes", {.work = ScanWork});
+        "boxes, scores, iou_threshold, score_threshold, max_boxes, per_class_suppression=false",
+        {.infer = InferSuppression});
+  t.Add("non_zero", kOther, "x", {.infer = InferNonZero, .work = ScanWork});
+  t.Add("classify", kOther, "probabilities, classes", {.infer = InferClassify, .work = ScanWork});
 }
 
 void AddMovement(Table& t) {
-  t.Add("identity", kReshape, "x");
-  t.Add("reshape", kReshape, "x, shape");
-  t.Add("reshape_like", kReshape, "x, ref_tensors..., begins..., ends..., end_masks...");
-  t.Add("expand_dims", kReshape, "x, axes");
-  t.Add("squeeze", kReshape, "x, axes");
-  t.Add("flatten2d", kReshape, "x, axis=1");
+  t.Add("identity", kReshape, "x", {.infer = InferSame, .evaluate = EvaluateRetype});
+  t.Add("reshape", kReshape, "x, shape", {.infer = InferReshape, .evaluate = EvaluateRetype});
+  t.Add("reshape_like", kReshape, "x, ref_tensors..., begins..., ends..., end_masks...",
+        {.infer = InferReshapeLike, .evaluate = EvaluateRetype});
+  t.Add("expand_dims", kReshape, "x, axes", {.infer = InferExpandDims, .evaluate = EvaluateRetype});
+  t.Add("squeeze", kReshape, "x, axes", {.infer = InferSqueeze, .evaluate = EvaluateRetype});
+  t.Add("flatten2d", kReshape, "x, axis=1", {.infer = InferFlatten, .evaluate = EvaluateRetype});
 
-  t.Add("transpose", kTranspose, "x, perm");
-  t.Add("reverse", kTranspose, "x, axes", {.implied = ImpliedAxes});
-  t.Add("reverse_sequence", kTranspose, "x, lengths, seq_axis=0, batch_axis=0");
-  t.Add("depth_to_space", kTranspose, "x, block_size");
-  t.Add("pixel_shuffle", kTranspose, "x, upscale_factor");
-  t.Add("space_to_depth", kTranspose, "x, block_size");
-  t.Add("pixel_unshuffle", kTranspose, "x, downscale_factor");
-  t.Add("batch_to_space", kTranspose, "x, block_shape, crops");
-  t.Add("space_to_batch", kTranspose, "x, block_shape, paddings");
+  t.Add("transpose", kTranspose, "x, perm",
+        {.infer = InferTranspose, .evaluate = EvaluateTranspose});
+  t.Add("reverse", kTranspose, "x, axes",
+        {.infer = InferSame, .evaluate = EvaluateReverse, .implied = ImpliedAxes});
+  t.Add("reverse_sequence", kTranspose, "x, lengths, seq_axis=0, batch_axis=0",
+        {.infer = InferSame});
+  t.Add("depth_to_space", kTranspose, "x, block_size", {.infer = InferDepthToSpace});
+  t.Add("pixel_shuffle", kTranspose, "x, upscale_factor", {.infer = InferDepthToSpace});
+  t.Add("space_to_depth", kTranspose, "x, block_size", {.infer = InferSpaceToDepth});
+  t.Add("pixel_unshuffle", kTranspose, "x, downscale_factor", {.infer = InferSpaceToDepth});
+  t.Add("batch_to_space", kTranspose, "x, block_shape, crops", {.infer = InferBatchToSpace});
+  t.Add("space_to_batch", kTranspose, "x, block_shape, paddings", {.infer = InferSpaceToBatch});
 
   t.Add("slice_by_index", kSlice, "x, begin, end, stride, begin_mask, end_mask, squeeze_mask",
-        {.implied = ImpliedSlice});
-  t.Add("slice_by_size", kSlice, "x, begin, size");
-  t.Add("split", kSlice, "x, num_splits, split_sizes, axis");
-  t.Add("crop", kSlice, "x, crop_height, crop_width");
-  t.Add("sliding_windows", kSlice, "x, axis, size, stride=1");
-  t.Add("concat", kConcat, "values..., axis, interleave=false");
-  t.Add("stack", kConcat, "values..., axis");
-  t.Add("pad", kPad, "x, pad, mode='constant', constant_val=0.0");
-  t.Add("tile", kTile, "x, reps");
+        {.infer = InferSlice, .evaluate = EvaluateSlice, .implied = ImpliedSlice});
+  t.Add("slice_by_size", kSlice, "x, begin, size",
+        {.infer = InferSlice, .evaluate = EvaluateSlice});
+  t.Add("split", kSlice, "x, num_splits, split_sizes, axis",
+        {.infer = InferSplit, .evaluate = EvaluateSplit});
+  t.Add("crop", kSlice, "x, crop_height, crop_width", {.infer = InferCrop});
+  t.Add("sliding_windows", kSlice, "x, axis, size, stride=1", {.infer = InferSlidingWindows});
+  t.Add("concat", kConcat, "values..., axis, interleave=false",
+        {.infer = InferConcat, .evaluate = EvaluateConcat});
+  t.Add("stack", kConcat, "values..., axis", {.infer = InferStack, .evaluate = EvaluateConcat});
+  t.Add("pad", kPad, "x, pad, mode='constant', constant_val=0.0",
+        {.infer = InferPad, .evaluate = EvaluatePad});
+  t.Add("tile", kTile, "x, reps", {.infer = InferTile, .evaluate = EvaluateTile});
 
-  t.Add("gather", kGather, "x, indices, axis=0, batch_dims, validate_indices");
-  t.Add("gather_along_axis", kGather, "x, indices, axis=0, validate_indices");
-  t.Add("gather_nd", kGather, "x, indices, batch_dims, validate_indices");
+  t.Add("gather", kGather, "x, indices, axis=0, batch_dims, validate_indices",
+        {.infer = InferGather, .evaluate = EvaluateGather});
+  t.Add("gather_along_axis", kGather, "x, indices, axis=0, validate_indices",
+        {.infer = InferGatherAlongAxis});
+  t.Add("gather_nd", kGather, "x, indices, batch_dims, validate_indices", {.infer = InferGatherNd});
   t.Add("scatter scatter_along_axis", kScatter,
-        "data, indices, updates, axis=0, mode='add', validate_indices");
-  t.Add("scatter_nd", kScatter, "data, indices, updates, mode='add', validate_indices");
+        "data, indices, updates, axis=0, mode='add', validate_indices", {.infer = InferSame});
+  t.Add("scatter_nd", kScatter, "data, indices, updates, mode='add', validate_indices",
+        {.infer = InferSame});
   t.Add("slice_update", kScatter,
         "x, update, begin, end, stride, begin_mask, end_mask, squeeze_mask",
-        {.implied = ImpliedSlice});
+        {.infer = InferSame, .implied = ImpliedSlice});
 }
 
 void AddResizing(Table& t) {
-  t.Add("upsample_nearest_neighbor", kResize, "x, scale_factor_height=1, scale_factor_width=1");
+  t.Add("upsample_nearest_neighbor", kResize, "x, scale_factor_height=1, scale_factor_width=1",
+        {.infer = InferUpsample});
   t.Add("upsample_bilinear", kResize,
         "x, scale_factor_height=1, scale_factor_width=1, align_corners=true, half_pixel_centers",
-        {.work = PerElement<8>});
-  t.Add("resize_nearest_neighbor", kResize, "x, target_size_height, target_size_width");
+        {.infer = InferUpsample, .work = PerElement<8>});
+  t.Add("resize_nearest_neighbor", kResize, "x, target_size_height, target_size_width",
+        {.infer = InferResizeTo});
   t.Add("resize_bilinear", kResize,
         "x, target_size_height=1, target_size_width=1, sampling_mode='DEFAULT'",
-        {.work = PerElement<8>});
+        {.infer = InferResizeTo, .work = PerElement<8>});
   t.Add("resize", kResize,
         "x, shape, resized_dims, interpolation_mode='LINEAR', sampling_mode='DEFAULT'",
-        {.work = PerElement<8>});
+        {.infer = InferResize, .work = PerElement<8>});
   t.Add("crop_resize", kResize,
         "x, boxes, box_indices, roi, target_height=1, target_width=1, normalized_coordinates=false,"
         "spatial_scale=1.0, box_coordinate_mode='CORNERS_HEIGHT_FIRST', sampling_mode='DEFAULT',"
         "pad_value",
-        {.work = PerElement<8>});
+        {.infer = InferCropResize, .work = PerElement<8>});
   t.Add("affine", kResize,
         "x, transform_matrix, output_height, output_width, sampling_mode, padding_mode,"
         "padding_value, coordinates_mode, align_corners",
-        {.work = PerElement<8>});
+        {.infer = InferAffine, .work = PerElement<8>});
   t.Add("resample", kResize,
         "x, coordinates, sampling_mode, padding_mode, padding_value, coordinates_mode,"
         "align_corners",
-        {.work = PerElement<8>});
+        {.infer = InferResample, .work = PerElement<8>});
 }
 
 void AddSources(Table& t) {
-  t.Add("shape", kShape, "x");
-  t.Add("fill", kFill, "shape, value=0.0");
-  t.Add("fill_like", kFill, "ref_tensor, value=0.0");
-  t.Add("range_1d", kFill, "start, end, step");
-  t.Add("one_hot", kFill, "indices, one_hot_vector_size, axis=-1, on_value=1, off_value=0");
+  t.Add("shape", kShape, "x", {.infer = InferShape, .evaluate = EvaluateShape});
+  t.Add("fill", kFill, "shape, value=0.0", {.infer = InferFill, .evaluate = EvaluateFill});
+  t.Add("fill_like", kFill, "ref_tensor, value=0.0",
+        {.infer = InferFillLike, .evaluate = EvaluateFill});
+  t.Add("range_1d", kFill, "start, end, step", {.infer = InferRange, .evaluate = EvaluateRange});
+  t.Add("one_hot", kFill, "indices, one_hot_vector_size, axis=-1, on_value=1, off_value=0",
+        {.infer = InferOneHot});
 
-  const OpInfo random = {.effect = Effect::kRandom};
+  const OpInfo random = {.effect = Effect::kRandom, .infer = InferRandom};
   t.Add("random_bernoulli", kRandom, "shape, prob=0.5, seed=-1", random);
   t.Add("random_normal", kRandom, "shape, mean=0.0, stddev=1.0, seed=-1", random);
   t.Add("random_uniform", kRandom, "shape, low=0.0, high=1.0, seed=-1", random);
   t.Add("random_categorical", kRandom, "x, mode='logits', size=1, seed=-1",
-        {.effect = Effect::kRandom});
+        {.effect = Effect::kRandom, .infer = InferCategorical});
 
-  const OpInfo weight = {};
+  const OpInfo weight = {.infer = InferWeight};
   t.Add("constexpr_affine_dequantize", kWeight, "quantized_data, zero_point, scale, axis", weight);
   t.Add("constexpr_blockwise_shift_scale", kWeight, "data, scale, offset", weight);
   t.Add("constexpr_cast", kWeight, "source_val, output_dtype", weight);
@@ -218,15 +247,16 @@ void AddSources(Table& t) {
 }
 
 void AddControl(Table& t) {
-  t.Add("cond", kControl, "pred");
-  t.Add("while_loop", kControl, "loop_vars...");
-  t.Add("make_list", kList, "init_length=1, dynamic_length=true, elem_shape..., dtype='fp32'");
-  t.Add("list_length", kList, "ls");
-  t.Add("list_read", kList, "ls, index");
-  t.Add("list_gather", kList, "ls, indices");
-  t.Add("list_write", kList, "ls, index, value");
-  t.Add("list_scatter", kList, "ls, indices, value");
-  t.Add("read_state", kState, "input", {.effect = Effect::kRead});
+  t.Add("cond", kControl, "pred", {.infer = InferCond});
+  t.Add("while_loop", kControl, "loop_vars...", {.infer = InferWhileLoop});
+  t.Add("make_list", kList, "init_length=1, dynamic_length=true, elem_shape..., dtype='fp32'",
+        {.infer = InferMakeList});
+  t.Add("list_length", kList, "ls", {.infer = InferListLength});
+  t.Add("list_read", kList, "ls, index", {.infer = InferListRead});
+  t.Add("list_gather", kList, "ls, indices", {.infer = InferListRead});
+  t.Add("list_write", kList, "ls, index, value", {.infer = InferListWrite});
+  t.Add("list_scatter", kList, "ls, indices, value", {.infer = InferListWrite});
+  t.Add("read_state", kState, "input", {.effect = Effect::kRead, .infer = InferReadState});
   t.Add("write_state", kState, "input, data", {.effect = Effect::kWrite});
 }
 
