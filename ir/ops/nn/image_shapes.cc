@@ -1,6 +1,7 @@
 // The layers that work on the last axes of their input: channels, height and width.
 #include <array>
 #include <cmath>
+#include <optional>
 #include <string>
 
 #include "ir/ops/nn/shapes.h"
@@ -127,13 +128,21 @@ Result<Type> Reduce(const OpView& op) {
   return ReduceType(InputType(op), axes, /*keep_dims=*/true);
 }
 
+// The target is channels, height and width, with the sequence before them if it has four sizes.
 Result<Type> Reshape(const OpView& op) {
   const Type x = InputType(op);
   const std::vector<int64_t> target = ListOf(op, "targetShape");
-  if (target.size() != 4) return WithLastDims(x, target);
-  // A fourth size is the sequence's, which comes before the batch.
-  SL_ASSIGN(const Type image, WithLastDims(x, llvm::ArrayRef<int64_t>(target).drop_front()));
-  return WithDim(image, kSequence, std::max(target.front(), kUnknownDim));
+  if (!x.ranked) return x;
+  if (x.rank() < 3 || target.size() < 3 || target.size() > 4) {
+    return Fail("cannot reshape {} to {} sizes", x.ToString(), target.size());
+  }
+  PartialInts shape;
+  for (const int64_t dim : llvm::ArrayRef<int64_t>(x.dims).drop_back(3)) {
+    shape.push_back(dim >= 0 ? std::optional(dim) : std::nullopt);
+  }
+  shape.append(target.end() - 3, target.end());
+  if (target.size() == 4 && x.rank() == 5) shape.front() = target.front();
+  return ReshapeType(x, shape, /*zero_copies=*/false);
 }
 
 Result<Type> Flatten(const OpView& op) {
