@@ -30,6 +30,16 @@ include(tools/cmake/generated.cmake)
 set(warnings -Wall -Wextra -Wno-missing-field-initializers
              $<$<BOOL:${SEAMLINE_WERROR}>:-Werror>)
 
+# The sanitizer build is unoptimised, so most of its time would go into parsing these again. The
+# optimised build does without, and so shows up a missing include.
+function(seamline_precompile target)
+  if(SEAMLINE_SANITIZE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
+                              <variant> <fmt/format.h> <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h>
+                              <llvm/ADT/StringExtras.h> ${ARGN})
+  endif()
+endfunction()
+
 # One library per folder, each linking only the next, so that includes point one way.
 function(seamline_library name folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
@@ -37,6 +47,7 @@ function(seamline_library name folder)
   add_library(seamline_${name} STATIC ${sources})
   target_compile_options(seamline_${name} PRIVATE ${warnings})
   target_link_libraries(seamline_${name} PUBLIC ${ARGN})
+  seamline_precompile(seamline_${name})
 endfunction()
 
 seamline_library(ir ir seamline_generated seamline::llvm fmt::fmt nlohmann_json::nlohmann_json)

@@ -1,0 +1,116 @@
+// Time and peak memory of matching and of each strategy, at 10,000, 100,000 and 1,000,000 ops.
+#include <benchmark/benchmark.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdlib>
+#include <memory>
+#include <new>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "ir/uses.h"
+#include "passes/planner.h"
+#include "patterns/rules.h"
+#include "targets/registry.h"
+
+// Every allocation carries its size, so that the peak can be counted exactly and portably. LLVM's
+// small vectors spill through malloc and are not seen; they seldom do.
+namespace {
+
+size_t live_bytes = 0;
+size_t peak_bytes = 0;
+constexpr size_t kHeader = alignof(std::max_align_t);
+
+}  // namespace
+
+[[gnu::noinline]] void* operator new(size_t size) {
+  auto* block = static_cast<char*>(std::malloc(size + kHeader));
+  if (block == nullptr) throw std::bad_alloc();
+  *reinterpret_cast<size_t*>(block) = size;
+  live_bytes += size;
+  peak_bytes = std::max(peak_bytes, live_bytes);
+  return block + kHeader;
+}
+
+[[gnu::noinline]] void operator delete(void* pointer) noexcept {
+  if (pointer == nullptr) return;
+  char* block = static_cast<char*>(pointer) - kHeader;
+  live_bytes -= *reinterpret_cast<size_t*>(block);
+  std::free(block);
+}
+
+void operator delete(void* pointer, size_t /*size*/) noexcept { operator delete(pointer); }
+
+namespace seamline {
+namespace {
+
+// Residual blocks of conv, bias and relu, with a side branch, and in one block in four an op that
+// the ANE refuses.
+Module MakeNetwork(int64_t ops) {
+  Module module;
+  module.format = "mlprogram";
+  const Function& main = module[module.AddFunction("main")];
+  const Type type = Type::Tensor(DType::kFp16, {1, 64, 64, 64});
+  const ValueId weight = module.AddConstant("w", Tensor::Absent(Type::Tensor(DType::kFp16, {64, 64, 1, 1})));
+  const ValueId bias = module.AddConstant("b", Tensor::Absent(Type::Tensor(DType::kFp16, {64, 1, 1})));
+  const auto add = [&](const char* name, ValueId x, const char* second = nullptr, ValueId y = {}) {
+    Op op{.type = Symbol(name), .operands = {{Symbol("x"), x}}};
+    if (second != nullptr) op.operands.push_back({Symbol(second), y});
+    const OpId id = module.AppendOp(main.body, std::move(op));
+    const ValueId result = module.AddResult(id, "v" + std::to_string(id.index), type);
+    module.AddLayer(id, main.name, Symbol(), static_cast<int32_t>(id.index));
+    return result;
+  };
+  std::mt19937 random(1);
+  ValueId x = module.AddArgument(main.body, "x", type);
+  while (static_cast<int64_t>(module.num_ops()) < ops) {
+    const ValueId side = add(random() % 4 == 0 ? "mil.acos" : "mil.tanh", x);
+    const ValueId branch = add("mil.sigmoid", x);
+    const ValueId y = add("mil.relu", add("mil.add", add("mil.conv", x, "weight", weight), "y", bias));
+    x = add("mil.add", add("mil.mul", add("mil.add", y, "y", side), "y", branch), "y", x);
+  }
+  module[main.body].results = {x};
+  return module;
+}
+
+template <typename Work>
+void Measure(benchmark::State& state, Work work) {
+  const Module module = MakeNetwork(state.range(0));
+  const size_t before = peak_bytes = live_bytes;
+  for ([[maybe_unused]] const auto iteration : state) {
+    const auto result = work(module);
+    if (!result.ok()) state.SkipWithError(result.error().message.c_str());
+  }
+  state.counters["peak_MiB"] = static_cast<double>(peak_bytes - before) / (1 << 20);
+}
+
+void Matching(benchmark::State& state) {
+  RuleSet rules;
+  const Status status = rules.Add(R"(version 1 dialect mil
+    composite conv_bias_relu { match relu?(add(conv(x, const), const)) where x.dtype == "fp16" }
+    composite gate { match add(mul(_, sigmoid(x)), x) })", "benchmark");
+  if (!status.ok()) state.SkipWithError(status.error().message.c_str());
+  Measure(state, [&](const Module& module) { return FindComposites(rules, module, Uses(module), FunctionId(0)); });
+}
+
+void Planning(benchmark::State& state, Strategy strategy) {
+  const Result<std::unique_ptr<Target>> target = MakeTarget({.name = "m4", .units = Units::kCpuAndNe});
+  if (!target.ok()) return state.SkipWithError(target.error().message.c_str());
+  Measure(state, [&](const Module& module) { return MakePlan(module, **target, {.strategy = strategy}); });
+}
+
+void Sizes(benchmark::internal::Benchmark* benchmark) {
+  benchmark->RangeMultiplier(10)->Range(10'000, 1'000'000)->Unit(benchmark::kMillisecond);
+}
+
+BENCHMARK(Matching)->Apply(Sizes);
+BENCHMARK_CAPTURE(Planning, runtime, Strategy::kRuntime)->Apply(Sizes);
+BENCHMARK_CAPTURE(Planning, greedy, Strategy::kGreedy)->Apply(Sizes);
+BENCHMARK_CAPTURE(Planning, fastest, Strategy::kFastest)->Apply(Sizes);
+
+}  // namespace
+}  // namespace seamline
+
+BENCHMARK_MAIN();

@@ -1,0 +1,138 @@
+#include "ir/formats/text/printer.h"
+#include "passes/experiment.h"
+#include "passes/explain.h"
+#include "passes/sweep.h"
+#include "tests/support/planning.h"
+
+namespace seamline {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+Outcome Outline(const Module& module, const PlanOptions& options) {
+  return Ok(RunExperiment(module, *Ok(MakeTarget({.name = "bare"})), options, {.keep_outlined = true}));
+}
+
+TEST(Plan, CountsATensorOncePerReceivingDevice) {
+  const Plan plan = PlanOnBare(Ir(R"(func main(%x: fp16[8]) {
+    %a: fp16[100] = t.s(%x)
+    %b: fp16[10] = t.u(%a)
+    %c: fp16[?] = t.s(%b)
+    %d: fp16[1] = t.u(%c, %a)
+    return %d })"));
+  ASSERT_EQ(plan.switches.size(), 3U);
+  EXPECT_EQ(plan.switches[0].bytes, 200);
+  EXPECT_EQ(plan.switches[1].bytes, 20);
+  EXPECT_EQ(plan.switches[2].bytes, std::nullopt);
+  EXPECT_EQ(plan.switches[2].tensors.size(), 1U);
+  EXPECT_EQ(plan.totals.crossing_bytes, 220);
+}
+
+TEST(Plan, PlansNestedBlocksAfterTheirOp) {
+  const Plan plan = PlanOnBare(Ir(R"(func main(%x: fp16[8]) {
+    %a: fp16[8] = t.s(%x)
+    %r: fp16[8] = t.cond(%x) block() { %b: fp16[8] = t.s(%a) return %b }
+                             block() { %c: fp16[8] = t.u(%a) return %c }
+    %z: fp16[8] = t.s(%r)
+    return %z })"));
+  EXPECT_EQ(SegmentsOf(plan), "npu(a) cpu(r) npu(b) cpu(c) npu(z)");
+  EXPECT_EQ(plan.ops[3].layer.path.str(), "1/1");
+  EXPECT_EQ(Ok(FindPlanOp(plan, "1/1/0")), 3);
+  EXPECT_EQ(Ok(FindPlanOp(plan, "cond")), 1);
+  EXPECT_THAT(ErrorOf(FindPlanOp(plan, "s")), HasSubstr("means 3 ops"));
+}
+
+TEST(Plan, FollowsTensorsThroughPipelineStages) {
+  const Plan plan = PlanOnBare(Ir(R"(func main(%x: fp16[8]) {
+    %s: fp16[8] = core.stage(%x) block(%in: fp16[8]) { %a: fp16[8] = t.s(%in) return %a }
+    %t: fp16[8] = core.stage(%s) block(%in: fp16[8]) { %b: fp16[8] = t.u(%in) return %b }
+    return %t })"));
+  EXPECT_EQ(SegmentsOf(plan), "npu(a) cpu(b)");
+  EXPECT_EQ(plan.switches.at(0).bytes, 16);
+}
+
+TEST(Plan, ListsEveryLayerAfterFusionLoweringAndFolding) {
+  const Plan plan = PlanOnBare(Ir(R"(
+    layers { 0: t.conv "c" in main at 0  1: t.norm "n" in main at 1
+             2: t.shape "gone" in main at 2  3: t.big "y" in main at 3 }
+    func main(%x: fp16[8]) {
+      %n: fp16[8] = t.s(%x) from [0, 1]
+      %p: fp16[8000] = t.u(%n) from [3]
+      %y: fp16[8] = t.s(%p) from [3]
+      return %y })"));
+  EXPECT_EQ(DevicesOf(plan), "npu npu - cpu");
+  EXPECT_EQ(plan.ops[1].fused_into, 0);
+  EXPECT_EQ(plan.ops[1].cost, 0);
+  EXPECT_EQ(plan.ops[2].region, kNoIndex);
+  EXPECT_EQ(plan.ops[3].parts.size(), 2U);
+  EXPECT_NEAR(plan.ops[0].cost.value_or(0) + plan.ops[3].cost.value_or(0), 1, 1e-12);
+}
+
+TEST(Plan, KeepsACompositeTogetherAndGivesItOneRegion) {
+  const Module module = Ir(R"(func main(%x: fp16[8]) {
+    %a = mil.exp(%x)
+    %u = mil.tan(%x)
+    %b = mil.relu(%a)
+    %y = mil.add(%b, %u)
+    return %y })");
+  const std::string rules = "version 1 dialect mil composite pair on npu { match relu(exp(_)) }";
+  const Plan plan = PlanOnBare(module, {}, rules);
+  EXPECT_EQ(SegmentsOf(plan), "npu(a b) cpu(u y)");
+  EXPECT_EQ(plan.ops[0].region, plan.ops[2].region);
+  EXPECT_EQ(plan.regions.size(), 3U);
+  EXPECT_EQ(DevicesOf(PlanOnBare(module, {.deny = {"relu"}}, rules)), "cpu cpu cpu cpu");
+}
+
+TEST(Plan, OutlinesEachRegionAsAFunction) {
+  const Module module = Ir(R"(func main(%x: fp16[8]) {
+    const %w: fp16[8]
+    %a: fp16[8] = t.s(%x, %w)
+    %b: fp16[8] = t.s(%a)
+    %c: fp16[8] = t.u(%b)
+    return %c })");
+  EXPECT_EQ(PrintTextIr(Outline(module, {.allow = {"s"}, .merge_regions = true}).outlined, TextDetail::kBrief),
+            R"(seamline-ir 1
+format "mlprogram"
+
+func main(%x: fp16[8]) {
+  %b: fp16[8] = core.call(inputs: %x, @callee: "main_npu_0")
+  %c: fp16[8] = core.call(inputs: %b, @callee: "main_cpu_1")
+  return %c
+}
+
+func main_npu_0(%x: fp16[8]) {
+  @device: "npu"
+  const %w: fp16[8]
+  %a: fp16[8] = t.s(inputs: %x, inputs: %w)
+  %b: fp16[8] = t.s(inputs: %a)
+  return %b
+}
+
+func main_cpu_1(%b: fp16[8]) {
+  @device: "cpu"
+  %c: fp16[8] = t.u(inputs: %b)
+  return %c
+}
+)");
+}
+
+TEST(Plan, RefusesRecursiveCalls) {
+  const Module module = Ir(R"(
+    func main(%x: fp16[8]) { %y: fp16[8] = core.call(%x, @callee: "again") return %y }
+    func again(%x: fp16[8]) { %y: fp16[8] = core.call(%x, @callee: "main") return %y })");
+  EXPECT_THAT(ErrorOf(MakePlan(module, ScriptedTarget(), {})), HasSubstr("calls itself"));
+}
+
+TEST(Sweep, ListsFunctionsShapesAndRangeEnds) {
+  const Module module = Ir(R"(
+    func main(%x: fp16[1,?]) { flexible %x default [1, 8] shape [1, 8] shape [1, 16] return %x }
+    func long(%x: fp16[?]) { flexible %x default [4] range 2 64 return %x })");
+  std::vector<std::string> labels;
+  for (const SweepCase& one : ListCases(module, {}, {true, true})) labels.push_back(one.label);
+  EXPECT_THAT(labels, ElementsAre("main x=1x8", "main x=1x16", "long x=4", "long x=2", "long x=64"));
+  EXPECT_EQ(ListCases(module, {}, {}).size(), 1U);
+}
+
+}  // namespace
+}  // namespace seamline
