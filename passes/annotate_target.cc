@@ -3,6 +3,7 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <set>
 #include <string>
 #include <utility>
 
@@ -20,7 +21,8 @@ std::string Spelling(std::string_view name) {
   return plain;
 }
 
-// The op types that `names` mean, in the model or in any dialect; case and underscores aside.
+// The op types that `names` mean, in the model's or the target's dialects; case and underscores
+// aside.
 Result<TypeSet> ResolveTypes(PlanState& state, const std::vector<std::string>& names,
                              std::string_view flag) {
   TypeSet chosen;
@@ -31,7 +33,12 @@ Result<TypeSet> ResolveTypes(PlanState& state, const std::vector<std::string>& n
     if (seen.insert(type.id()).second) types.push_back(type);
   };
   for (const OpId op : state.graph().ops) consider(state.module()[op].type);
-  for (const std::string_view dialect : DialectNames()) {
+  std::set<std::string_view> dialects(state.info().dialects.begin(), state.info().dialects.end());
+  for (const Symbol type : types) dialects.insert(type.dialect());
+  if (state.source().num_layers() > 0) {
+    dialects.insert(state.source()[LayerId(0)].type.dialect());
+  }
+  for (const std::string_view dialect : dialects) {
     for (const OpInfo& info : DialectOps(dialect)) consider(info.type);
   }
   for (const std::string& name : names) {

@@ -53,8 +53,10 @@ Module MakeNetwork(int64_t ops) {
   module.format = "mlprogram";
   const Function& main = module[module.AddFunction("main")];
   const Type type = Type::Tensor(DType::kFp16, {1, 64, 64, 64});
-  const ValueId weight = module.AddConstant("w", Tensor::Absent(Type::Tensor(DType::kFp16, {64, 64, 1, 1})));
-  const ValueId bias = module.AddConstant("b", Tensor::Absent(Type::Tensor(DType::kFp16, {64, 1, 1})));
+  const ValueId weight =
+      module.AddConstant("w", Tensor::Absent(Type::Tensor(DType::kFp16, {64, 64, 1, 1})));
+  const ValueId bias =
+      module.AddConstant("b", Tensor::Absent(Type::Tensor(DType::kFp16, {64, 1, 1})));
   const auto add = [&](const char* name, ValueId x, const char* second = nullptr, ValueId y = {}) {
     Op op{.type = Symbol(name), .operands = {{Symbol("x"), x}}};
     if (second != nullptr) op.operands.push_back({Symbol(second), y});
@@ -68,7 +70,8 @@ Module MakeNetwork(int64_t ops) {
   while (static_cast<int64_t>(module.num_ops()) < ops) {
     const ValueId side = add(random() % 4 == 0 ? "mil.acos" : "mil.tanh", x);
     const ValueId branch = add("mil.sigmoid", x);
-    const ValueId y = add("mil.relu", add("mil.add", add("mil.conv", x, "weight", weight), "y", bias));
+    const ValueId y =
+        add("mil.relu", add("mil.add", add("mil.conv", x, "weight", weight), "y", bias));
     x = add("mil.add", add("mil.mul", add("mil.add", y, "y", side), "y", branch), "y", x);
   }
   module[main.body].results = {x};
@@ -90,15 +93,20 @@ void Matching(benchmark::State& state) {
   RuleSet rules;
   const Status status = rules.Add(R"(version 1 dialect mil
     composite conv_bias_relu { match relu?(add(conv(x, const), const)) where x.dtype == "fp16" }
-    composite gate { match add(mul(_, sigmoid(x)), x) })", "benchmark");
+    composite gate { match add(mul(_, sigmoid(x)), x) })",
+                                  "benchmark");
   if (!status.ok()) state.SkipWithError(status.error().message.c_str());
-  Measure(state, [&](const Module& module) { return FindComposites(rules, module, Uses(module), FunctionId(0)); });
+  Measure(state, [&](const Module& module) {
+    return FindComposites(rules, module, Uses(module), FunctionId(0));
+  });
 }
 
 void Planning(benchmark::State& state, Strategy strategy) {
-  const Result<std::unique_ptr<Target>> target = MakeTarget({.name = "m4", .units = Units::kCpuAndNe});
+  const Result<std::unique_ptr<Target>> target =
+      MakeTarget({.name = "m4", .units = Units::kCpuAndNe});
   if (!target.ok()) return state.SkipWithError(target.error().message.c_str());
-  Measure(state, [&](const Module& module) { return MakePlan(module, **target, {.strategy = strategy}); });
+  Measure(state,
+          [&](const Module& module) { return MakePlan(module, **target, {.strategy = strategy}); });
 }
 
 void Sizes(benchmark::internal::Benchmark* benchmark) {

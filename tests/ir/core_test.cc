@@ -19,7 +19,8 @@ using ::testing::HasSubstr;
 TEST(Type, SizesAreUnknownRatherThanWrong) {
   EXPECT_EQ(Type::Tensor(DType::kUint3, {3, 3}).bytes(), 4);
   EXPECT_EQ(Type::Tensor(DType::kFp16, {2, kUnknownDim}).bytes(), std::nullopt);
-  EXPECT_EQ(Type::Tensor(DType::kFp16, {int64_t{1} << 40, int64_t{1} << 40}).elements(), std::nullopt);
+  EXPECT_EQ(Type::Tensor(DType::kFp16, {int64_t{1} << 40, int64_t{1} << 40}).elements(),
+            std::nullopt);
   EXPECT_EQ(Type::Tensor(DType::kFp32, {int64_t{1} << 62}).bytes(), std::nullopt);
 }
 
@@ -59,17 +60,20 @@ TEST(Strings, KeepsModelTextHarmless) {
 }
 
 TEST(Files, ReadsTextHoweverItWasSaved) {
-  for (const std::string_view bytes : {"a\nb"sv, "\xef\xbb\xbf\x61\r\nb"sv, "a\rb"sv, "\xff\xfe\x61\0\r\0\n\0b\0"sv,
-                                       "\xfe\xff\0a\0\n\0b"sv, "a\0\n\0b\0"sv}) {
+  for (const std::string_view bytes :
+       {"a\nb"sv, "\xef\xbb\xbf\x61\r\nb"sv, "a\rb"sv, "\xff\xfe\x61\0\r\0\n\0b\0"sv,
+        "\xfe\xff\0a\0\n\0b"sv, "a\0\n\0b\0"sv}) {
     EXPECT_EQ(Ok(DecodeText(bytes)), "a\nb");
   }
 }
 
 TEST(Files, NamesWhatIsWrong) {
   const TempDir folder;
-  EXPECT_THAT(ErrorOf(ReadTextFile(folder.Path("none"))), HasSubstr("none: cannot open: no such file"));
-  EXPECT_THAT(ErrorOf(ReadTextFile(folder.Write("m", "version https://git-lfs.github.com/spec/v1\n"))),
-              HasSubstr("Git LFS pointer"));
+  EXPECT_THAT(ErrorOf(ReadTextFile(folder.Path("none"))),
+              HasSubstr("none: cannot open: no such file"));
+  EXPECT_THAT(
+      ErrorOf(ReadTextFile(folder.Write("m", "version https://git-lfs.github.com/spec/v1\n"))),
+      HasSubstr("Git LFS pointer"));
   EXPECT_THAT(ErrorOf(ResolveInside("a/b", "a/b/c", "../../bb/w.bin")), HasSubstr("leads outside"));
   EXPECT_THAT(ErrorOf(ResolveInside("a/b", "a/b", "/w.bin")), HasSubstr("leads outside"));
   EXPECT_EQ(Ok(ResolveInside("a/b/", "a/b/c", "../w.bin")), "a/b/w.bin");
@@ -104,12 +108,14 @@ TEST(Dependencies, OrdersAccessesToOneStateThroughBlocks) {
 }
 
 TEST(Editor, KeepsNamesAndProvenance) {
-  Module module = Ir("func main(%x: fp16[1]) { %a: fp16[1] = t.f(%x) %y: fp16[1] = t.g(%a) return %y }");
+  Module module =
+      Ir("func main(%x: fp16[1]) { %a: fp16[1] = t.f(%x) %y: fp16[1] = t.g(%a) return %y }");
   const OpId f = OpNamed(module, "a");
   const OpId g = OpNamed(module, "y");
   Editor editor(module);
-  const OpId fused = editor.InsertBefore(g, {.type = Symbol("t.fg"), .operands = module[f].operands},
-                                         {Type::Tensor(DType::kFp16, {1})});
+  const OpId fused =
+      editor.InsertBefore(g, {.type = Symbol("t.fg"), .operands = module[f].operands},
+                          {Type::Tensor(DType::kFp16, {1})});
   editor.Inherit(fused, f);
   editor.Replace(module[g].results[0], module[fused].results[0]);
   editor.Erase(f);
@@ -122,7 +128,8 @@ TEST(Editor, KeepsNamesAndProvenance) {
 }
 
 TEST(Verifier, FindsAUseOfAnErasedOp) {
-  Module module = Ir("func main(%x: fp16[1]) { %a: fp16[1] = t.f(%x) %y: fp16[1] = t.g(%a) return %y }");
+  Module module =
+      Ir("func main(%x: fp16[1]) { %a: fp16[1] = t.f(%x) %y: fp16[1] = t.g(%a) return %y }");
   Editor editor(module);
   editor.Erase(OpNamed(module, "a"));
   Ok(editor.Commit());

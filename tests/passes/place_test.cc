@@ -17,7 +17,8 @@ Module Row(const std::vector<std::string>& ops) {
   return Ir(text + fmt::format("return %o{} }}", i - 1));
 }
 
-Plan PlanRow(const std::vector<std::string>& ops, Units units = Units::kAll, const PlanOptions& options = {}) {
+Plan PlanRow(const std::vector<std::string>& ops, Units units = Units::kAll,
+             const PlanOptions& options = {}) {
   return Ok(MakePlan(Row(ops), ScriptedTarget(units), options));
 }
 
@@ -35,7 +36,8 @@ TEST(Place, OffloadsOnlyWhatPaysForItsSwitches) {
 }
 
 TEST(Place, HonoursEachChoiceOfUnits) {
-  const std::vector<std::string> ops = {"@cpu: 9.0, @gpu: 1.0, @ane: 2.0", "@cpu: 9.0, @gpu: 2.0, @ane: 1.0"};
+  const std::vector<std::string> ops = {"@cpu: 9.0, @gpu: 1.0, @ane: 2.0",
+                                        "@cpu: 9.0, @gpu: 2.0, @ane: 1.0"};
   EXPECT_EQ(DevicesOf(PlanRow(ops, Units::kAll)), "gpu ane");
   EXPECT_EQ(DevicesOf(PlanRow(ops, Units::kCpuAndNe)), "ane ane");
   EXPECT_EQ(DevicesOf(PlanRow(ops, Units::kCpuAndGpu)), "gpu gpu");
@@ -47,7 +49,8 @@ TEST(Place, HonoursEachChoiceOfUnits) {
 }
 
 TEST(Place, TellsStrandedFromCheaperElsewhere) {
-  const Plan plan = PlanRow({kHeavy, kRefused, kLight, kLight, kRefused, kHeavy, "@cpu: 0.01, @ane: 3.0"});
+  const Plan plan =
+      PlanRow({kHeavy, kRefused, kLight, kLight, kRefused, kHeavy, "@cpu: 0.01, @ane: 3.0"});
   EXPECT_EQ(DevicesOf(plan), "ane cpu cpu cpu cpu ane cpu");
   EXPECT_EQ(plan.ops[0].why, Why::kOffloaded);
   EXPECT_EQ(plan.ops[1].why, Why::kUnsupported);
@@ -93,11 +96,13 @@ TEST(Place, LeavesAnUnknownCostUnknown) {
 }
 
 TEST(Place, AllowAndDenyOverruleTheTarget) {
-  EXPECT_EQ(DevicesOf(PlanRow({kHeavy, kRefused, kHeavy}, Units::kAll, {.allow = {"F"}})), "ane ane ane");
+  EXPECT_EQ(DevicesOf(PlanRow({kHeavy, kRefused, kHeavy}, Units::kAll, {.allow = {"F"}})),
+            "ane ane ane");
   const Plan denied = PlanRow({kHeavy}, Units::kCpuAndNe, {.deny = {"t.f"}});
   EXPECT_EQ(DevicesOf(denied), "cpu");
   EXPECT_EQ(denied.ops[0].reasons[0].refusal.rule, "deny");
-  EXPECT_THAT(ErrorOf(MakePlan(Row({kHeavy}), ScriptedTarget(), {.allow = {"sofmax"}})),
+  const Module module = Ir("func main(%x: fp16[1]) { %y = mil.relu(%x) return %y }");
+  EXPECT_THAT(ErrorOf(MakePlan(module, ScriptedTarget(), {.allow = {"sofmax"}})),
               HasSubstr("did you mean 'softmax'"));
 }
 

@@ -11,7 +11,8 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 Outcome Outline(const Module& module, const PlanOptions& options) {
-  return Ok(RunExperiment(module, *Ok(MakeTarget({.name = "bare"})), options, {.keep_outlined = true}));
+  return Ok(
+      RunExperiment(module, *Ok(MakeTarget({.name = "bare"})), options, {.keep_outlined = true}));
 }
 
 TEST(Plan, CountsATensorOncePerReceivingDevice) {
@@ -91,7 +92,8 @@ TEST(Plan, OutlinesEachRegionAsAFunction) {
     %b: fp16[8] = t.s(%a)
     %c: fp16[8] = t.u(%b)
     return %c })");
-  EXPECT_EQ(PrintTextIr(Outline(module, {.allow = {"s"}, .merge_regions = true}).outlined, TextDetail::kBrief),
+  EXPECT_EQ(PrintTextIr(Outline(module, {.allow = {"s"}, .merge_regions = true}).outlined,
+                        TextDetail::kBrief),
             R"(seamline-ir 1
 format "mlprogram"
 
@@ -130,7 +132,8 @@ TEST(Sweep, ListsFunctionsShapesAndRangeEnds) {
     func long(%x: fp16[?]) { flexible %x default [4] range 2 64 return %x })");
   std::vector<std::string> labels;
   for (const SweepCase& one : ListCases(module, {}, {true, true})) labels.push_back(one.label);
-  EXPECT_THAT(labels, ElementsAre("main x=1x8", "main x=1x16", "long x=4", "long x=2", "long x=64"));
+  EXPECT_THAT(labels,
+              ElementsAre("main x=1x8", "main x=1x16", "long x=4", "long x=2", "long x=64"));
   EXPECT_EQ(ListCases(module, {}, {}).size(), 1U);
 }
 

@@ -29,8 +29,10 @@ class Sample {
   Sample(unsigned seed, int size, bool with_state = false) : random_(seed) {
     for (int i = 0; i < size; ++i) {
       Node node{.type = Below(3) > 0 ? "t.s" : "t.u", .elements = 1 + Below(200)};
-      if (with_state && Below(3) == 0) node.type = Below(2) == 0 ? "mil.read_state" : "mil.coreml_update_state";
-      for (int n = node.type == "mil.read_state" ? 0 : 1 + Below(3); n > 0; --n) node.inputs.push_back(Below(i + 1) - 1);
+      if (with_state && Below(3) == 0)
+        node.type = Below(2) == 0 ? "mil.read_state" : "mil.coreml_update_state";
+      for (int n = node.type == "mil.read_state" ? 0 : 1 + Below(3); n > 0; --n)
+        node.inputs.push_back(Below(i + 1) - 1);
       node.after = node.inputs;
       std::erase(node.after, -1);
       for (int j = 0; j < i && node.type.starts_with("mil"); ++j) {
@@ -101,7 +103,8 @@ bool FitsInRegions(const std::vector<Node>& nodes, int regions) {
     group.reserve(nodes.size());
     size_t next = 0;
     for (const Node& node : nodes) {
-      group.push_back(node.type == "t.s" ? digits[next++] : regions + static_cast<int>(group.size()));
+      group.push_back(node.type == "t.s" ? digits[next++]
+                                         : regions + static_cast<int>(group.size()));
     }
     fits = fits || IsAcyclic(nodes, group);
   });
@@ -120,7 +123,8 @@ TEST(Properties, MergedRegionsAreAcyclicAndFewest) {
   for (unsigned seed = 0; seed < 150; ++seed) {
     const Sample sample(seed, 11, seed % 2 == 0);
     const Plan plan = PlanOnBare(sample.Build(), {.merge_regions = true});
-    const auto count = static_cast<int>(std::ranges::count(plan.regions, Device::kNpu, &Region::device));
+    const auto count =
+        static_cast<int>(std::ranges::count(plan.regions, Device::kNpu, &Region::device));
     EXPECT_TRUE(IsAcyclic(sample.nodes, RegionsOf(plan))) << seed;
     EXPECT_TRUE(count == 0 || !FitsInRegions(sample.nodes, count - 1)) << seed;
     with_several += count > 1 ? 1 : 0;
@@ -131,11 +135,13 @@ TEST(Properties, MergedRegionsAreAcyclicAndFewest) {
 TEST(Properties, EveryStrategyKeepsDataAndStateInOrder) {
   for (unsigned seed = 0; seed < 90; ++seed) {
     const Sample sample(seed, 30, true);
-    const Plan plan = Ok(MakePlan(sample.Build(), ScriptedTarget(), {.strategy = static_cast<Strategy>(seed % 3)}));
+    const Plan plan = Ok(
+        MakePlan(sample.Build(), ScriptedTarget(), {.strategy = static_cast<Strategy>(seed % 3)}));
     std::set<int> done;
     for (const Segment& segment : plan.segments) {
       for (const int32_t op : segment.ops) {
-        for (const int earlier : sample.nodes[op].after) EXPECT_TRUE(done.contains(earlier)) << seed;
+        for (const int earlier : sample.nodes[op].after)
+          EXPECT_TRUE(done.contains(earlier)) << seed;
         done.insert(op);
       }
     }
@@ -170,11 +176,14 @@ TEST(Properties, TheRuntimesPathIsTheShortest) {
       double ms = device.back() > 0 ? kSwitch : 0;
       for (size_t i = 0; i < device.size(); ++i) {
         ms += sample.nodes[i].ms[device[i]];
-        if (i == 0 || device[i] != device[i - 1]) ms += (i > 0 ? kSwitch : 0) + (device[i] > 0 ? kSwitch : 0);
+        if (i == 0 || device[i] != device[i - 1])
+          ms += (i > 0 ? kSwitch : 0) + (device[i] > 0 ? kSwitch : 0);
       }
       least = std::min(least, ms);
     });
-    EXPECT_NEAR(Ok(MakePlan(sample.Build(), ScriptedTarget(), {})).totals.ms.value_or(0), least, 1e-9) << seed;
+    EXPECT_NEAR(Ok(MakePlan(sample.Build(), ScriptedTarget(), {})).totals.ms.value_or(0), least,
+                1e-9)
+        << seed;
   }
 }
 
@@ -222,7 +231,9 @@ TEST(Properties, FastestIsNeverSlowerThanTheOtherStrategies) {
     const auto latency = [&](Strategy strategy) {
       return Ok(MakePlan(module, ScriptedTarget(), {.strategy = strategy})).totals.latency_ms;
     };
-    EXPECT_LE(latency(Strategy::kFastest), std::min(latency(Strategy::kRuntime), latency(Strategy::kGreedy))) << seed;
+    EXPECT_LE(latency(Strategy::kFastest),
+              std::min(latency(Strategy::kRuntime), latency(Strategy::kGreedy)))
+        << seed;
   }
 }
 
@@ -230,7 +241,8 @@ TEST(Properties, OutlinedTextPlansAsTheModelDid) {
   const std::unique_ptr<Target> bare = Ok(MakeTarget({.name = "bare"}));
   for (unsigned seed = 0; seed < 40; ++seed) {
     const PlanOptions options{.allow = {"t.s"}, .merge_regions = seed % 2 == 0};
-    const Outcome outcome = Ok(RunExperiment(Sample(seed, 20, true).Build(), *bare, options, {.keep_outlined = true}));
+    const Outcome outcome =
+        Ok(RunExperiment(Sample(seed, 20, true).Build(), *bare, options, {.keep_outlined = true}));
     const std::string text = PrintTextIr(outcome.outlined);
     const Module again = Ir(text);
     EXPECT_EQ(PrintTextIr(again), text);

@@ -41,7 +41,8 @@ class ScriptedTarget : public Target {
   Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
     for (const OpId op : graph.ops) {
       for (BackendId backend = 1; backend < info().backends.size(); ++backend) {
-        if (OpView(graph.module, op).Has(info().backends[backend].name)) support[op].backends.insert(backend);
+        if (OpView(graph.module, op).Has(info().backends[backend].name))
+          support[op].backends.insert(backend);
       }
     }
     return {};
@@ -56,7 +57,8 @@ class ScriptedTarget : public Target {
 };
 
 // On `bare`, whose NPU takes the op type "t.s".
-inline Plan PlanOnBare(const Module& module, PlanOptions options = {}, std::string_view rules = "version 1") {
+inline Plan PlanOnBare(const Module& module, PlanOptions options = {},
+                       std::string_view rules = "version 1") {
   const std::unique_ptr<Target> target = Ok(MakeTarget({.name = "bare"}));
   target->rules().BeginLayer();
   Ok(target->rules().Add(rules, "test.rules"));
