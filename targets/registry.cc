@@ -10,7 +10,6 @@
 #include "targets/ethos/target.h"
 
 namespace seamline {
-namespace {
 
 std::string NormalisedName(std::string_view name) {
   std::string lower = Lowercase(name);
@@ -21,6 +20,8 @@ std::string NormalisedName(std::string_view name) {
   if (joined.starts_with("iphone-1")) joined.erase(joined.find('-'), 1);
   return joined;
 }
+
+namespace {
 
 Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetOptions& options) {
   for (const auto& setting : options.settings) {

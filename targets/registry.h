@@ -38,6 +38,9 @@ struct TargetFamily {
 
 const std::vector<TargetFamily>& TargetFamilies();
 
+// "Apple M4 Pro" as "m4-pro".
+std::string NormalisedName(std::string_view name);
+
 // The name may be written loosely, as in "Apple M4 Pro".
 Result<std::unique_ptr<Target>> MakeTarget(TargetOptions options);
 

@@ -116,7 +116,9 @@ class AppleTarget : public Target {
 };
 
 Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
-  SL_ASSIGN(Chip chip, FindChip(options.name));
+  const auto folder = options.settings.find("fitted");
+  SL_ASSIGN(Chip chip,
+            FindChip(options.name, folder != options.settings.end() ? folder->second : ""));
   std::vector<Profile> profiles;
   for (const std::string& path : options.profiles) {
     SL_ASSIGN(profiles.emplace_back(), Profile::Load(path));
@@ -147,7 +149,11 @@ double EstimateOn(const Backend& backend, const CostTable& costs, const CostFeat
 }  // namespace apple
 
 TargetFamily AppleFamily() {
-  return {.name = "apple", .names = apple::ChipNames, .make = apple::Make};
+  return {
+      .name = "apple",
+      .names = apple::ChipNames,
+      .make = apple::Make,
+      .settings = {{"fitted", "Apple: a folder from tools/fit, in place of the built-in rates"}}};
 }
 
 }  // namespace seamline

@@ -1,23 +1,23 @@
 #include "targets/apple/chips.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
+#include <system_error>
 
 #include "ir/embedded.h"
 #include "ir/strings.h"
 #include "targets/apple/json_fields.h"
+#include "targets/apple/profile.h"
 
 namespace seamline::apple {
 namespace {
 
 using nlohmann::json;
 
-json ParseEmbedded(std::string_view path) {
-  return json::parse(FindEmbeddedFile(path).value_or("{}"), nullptr, /*allow_exceptions=*/false);
-}
-
 const json& Catalogue() {
-  static const json catalogue = ParseEmbedded("targets/apple/data/chips.json");
+  static const json catalogue =
+      json::parse(FindEmbeddedFile("targets/apple/data/chips.json").value_or("{}"));
   return catalogue;
 }
 
@@ -28,7 +28,24 @@ const json* FindEntry(std::string_view list, std::string_view name) {
   return nullptr;
 }
 
-Status Inherit(const json& entry, Fitted fitted, Chip& chip) {
+Result<CostTable> FittedCosts(std::string_view chip, const std::string& folder) {
+  if (folder.empty()) {
+    // The rest of the file, on support, is far longer and only the op chart reads it.
+    const auto keep = [](int depth, json::parse_event_t event, const json& value) {
+      return depth != 1 || event != json::parse_event_t::key || value == "costs";
+    };
+    const std::string_view text = FindEmbeddedFile(FittedProfilePath(chip)).value_or("{}");
+    return CostTable::FromJson(Field(json::parse(text, keep, /*allow_exceptions=*/false), "costs"));
+  }
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(folder, ignored)) return Fail("{}: is not a folder", folder);
+  const std::string path = fmt::format("{}/{}.json", folder, chip);
+  if (!std::filesystem::exists(path, ignored)) return CostTable();
+  SL_ASSIGN(const Profile profile, Profile::Load(path));
+  return profile.costs;
+}
+
+Status Inherit(const json& entry, const std::string& fitted_folder, Chip& chip) {
   for (const auto& value : Field(entry, "values").items()) {
     chip.values[value.key()] = value.value().get<int64_t>();
   }
@@ -39,10 +56,8 @@ Status Inherit(const json& entry, Fitted fitted, Chip& chip) {
   }
   SL_ASSIGN(const CostTable assumed, CostTable::FromJson(Field(entry, "assumed_costs")));
   chip.costs.Overlay(assumed);
-  if (fitted == Fitted::kWithout) return {};
-  const json profile = ParseEmbedded(FittedProfilePath(StringField(entry, "name")));
-  SL_ASSIGN(const CostTable measured, CostTable::FromJson(Field(profile, "costs")));
-  chip.costs.Overlay(measured);
+  SL_ASSIGN(const CostTable fitted, FittedCosts(StringField(entry, "name"), fitted_folder));
+  chip.costs.Overlay(fitted);
   return {};
 }
 
@@ -82,7 +97,7 @@ std::string FittedProfilePath(std::string_view chip) {
   return fmt::format("targets/apple/data/fitted/{}.json", chip);
 }
 
-Result<Chip> FindChip(std::string_view name, Fitted fitted) {
+Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
   const json* phone = FindEntry("phones", name);
   Chip chip{.name = phone != nullptr ? StringField(*phone, "chip") : std::string(name)};
   const json* entry = FindEntry("chips", chip.name);
@@ -90,7 +105,7 @@ Result<Chip> FindChip(std::string_view name, Fitted fitted) {
     return Fail("unknown Apple chip '{}'{}", Printable(name), DidYouMean(name, ChipNames()));
   }
   for (const std::string& ancestor : Ancestry(chip.name)) {
-    SL_TRY(Inherit(*FindEntry("chips", ancestor), fitted, chip));
+    SL_TRY(Inherit(*FindEntry("chips", ancestor), fitted_folder, chip));
   }
   const std::string title = StringField(*entry, "title");
   chip.title =

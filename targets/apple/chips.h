@@ -29,12 +29,10 @@ struct Chip {
   CostTable costs;
 };
 
-enum class Fitted : uint8_t { kWith, kWithout };
-
 // Chips, then phones.
 std::vector<std::string> ChipNames();
-// Without the fitted rates, only the assumed ones remain: a fit from scratch starts there.
-Result<Chip> FindChip(std::string_view name, Fitted fitted = Fitted::kWith);
+// With a `fitted_folder`, its CHIP.json profiles stand in for all the built-in fitted rates.
+Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder = {});
 // The chip and those that it inherits from, the most distant first.
 std::vector<std::string> Ancestry(std::string_view chip);
 // Where the fitted profile of `chip` is embedded, if it has one.

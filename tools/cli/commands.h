@@ -11,5 +11,6 @@ void AddDiffCommand(Command& root);
 void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
 void AddWhatIfCommand(Command& root);
+void AddLearnCommand(Command& root);
 
 }  // namespace seamline

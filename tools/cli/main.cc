@@ -9,6 +9,7 @@ void DeclareCommands(seamline::Command& root) {
   AddInspectCommand(root);
   AddOptCommand(root);
   AddWhatIfCommand(root);
+  AddLearnCommand(root);
 }
 
 }  // namespace

@@ -192,13 +192,66 @@ Rate FitRate(Device device, CostKind kind, const SampleSet& set, const CostTable
   return rate;
 }
 
+bool HasSampleIn(const SampleSet* set, double from, double to) {
+  if (set == nullptr) return false;
+  const auto first = set->lower_bound({from, 0, 0});
+  return first != set->end() && first->second.features.step < to;
+}
+
+// Plans show only the chosen device's estimates, so the others' rates often come from smaller ops
+// or another chip. Where such a rate would outrun the ANE's measured one, it is put just below it,
+// unless it was assumed to be the faster all along. Null if nothing changes.
+std::optional<Rate> KeepBelowAne(const Rate& rate, const SampleSet* samples, const Rate& ane,
+                                 const std::optional<Rate>& old_ane) {
+  std::vector<double> edges;
+  for (const Rate* one : {&rate, &ane}) {
+    for (const Rate::Step& step : one->steps) edges.push_back(step.from);
+  }
+  std::ranges::sort(edges);
+  edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+  Rate result{.form = rate.form, .basis = rate.basis, .samples = samples ? rate.samples : 0};
+  bool changed = false;
+  for (size_t i = 0; i < edges.size(); ++i) {
+    double value = rate.At(edges[i]);
+    const bool meant = rate.basis == Rate::Basis::kAssumed && old_ane && !old_ane->steps.empty() &&
+                       value > old_ane->At(edges[i]) * kBoundMargin;
+    const double to = i + 1 < edges.size() ? edges[i + 1] : HUGE_VAL;
+    if (value > ane.At(edges[i]) && !meant && !HasSampleIn(samples, edges[i], to)) {
+      value = Rounded(ane.At(edges[i]) / kBoundMargin);
+      changed = true;
+    }
+    if (i == 0 || value != result.steps.back().giga_per_second) {
+      result.steps.push_back({edges[i], value});
+    }
+  }
+  if (samples == nullptr) result.basis = Rate::Basis::kAssumed;
+  return changed ? std::optional(result) : std::nullopt;
+}
+
 // The order of the sets puts each device's bandwidth first, and the others are judged against it.
-CostTable FitAll(const SampleSets& sets, CostTable known) {
+CostTable FitAll(const SampleSets& sets, const CostTable& before) {
+  CostTable known = before;
   CostTable learnt;
   for (const auto& [key, set] : sets) {
     const Rate rate = FitRate(key.first, key.second, set, known);
     known.Set(key.first, key.second, rate);
     learnt.Set(key.first, key.second, rate);
+  }
+  for (const auto& [key, set] : sets) {
+    const CostKind kind = key.second;
+    const Rate& ane = *known.rate(key.first, kind);
+    if (key.first != Device::kAne || kind == CostKind::kBytes || ane.form != Rate::Form::kWork) {
+      continue;
+    }
+    for (Device device : {Device::kCpu, Device::kGpu}) {
+      const std::optional<Rate>& rate = known.rate(device, kind);
+      if (!rate || rate->form != Rate::Form::kWork) continue;
+      const auto samples = sets.find({device, kind});
+      const std::optional<Rate> lower =
+          KeepBelowAne(*rate, samples != sets.end() ? &samples->second : nullptr, ane,
+                       before.rate(Device::kAne, kind));
+      if (lower) learnt.Set(device, kind, *lower);
+    }
   }
   return learnt;
 }
