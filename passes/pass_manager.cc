@@ -6,6 +6,7 @@
 #include "ir/strings.h"
 #include "ir/verifier.h"
 #include "passes/calls.h"
+#include "passes/canonicalise.h"
 #include "passes/stages.h"
 
 namespace seamline {
@@ -13,6 +14,14 @@ namespace {
 
 constexpr PassInfo kPasses[] = {
     {"inline-calls", "Replace each call by its function's ops", InlineCalls},
+    {"bind-shapes", "Give flexible inputs their --shape, or their default one", BindShapes},
+    {"bind-params", "Make each input that --param names a constant", BindParams},
+    {"infer-types", "Work out the type of every result", InferTypesPass},
+    {"fold-constants", "Compute the ops whose operands are all constant", FoldConstants},
+    {"fold-scale-axis", "Fold batch norms and scales into conv and linear weights", FoldScaleAxis},
+    {"dynamic-to-static", "Make computed shapes constant where they are known", DynamicToStatic},
+    {"alter-layout", "Move transposes through elementwise ops, and cancel them", AlterLayout},
+    {"dead-code", "Remove the ops that no result depends on", RemoveDeadCode},
     {"rewrite", "Apply the rewrites in --rules files; rewrite=NAME applies one"},
     {"merge-composite", "Group the ops that composites match", nullptr, MergeComposite},
     {"annotate-target", "Give each op its backends", nullptr, AnnotateTarget, Stage::kModel,

@@ -60,8 +60,7 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
   const auto is_flexible = [&](FunctionId id) {
     return !state.module()[id].flexible_inputs.empty();
   };
-  if (CheckPassName("bind-shapes").ok() &&
-      (!state.options().shapes.empty() || any_function(is_flexible))) {
+  if (!state.options().shapes.empty() || any_function(is_flexible)) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));

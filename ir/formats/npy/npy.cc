@@ -1,0 +1,89 @@
+#include "ir/formats/npy/npy.h"
+
+#include <llvm/ADT/StringRef.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <utility>
+
+#include "ir/files.h"
+#include "ir/ops/kernels.h"
+#include "ir/strings.h"
+
+namespace seamline {
+namespace {
+
+// The header is a Python dictionary. This is what follows a key's colon.
+llvm::StringRef After(llvm::StringRef header, llvm::StringRef key) {
+  return header.split(key).second.split(':').second.ltrim();
+}
+
+// From a byte order, a kind and a size in bytes, as in "<f4".
+Result<DType> ParseDescription(llvm::StringRef text) {
+  const std::string bits = std::to_string(8 * (ParseInt(text.substr(2)).value_or(0) % 16));
+  const llvm::StringRef kind = text.substr(1, 1);
+  std::optional<DType> dtype;
+  if (kind == "b" && bits == "8") dtype = DType::kBool;
+  if (kind == "f") dtype = ParseDType("fp" + bits);
+  if (kind == "i") dtype = ParseDType("int" + bits);
+  if (kind == "u") dtype = ParseDType("uint" + bits);
+  if (!dtype || text.size() != 3) return Fail("holds something other than plain numbers or bools");
+  return *dtype;
+}
+
+Result<Dims> ParseShape(llvm::StringRef text) {
+  if (!text.consume_front("(") || !text.contains(')')) return Fail("its header has no shape");
+  Dims dims;
+  for (const std::string& size : Split(text.split(')').first, ',')) {
+    dims.push_back(ParseInt(size).value_or(kUnknownDim));
+  }
+  return dims;
+}
+
+}  // namespace
+
+Result<Tensor> ParseNpy(std::string_view bytes) {
+  constexpr size_t kLengthAt = 8;
+  if (bytes.starts_with("PK")) return Fail("is a .npz archive; save one array with numpy.save");
+  if (!bytes.starts_with("\x93NUMPY") || bytes.size() < kLengthAt + 4) {
+    return Fail("is not a .npy file");
+  }
+  const int version = static_cast<uint8_t>(bytes[6]);
+  if (version < 1 || version > 3) return Fail("has the unknown .npy version {}", version);
+  const size_t header_at = kLengthAt + (version == 1 ? 2 : 4);
+  uint32_t length = 0;
+  std::memcpy(&length, &bytes[kLengthAt], header_at - kLengthAt);
+  if (length > bytes.size() - header_at) return Fail("ends inside its header");
+  const llvm::StringRef header = bytes.substr(header_at, length);
+
+  const llvm::StringRef description = After(header, "'descr'").substr(1).split('\'').first;
+  SL_ASSIGN(const DType dtype, ParseDescription(description));
+  SL_ASSIGN(const Dims dims, ParseShape(After(header, "'shape'")));
+  Type type = Type::Tensor(dtype, dims);
+  std::string data(bytes.substr(header_at + length));
+  if (std::cmp_not_equal(type.bytes().value_or(-1), data.size())) {
+    return Fail("has {} bytes of data, which is not the size of {}", data.size(), type.ToString());
+  }
+  const int width = BitWidth(dtype) / 8;
+  for (auto at = data.begin(); description[0] == '>' && at != data.end(); at += width) {
+    std::reverse(at, at + width);
+  }
+  if (!std::string_view(After(header, "'fortran_order'")).starts_with("True")) {
+    return Tensor::FromBytes(type, std::move(data));
+  }
+  std::ranges::reverse(type.dims);
+  Dims perm;
+  for (int axis = type.rank(); axis-- > 0;) perm.push_back(axis);
+  return TransposeTensor(Tensor::FromBytes(type, std::move(data)), perm);
+}
+
+Result<Tensor> ReadNpy(const std::string& path) {
+  SL_ASSIGN(const auto file, MappedFile::Open(path));
+  Result<Tensor> tensor = ParseNpy(file->bytes());
+  if (!tensor.ok()) return tensor.error().In(path);
+  return tensor;
+}
+
+}  // namespace seamline
