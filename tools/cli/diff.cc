@@ -11,8 +11,10 @@
 #include "tools/cli/output.h"
 #include "tools/cli/planning_flags.h"
 #include "tools/cli/recorded.h"
+#include "tools/cli/view_flags.h"
 #include "tools/report/diff_json.h"
 #include "tools/report/diff_text.h"
+#include "tools/report/plan_files.h"
 
 namespace seamline {
 namespace {
@@ -23,22 +25,23 @@ struct DiffFlags {
   bool all_ops = false;
   PlanningFlags planning;
   OutputFlags output;
+  ViewFlags view;
 };
 
-std::vector<std::string> Extensions() { return {".json"}; }
-
-Result<std::string> Render(const Diff& diff, std::string_view /*extension*/) {
-  return DiffJson(diff);
-}
+std::vector<std::string> Extensions() { return ReportExtensions({".json"}); }
 
 Result<Exit> RunDiff(const DiffFlags& flags) {
   std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
   inputs.push_back(flags.recorded);
   SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
+  SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   SL_ASSIGN(RecordedRun run, ReadRecordedRun(flags.recorded, module, flags.model, flags.planning));
   SL_ASSIGN(const Diff diff, MakeDiff(module, *run.target, run.options, std::move(run.record)));
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view type) { return Render(diff, type); }));
+  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+    if (extension == ".json") return DiffJson(diff);
+    return RenderDiff(diff, extension, view);
+  }));
   SL_TRY(
       Print(flags.output.json ? DiffJson(diff) : DiffText(diff, StyleForStdout(), flags.all_ops)));
   return diff.summary.differs ? Exit::kDifferent : Exit::kSuccess;
@@ -55,6 +58,7 @@ void AddDiffCommand(Command& root) {
                    "output. Its chip, OS and compute units are used unless you give them");
   AddPlanningFlags(command, flags->planning);
   AddOutputFlags(command, flags->output, Extensions());
+  AddViewFlags(command, flags->view);
   command.Flag("--ops", flags->all_ops, "List every op that differs");
   command.Examples({"seamline diff model.mlpackage capture.json",
                     "seamline diff model.mlpackage model.mlperf -o diff.svg",

@@ -13,7 +13,9 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/planning_flags.h"
+#include "tools/cli/view_flags.h"
 #include "tools/report/experiment.h"
+#include "tools/report/plan_files.h"
 #include "tools/report/plan_tables.h"
 
 namespace seamline {
@@ -31,9 +33,10 @@ struct OptFlags {
   bool no_outline = false;
   PlanningFlags planning;
   OutputFlags output;
+  ViewFlags view;
 };
 
-std::vector<std::string> Extensions() { return {".slir", ".json", ".csv"}; }
+std::vector<std::string> Extensions() { return ReportExtensions({".json", ".slir"}); }
 
 bool Writes(const OptFlags& flags, std::string_view extension) {
   return llvm::any_of(flags.output.files,
@@ -72,9 +75,12 @@ Status Report(const OptFlags& flags, const Outcome& before, const Outcome& after
                       ComparesRules(flags) ? "the target's pipeline without your rules"
                                            : "the model with no pass run",
                       flags.times};
+  SL_ASSIGN(const ViewOptions picture, ReadViewOptions(flags.view));
   SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".json") return ExperimentJson(view);
-    if (extension == ".csv") return PlanCsv(after.plan);
+    if (llvm::is_contained(ReportExtensions(), extension)) {
+      return RenderPair({&before.plan, "Before"}, {&after.plan, "After"}, extension, picture);
+    }
     return PrintTextIr(flags.no_outline ? after.module : after.outlined,
                        flags.no_weights ? TextDetail::kNoWeights : TextDetail::kFull);
   }));
@@ -117,6 +123,7 @@ void AddOptCommand(Command& root) {
   command.Option("--set", "NAME=VALUE", flags->settings, "Give a rewrite's parameter a value");
   AddPlanningFlags(command, flags->planning);
   AddOutputFlags(command, flags->output, Extensions());
+  AddViewFlags(command, flags->view);
   command.Option("--print-after", "PASS", flags->print_after,
                  "Print the IR after this pass, or after all");
   command.Flag("--time", flags->times, "Show each pass's time, as a terminal always does");

@@ -1,6 +1,7 @@
 // seamline plan: where each op runs, why, and where the devices switch.
 #include <memory>
 #include <utility>
+#include <vector>
 
 #include "ir/formats/load.h"
 #include "ir/strings.h"
@@ -10,7 +11,9 @@
 #include "tools/cli/output.h"
 #include "tools/cli/planning_flags.h"
 #include "tools/cli/recorded.h"
+#include "tools/cli/view_flags.h"
 #include "tools/report/matrix.h"
+#include "tools/report/plan_files.h"
 #include "tools/report/plan_json.h"
 #include "tools/report/plan_tables.h"
 #include "tools/report/plan_text.h"
@@ -24,10 +27,12 @@ struct PlanFlags {
   PlanningFlags planning;
   SweepScope sweep;
   bool all_ops = false;
+  std::string by;
   OutputFlags output;
+  ViewFlags view;
 };
 
-std::vector<std::string> Extensions() { return {".json", ".csv"}; }
+std::vector<std::string> Extensions() { return ReportExtensions({".json"}); }
 
 Result<Matrix> PlanRecorded(const PlanFlags& flags, const Module& module) {
   if (flags.sweep.functions || flags.sweep.shapes) {
@@ -61,19 +66,50 @@ Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
   return matrix;
 }
 
-Status ReportOne(const PlanFlags& flags, const Plan& plan) {
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
-    return extension == ".csv" ? PlanCsv(plan) : PlanJson(plan);
-  }));
-  return Print(flags.output.json ? PlanJson(plan)
-                                 : PlanText(plan, StyleForStdout(), flags.all_ops));
+// The page lets its reader try the other compute units too.
+Result<std::string> PageWithAllUnits(const PlanFlags& flags, const Module& module, const Plan& plan,
+                                     const ViewOptions& view) {
+  PlanFlags wider = flags;
+  wider.planning.units.clear();
+  for (const Units units : kAllUnits) {
+    if (units != plan.units) wider.planning.units.emplace_back(UnitsName(units));
+  }
+  SL_ASSIGN(const Matrix others, PlanAll(wider, module));
+  std::vector<Side> sides(std::size(kAllUnits));
+  const auto add = [&](const Plan& one) {
+    sides[static_cast<size_t>(one.units)] = {&one, std::string(UnitsName(one.units))};
+  };
+  add(plan);
+  for (const Plan& other : others.plans) add(other);
+  return RenderPlansPage("Compute units", sides, static_cast<size_t>(plan.units), view);
 }
 
-Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix) {
+Status ReportOne(const PlanFlags& flags, const Module& module, const Plan& plan,
+                 const ViewOptions& view) {
+  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+    if (extension == ".json") return PlanJson(plan);
+    if (extension == ".html" && plan.has_units && !plan.recorded) {
+      return PageWithAllUnits(flags, module, plan, view);
+    }
+    return RenderPlan(plan, extension, view);
+  }));
+  if (flags.output.json) return Print(PlanJson(plan));
+  const auto text = flags.by.empty() ? PlanText : PlanTextByModule;
+  return Print(text(plan, StyleForStdout(), flags.all_ops));
+}
+
+Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix, const ViewOptions& view) {
+  if (!flags.by.empty()) return Fail("--by module shows one case; plan it alone");
   SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".csv") return MatrixCsv(matrix);
     if (extension == ".json") return MatrixJson(matrix);
-    return Fail("several cases can be written only as .json or .csv; to draw one, plan it alone");
+    if (extension != ".html") {
+      return Fail("several cases go only in .html, .json or .csv; to draw one, plan it alone");
+    }
+    std::vector<Side> sides;
+    for (size_t i = 0; i < matrix.plans.size(); ++i)
+      sides.push_back({&matrix.plans[i], matrix.labels[i]});
+    return RenderPlansPage("Case", sides, 0, view);
   }));
   return Print(flags.output.json ? MatrixJson(matrix)
                                  : MatrixText(matrix, StyleForStdout(), flags.all_ops));
@@ -83,11 +119,15 @@ Result<Exit> RunPlan(const PlanFlags& flags) {
   std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
   if (!flags.recorded.empty()) inputs.push_back(flags.recorded);
   SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
+  SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
+  if (!flags.by.empty() && flags.by != "module")
+    return Fail("--by: only 'module' is known, not {}", Quote(flags.by));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   SL_ASSIGN(const Matrix matrix, PlanAll(flags, module));
   // The document's shape follows from the command line alone, not from the model.
   const bool several = matrix.plans.size() > 1 || flags.sweep.functions || flags.sweep.shapes;
-  SL_TRY(several ? ReportSeveral(flags, matrix) : ReportOne(flags, matrix.plans.front()));
+  SL_TRY(several ? ReportSeveral(flags, matrix, view)
+                 : ReportOne(flags, module, matrix.plans.front(), view));
   return Exit::kSuccess;
 }
 
@@ -105,6 +145,8 @@ void AddPlanCommand(Command& root) {
   command.Option("--recorded", "FILE", flags->recorded,
                  "Show the placement that this record holds, not the predicted one");
   AddOutputFlags(command, flags->output, Extensions());
+  AddViewFlags(command, flags->view);
+  command.Option("--by", "module", flags->by, "Group cost and devices by the network's modules");
   command.Flag("--ops", flags->all_ops, "List every op");
   command.Examples(
       {"seamline plan model.mlpackage --target m4-pro -o plan.svg",

@@ -12,43 +12,12 @@
 #include <vector>
 
 #include "ir/strings.h"
+#include "passes/diff.h"
 #include "tools/report/table.h"
 #include "tools/report/wording.h"
 
 namespace seamline {
 namespace {
-
-// One of each kind of figure that ops carry, in order of first use.
-std::vector<Figure> FigureKinds(const Plan& plan) {
-  std::vector<Figure> kinds;
-  for (const PlanOp& op : plan.ops) {
-    for (const Figure& figure : op.figures) {
-      if (!llvm::any_of(kinds, [&](const Figure& kind) { return kind.key == figure.key; })) {
-        kinds.push_back(figure);
-      }
-    }
-  }
-  return kinds;
-}
-
-const Figure* FindFigure(const PlanOp& op, const Figure& kind) {
-  const auto* found = llvm::find_if(op.figures, [&](const Figure& f) { return f.key == kind.key; });
-  return found != op.figures.end() ? found : nullptr;
-}
-
-// The op's position, under its function where there are several, and its block: "main/12/1/3".
-std::string Position(const Plan& plan, const PlanOp& op) {
-  std::string text;
-  if (plan.functions.size() > 1) text = fmt::format("{}/", op.layer.function.str());
-  if (!op.layer.path.empty()) text += fmt::format("{}/", op.layer.path.str());
-  return text + std::to_string(op.layer.index);
-}
-
-std::string MovedBytes(const Work& work) {
-  if (!work.input_bytes || !work.weight_bytes || !work.output_bytes) return "?";
-  const int64_t sum = AddDims(AddDims(*work.input_bytes, *work.weight_bytes), *work.output_bytes);
-  return sum < 0 ? "?" : FormatBytes(sum);
-}
 
 std::string Number(std::optional<double> value) {
   return value ? fmt::format("{:.9g}", *value) : "";
@@ -87,6 +56,36 @@ std::vector<ModuleTotal> TotalByModule(const Plan& plan) {
 
 }  // namespace
 
+std::vector<Figure> FigureKinds(const Plan& plan) {
+  std::vector<Figure> kinds;
+  for (const PlanOp& op : plan.ops) {
+    for (const Figure& figure : op.figures) {
+      if (!llvm::any_of(kinds, [&](const Figure& kind) { return kind.key == figure.key; })) {
+        kinds.push_back(figure);
+      }
+    }
+  }
+  return kinds;
+}
+
+const Figure* FindFigure(const PlanOp& op, const Figure& kind) {
+  const auto* found = llvm::find_if(op.figures, [&](const Figure& f) { return f.key == kind.key; });
+  return found != op.figures.end() ? found : nullptr;
+}
+
+std::optional<int64_t> MovedBytes(const Work& work) {
+  if (!work.input_bytes || !work.weight_bytes || !work.output_bytes) return std::nullopt;
+  const int64_t sum = AddDims(AddDims(*work.input_bytes, *work.weight_bytes), *work.output_bytes);
+  return sum < 0 ? std::nullopt : std::optional(sum);
+}
+
+std::string OpPosition(const Plan& plan, const PlanOp& op) {
+  std::string text;
+  if (plan.functions.size() > 1) text = fmt::format("{}/", op.layer.function.str());
+  if (!op.layer.path.empty()) text += fmt::format("{}/", op.layer.path.str());
+  return text + std::to_string(op.layer.index);
+}
+
 std::string OpTableText(const Plan& plan, const Style& style) {
   const bool has_sources = llvm::any_of(plan.ops, [](auto& op) { return !op.source.empty(); });
   const std::vector<Figure> kinds = FigureKinds(plan);
@@ -108,7 +107,8 @@ std::string OpTableText(const Plan& plan, const Style& style) {
 
   Table table(std::move(columns));
   for (const PlanOp& op : plan.ops) {
-    std::vector<Cell> row = {{Position(plan, op), Tone::kDim},
+    const std::optional<int64_t> bytes = MovedBytes(op.work);
+    std::vector<Cell> row = {{OpPosition(plan, op), Tone::kDim},
                              op.layer.type.base(),
                              DisplayName(op),
                              op.outputs.empty() ? "" : FormatType(plan.tensors[op.outputs[0]].type),
@@ -118,7 +118,7 @@ std::string OpTableText(const Plan& plan, const Style& style) {
                              op.device ? FormatShare(op.cost) : "",
                              op.device ? FormatMs(op.ms) : "",
                              op.work.flops ? FormatLarge(*op.work.flops) : "?",
-                             MovedBytes(op.work)};
+                             bytes ? FormatBytes(*bytes) : "?"};
     for (const Figure& kind : kinds) {
       const Figure* figure = FindFigure(op, kind);
       row.emplace_back(figure != nullptr ? FormatFigure(*figure) : "");
@@ -217,6 +217,32 @@ std::string PlanCsv(const Plan& plan) {
       row.emplace_back(figure != nullptr ? fmt::format("{:.15g}", figure->value) : "");
     }
     table.Add(std::move(row));
+  }
+  return table.Csv();
+}
+
+std::string DiffCsv(const Diff& diff) {
+  Table table({{"function"},
+               {"path"},
+               {"index"},
+               {"op"},
+               {"output"},
+               {"predicted"},
+               {"actual"},
+               {"cause"},
+               {"detail"},
+               {"message"},
+               {"cost"},
+               {"source"}});
+  for (size_t i = 0; i < diff.ops.size(); ++i) {
+    const PlanOp& source = diff.predicted.ops[i];
+    const DiffOp& op = diff.ops[i];
+    table.Add({source.layer.function.str(), source.layer.path.str(),
+               std::to_string(source.layer.index), source.layer.type.base(), source.layer.output,
+               op.predicted ? DeviceName(*op.predicted) : "",
+               op.actual ? DeviceName(*op.actual) : "",
+               op.cause == Mismatch::kNone ? "" : MismatchName(op.cause), op.detail, op.message,
+               Number(op.cost), source.source.str()});
   }
   return table.Csv();
 }

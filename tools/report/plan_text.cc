@@ -89,6 +89,11 @@ class Summary {
     return std::move(out_);
   }
 
+  std::string ByModule(size_t max_rows) && {
+    Title();
+    return out_ + '\n' + ModuleTableText(plan_, style_, max_rows);
+  }
+
  private:
   std::string Label(std::string_view text, Tone tone = Tone::kBold) const {
     return style_.Paint(tone, text) + std::string(10 - text.size(), ' ');
@@ -156,6 +161,7 @@ class Summary {
     if (totals.latency_ms && totals.latency_ms != totals.ms) Line(Label("Latency"), Latency());
     std::vector<std::string> figures;
     for (const Figure& figure : totals.figures) {
+      if (figure.value == 0) continue;
       figures.push_back(fmt::format("{} {}", figure.label.str(), FormatFigure(figure)));
     }
     if (!figures.empty()) Line(Label("Figures"), Join(figures, "; "));
@@ -291,6 +297,10 @@ std::string SegmentStrip(const Plan& plan, const Style& style, int max_lines,
     left -= step.segments;
   }
   return out + '\n';
+}
+
+std::string PlanTextByModule(const Plan& plan, const Style& style, bool all_modules) {
+  return Summary(plan, style, {}).ByModule(all_modules ? kEvery : 30);
 }
 
 std::string PlanText(const Plan& plan, const Style& style, bool all_ops) {

@@ -1,6 +1,7 @@
 #include "tools/report/style.h"
 
 #include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/Unicode.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -8,6 +9,8 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
+#include <vector>
 
 #include "ir/strings.h"
 
@@ -31,6 +34,21 @@ size_t NextCharacter(std::string_view text, size_t at) {
 size_t PreviousCharacter(std::string_view text, size_t at) {
   for (--at; at > 0 && IsContinuation(text[at]);) --at;
   return at;
+}
+
+// A number stays with its unit, and a separator with what comes before it.
+std::vector<std::string> Words(std::string_view text) {
+  static constexpr std::array kUnits = {"ms", "µs", "s", "B", "KiB", "MiB", "GiB", "·"};
+  std::vector<std::string> words;
+  for (std::string& word : Split(text, ' ')) {
+    const std::string_view bare = std::string_view(word).substr(0, word.find_first_of(",;)\x1b"));
+    if (!words.empty() && llvm::is_contained(kUnits, bare)) {
+      words.back() += ' ' + word;
+    } else {
+      words.push_back(std::move(word));
+    }
+  }
+  return words;
 }
 
 std::string_view Environment(const char* name) {
@@ -110,7 +128,7 @@ std::string Wrap(std::string_view text, int width, std::string_view lead) {
   const int indent = TextWidth(lead);
   std::string out(lead);
   int column = indent;
-  for (const std::string& word : Split(text, ' ')) {
+  for (const std::string& word : Words(text)) {
     const int length = TextWidth(word);
     if (column > indent && column + 1 + length > width) {
       out += '\n';

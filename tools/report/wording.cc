@@ -44,6 +44,21 @@ std::string WithoutPositions(std::string_view name) {
   return out;
 }
 
+std::optional<std::string> CompareEstimates(const Plan& plan, llvm::ArrayRef<const PlanOp*> ops) {
+  double here = 0;
+  double there = 0;
+  for (const PlanOp* op : ops) {
+    const float own = op->device_ms[static_cast<size_t>(op->device.value_or(Device::kCpu))];
+    const float other = op->device_ms[static_cast<size_t>(plan.accelerator)];
+    if (own < 0 || other < 0) return std::nullopt;
+    here += own;
+    there += other;
+  }
+  return fmt::format("{}: {} here, {} on the {}",
+                     here < there ? "estimated cheaper" : "not worth a switch", FormatMs(here),
+                     FormatMs(there), DeviceLabel(plan.accelerator));
+}
+
 std::string OffAcceleratorText(const Plan& plan, const PlanOp& op) {
   if (op.why == Why::kStranded && op.blame != kNoIndex) {
     const PlanOp& blamed = plan.ops[op.blame];
@@ -56,14 +71,9 @@ std::string OffAcceleratorText(const Plan& plan, const PlanOp& op) {
     }
     return op.cause != kNoIndex ? RefusalText(plan.causes[op.cause].refusal) : "unsupported";
   }
-  const float here = op.device_ms[static_cast<size_t>(op.device.value_or(Device::kCpu))];
-  const float there = op.device_ms[static_cast<size_t>(plan.accelerator)];
-  const std::string_view accelerator = DeviceLabel(plan.accelerator);
-  if (here < 0 || there < 0) {
-    return op.cause != kNoIndex ? RefusalText(plan.causes[op.cause].refusal) : "cheaper elsewhere";
-  }
-  return fmt::format("{}: {} here, {} on the {}", here < there ? "cheaper" : "not worth a switch",
-                     FormatMs(here), FormatMs(there), accelerator);
+  return CompareEstimates(plan, {&op})
+      .value_or(op.cause != kNoIndex ? RefusalText(plan.causes[op.cause].refusal)
+                                     : "cheaper elsewhere");
 }
 
 }  // namespace
@@ -207,6 +217,12 @@ std::string RefusalText(const Refusal& refusal) {
 std::string CauseKind(const Plan& plan, const Cause& cause) {
   if (cause.why != Why::kUnsupported) return "cheaper elsewhere";
   return !cause.ops.empty() && plan.ops[cause.ops[0]].unknown ? "unknown" : "unsupported";
+}
+
+std::optional<std::string> EstimatesText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+  std::vector<const PlanOp*> chosen;
+  for (const int32_t op : ops) chosen.push_back(&plan.ops[op]);
+  return CompareEstimates(plan, chosen);
 }
 
 std::string WhyText(const Plan& plan, const PlanOp& op) {

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "passes/plan.h"
 
@@ -40,6 +41,8 @@ std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
 std::string RefusalText(const Refusal& refusal);
 // "unsupported", "unknown" or "cheaper elsewhere".
 std::string CauseKind(const Plan& plan, const Cause& cause);
+// "estimated cheaper: 1 ms here, 2 ms on the ANE"; null if an op lacks one of the two estimates.
+std::optional<std::string> EstimatesText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
 // Why the op is off the accelerator, and how close the choice was. Empty if there is nothing to
 // say.
 std::string WhyText(const Plan& plan, const PlanOp& op);

@@ -1,0 +1,69 @@
+// Drawing single ops. A view says which ops get a node, alone or folded together, and the canvas
+// then draws the tensors that flow between those nodes.
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "passes/plan.h"
+#include "tools/report/diagram/picture.h"
+
+namespace seamline::diagram {
+
+// Add nodes in order of execution.
+class OpCanvas {
+ public:
+  OpCanvas(Picture& picture, const Plan& plan);
+
+  // Draws each op, inside frames for its segment and its composite.
+  void AddOps(llvm::ArrayRef<int32_t> ops);
+  // One node for several ops of one segment.
+  void AddFold(llvm::ArrayRef<int32_t> ops);
+  // One node, in no segment, for ops that the view leaves out.
+  void AddGap(llvm::ArrayRef<int32_t> ops);
+  // `copy` is a later round of `original`: what reads it is drawn as reading `original`.
+  void AddCopy(int32_t copy, int32_t original);
+
+  void OpenRepeat(size_t count);
+  void CloseRepeat();
+
+  // This op stands out, and says more.
+  void Focus(int32_t op) { focus_ = op; }
+
+  // Draws the edges, and the model's inputs and outputs that they reach.
+  void Finish();
+
+ private:
+  struct Node {
+    Graph::Node handle = nullptr;
+    std::optional<Device> device;
+    std::vector<int32_t> ops;
+  };
+  struct Edge {
+    int32_t from = 0;
+    int32_t to = 0;
+    std::vector<int32_t> tensors;
+  };
+
+  // Closes and opens frames, so that the next node lies in these; kNoIndex for none.
+  void Enter(int32_t segment, int32_t composite);
+  void AddNode(llvm::ArrayRef<int32_t> ops, std::optional<Device> device, Graph::Node handle);
+  std::string OpLabel(int32_t op) const;
+  std::vector<Edge> Edges() const;
+  void DrawEdge(const Edge& edge);
+  void DrawEnds();
+
+  Picture& picture_;
+  const Plan& plan_;
+  std::vector<Node> nodes_;
+  std::vector<int32_t> node_of_;  // by op
+  int32_t segment_ = kNoIndex;
+  int32_t composite_ = kNoIndex;
+  int32_t focus_ = kNoIndex;
+};
+
+}  // namespace seamline::diagram

@@ -1,0 +1,123 @@
+#include "tools/report/diagram/picture.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/strings.h"
+#include "tools/report/wording.h"
+
+namespace seamline::diagram {
+
+Picture::Picture(int width) : width_(width), title_(width), legend_(width) {
+  // An unseen cluster holds everything, and its label is the foot of the picture.
+  open_.push_back(graph_.AddCluster(
+      graph_.root(),
+      {{"peripheries", "0"}, {"labelloc", "b"}, {"labeljust", "l"}, {"margin", "0"}}));
+}
+
+void Picture::Open(Graph::Attributes attributes) {
+  open_.push_back(graph_.AddCluster(
+      open_.back(),
+      {{"peripheries", "1"}, {"labelloc", "t"}, {"labeljust", "l"}, {"margin", "8"}}));
+  graph_.Set(open_.back(), attributes);
+}
+
+void Picture::OpenRepeat(size_t count) {
+  Open({{"label", Span(fmt::format("× {} ", count), {15, kInk, true})},
+        {"labeljust", "r"},
+        {"style", "rounded,dashed"},
+        {"color", kGrey},
+        {"penwidth", "1.2"}});
+}
+
+std::string Picture::NewPart(std::vector<int32_t> ops, int side) {
+  parts_.push_back({side, std::move(ops)});
+  return fmt::format("part-{}", parts_.size() - 1);
+}
+
+void Picture::Introduce(const Plan& plan) {
+  title_.Add(plan.model, {16, kInk, true}).Add(TargetText(plan), {11, kGrey}, 2).AddSpace(6);
+  for (const PlanFinding& finding : llvm::ArrayRef(plan.findings).take_front(2)) {
+    if (finding.kind != FindingKind::kBlocker) continue;
+    title_.Add("Blocker: " + RefusalText(finding.about), {10, kAlarm, true}, 3).AddSpace(4);
+  }
+  if (!plan.caveat.empty()) Note(plan.caveat);
+}
+
+void Picture::ExplainBadges(const Plan& plan) {
+  const std::string_view device = DeviceLabel(plan.accelerator);
+  legend_.AddMarkup(Row({{SupportBadge(false), 28},
+                         {Span(fmt::format("the {} supports every op", device), kSmall), 150},
+                         {SupportBadge(true), 28},
+                         {Span(fmt::format("the {} refuses an op", device), kSmall), 140},
+                         {Span("thicker arrows move more bytes", kSmall), width_ - 350}}));
+}
+
+void Picture::ExplainOutline(const Outline& outline, std::string_view noun) {
+  if (outline.repeats) {
+    Note("A dashed frame is drawn once and runs × N times; it shows the names of its first round.");
+  }
+  if (outline.loose) Note("Rounds have the same devices and causes, but their ops differ.");
+  if (outline.left_out > 0) {
+    Note(fmt::format("{} left out to fit; the HTML report lists every op.",
+                     Plural(static_cast<int64_t>(outline.left_out), fmt::format("{} is", noun),
+                            fmt::format("{}s are", noun))));
+  }
+}
+
+void Picture::Note(const std::string& text) {
+  if (!llvm::is_contained(notes_, text)) notes_.push_back(text);
+}
+
+Result<std::string> Picture::Render(std::string_view extension) {
+  Lines foot(width_);
+  foot.AddSpace(10);
+  if (!legend_.empty()) foot.AddMarkup(legend_.Markup()).AddSpace(3);
+  for (const std::string& note : notes_) foot.Add(note, kSmall, 3);
+  graph_.Set(open_[0], {{"label", foot.Markup()}});
+  graph_.Set(graph_.root(), {{"label", title_.AddSpace(8).Markup()},
+                             {"labelloc", "t"},
+                             {"labeljust", "l"},
+                             {"bgcolor", "#ffffff"},
+                             {"pad", "0.2"},
+                             {"nodesep", "0.22"},
+                             {"ranksep", "0.24"}});
+  return std::move(graph_).Render(extension);
+}
+
+void AddBarWithKey(Lines& lines, const std::vector<BarPart>& parts,
+                   const std::vector<std::string>& texts, int width) {
+  if (const std::string bar = Bar(parts, width - 4, 10); !bar.empty()) lines.AddMarkup(bar);
+  constexpr int kSwatchWidth = 14;
+  constexpr int kTextWidth = 168;
+  std::vector<Slot> key;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    key.push_back({Bar({{parts[i].device, 1}}, 9, 9), kSwatchWidth});
+    key.push_back(
+        {Span(fmt::format("{} {}", DeviceLabel(parts[i].device), texts[i]), {9}), kTextWidth});
+    width -= kSwatchWidth + kTextWidth;
+  }
+  key.push_back({"", std::max(width - 4, 1)});
+  lines.AddSpace(2).AddMarkup(Row(key));
+}
+
+void AddShares(Lines& lines, const Plan& plan, int width) {
+  lines.Add(Headline(plan), {11, kInk, true}, 2).AddSpace(2);
+  const double ops =
+      static_cast<double>(plan.ops.size()) - static_cast<double>(plan.totals.folded_ops);
+  std::vector<BarPart> parts;
+  std::vector<std::string> texts;
+  for (const DeviceTotal& total : plan.totals.devices) {
+    if (total.ops == 0) continue;
+    const bool costed = plan.totals.ms.has_value();
+    parts.push_back({total.device, costed ? total.cost : static_cast<double>(total.ops) / ops});
+    texts.push_back((costed ? FormatShare(total.cost) + " of cost, " : "") +
+                    Plural(total.ops, "op"));
+  }
+  AddBarWithKey(lines, parts, texts, width);
+}
+
+}  // namespace seamline::diagram

@@ -1,0 +1,71 @@
+// A diagram in the making: its graph, the title above it, the legend and notes below it, and which
+// ops each shape stands for.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/result.h"
+#include "passes/plan.h"
+#include "tools/report/diagram/graph.h"
+#include "tools/report/diagram/label.h"
+#include "tools/report/diagram/outline.h"
+
+namespace seamline::diagram {
+
+inline constexpr int kCardWidth = 560;  // in points
+
+// The ops behind the SVG element whose id is "part-N", N being its position in Picture::parts.
+struct Part {
+  int side = 0;  // which of two plans
+  std::vector<int32_t> ops;
+};
+
+class Picture {
+ public:
+  explicit Picture(int width = kCardWidth);
+
+  Graph& graph() { return graph_; }
+  Lines& title() { return title_; }
+  const std::vector<Part>& parts() const { return parts_; }
+
+  // Nodes go into the cluster that was opened last.
+  void Open(Graph::Attributes attributes);
+  void OpenRepeat(size_t count);
+  void Close() { open_.pop_back(); }
+  Graph::Node Add(Graph::Attributes attributes) { return graph_.AddNode(open_.back(), attributes); }
+  // Returns the id for the node that stands for these ops.
+  std::string NewPart(std::vector<int32_t> ops, int side = 0);
+
+  // The model and target in the title, and the caveat in the notes.
+  void Introduce(const Plan& plan);
+  // What S and U mean, in the legend.
+  void ExplainBadges(const Plan& plan);
+  // Says what `outline` folded or left out, its items being `noun`s.
+  void ExplainOutline(const Outline& outline, std::string_view noun);
+  void Note(const std::string& text);  // once, however often it is given
+
+  // For a page that says the same above it.
+  void DropTitle() { title_ = Lines(width_); }
+
+  Result<std::string> Render(std::string_view extension);  // once
+
+ private:
+  int width_;
+  Graph graph_;
+  Lines title_;
+  Lines legend_;
+  std::vector<std::string> notes_;
+  std::vector<Graph::Cluster> open_;
+  std::vector<Part> parts_;
+};
+
+// Adds the headline, a bar of the devices' shares, and the key to its colours.
+void AddShares(Lines& lines, const Plan& plan, int width);
+// Adds a bar, and below it a key that says `texts[i]` of `parts[i]`.
+void AddBarWithKey(Lines& lines, const std::vector<BarPart>& parts,
+                   const std::vector<std::string>& texts, int width);
+
+}  // namespace seamline::diagram

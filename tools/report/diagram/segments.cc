@@ -1,0 +1,98 @@
+#include "tools/report/diagram/segments.h"
+
+#include <fmt/core.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/xxhash.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "ir/strings.h"
+#include "tools/report/repeats.h"
+#include "tools/report/wording.h"
+
+namespace seamline::diagram {
+namespace {
+
+uint64_t TextKey(Symbol text) { return llvm::xxHash64(llvm::StringRef(text.str())); }
+
+OutlineItem ItemFor(const Plan& plan, const Segment& segment) {
+  uint64_t key = MixKey(TextKey(segment.function), TextKey(segment.backend));
+  key = MixKey(MixKey(key, static_cast<uint64_t>(segment.device)), segment.unsupported > 0);
+  key = MixKey(MixKey(key, segment.cause), segment.path.empty());
+  OutlineItem item = {.exact_key = key, .loose_key = key, .topic = segment.cause};
+  for (const int32_t op : segment.ops) item.exact_key = MixKey(item.exact_key, OpKey(plan.ops[op]));
+  // The count of ops decides where costs do not.
+  item.weight = segment.cost + 1e-9 * static_cast<double>(segment.ops.size());
+  return item;
+}
+
+}  // namespace
+
+uint64_t OpKey(const PlanOp& op) {
+  const uint64_t device = op.device ? static_cast<uint64_t>(*op.device) + 1 : 0;
+  return MixKey(MixKey(TextKey(op.layer.type), device), static_cast<uint64_t>(op.why));
+}
+
+Outline OutlineSegments(const Plan& plan, size_t max_rows) {
+  std::vector<OutlineItem> items;
+  items.reserve(plan.segments.size());
+  for (const Segment& segment : plan.segments) items.push_back(ItemFor(plan, segment));
+  return MakeOutline(items, max_rows);
+}
+
+std::vector<int32_t> OpsOf(const Plan& plan, llvm::ArrayRef<int32_t> segments) {
+  std::vector<int32_t> ops;
+  for (const int32_t segment : segments) llvm::append_range(ops, plan.segments[segment].ops);
+  return ops;
+}
+
+std::vector<int32_t> ExecutionOrder(const Plan& plan) {
+  std::vector<int32_t> ops;
+  for (const Segment& segment : plan.segments) llvm::append_range(ops, segment.ops);
+  return ops;
+}
+
+std::vector<const Switch*> SwitchesInto(const Plan& plan) {
+  std::vector<const Switch*> into(plan.segments.size());
+  for (const Switch& change : plan.switches) into[change.segment] = &change;
+  return into;
+}
+
+std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+  double cost = 0;
+  size_t costed = 0;
+  for (const int32_t op : ops) {
+    cost += plan.ops[op].cost.value_or(0);
+    costed += plan.ops[op].cost.has_value() ? 1 : 0;
+  }
+  if (costed == 0) return "not costed";
+  return fmt::format("{} of {}cost", FormatShare(cost), costed < ops.size() ? "known " : "");
+}
+
+std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+  std::vector<std::string> parts;
+  for (const DeviceTotal& total : plan.totals.devices) {
+    const int64_t count =
+        llvm::count_if(ops, [&](int32_t op) { return plan.ops[op].device == total.device; });
+    if (count == 0) continue;
+    parts.push_back(fmt::format("{} on the {}",
+                                parts.empty() ? Plural(count, "op") : FormatCount(count),
+                                DeviceLabel(total.device)));
+  }
+  return Join(parts, ", ");
+}
+
+std::string PlaceText(const Plan& plan, const Segment& segment) {
+  std::vector<std::string> parts;
+  if (plan.functions.size() > 1) parts.emplace_back(segment.function.str());
+  if (const std::string_view path = segment.path.str(); !path.empty()) {
+    const bool is_block = path.find('/') != std::string_view::npos;
+    parts.push_back(fmt::format("{} {}", is_block ? "block" : "stage", path));
+  }
+  if (segment.partition != kNoIndex)
+    parts.push_back(fmt::format("partition {}", segment.partition));
+  return Join(parts, ", ");
+}
+
+}  // namespace seamline::diagram

@@ -1,0 +1,37 @@
+// What the diagrams need to know about segments: which are alike, and what to say of them.
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "passes/plan.h"
+#include "tools/report/diagram/outline.h"
+
+namespace seamline::diagram {
+
+// Equal for ops of one type, on one device, for one reason.
+uint64_t OpKey(const PlanOp& op);
+
+// The members of its rows are positions in Plan::segments.
+Outline OutlineSegments(const Plan& plan, size_t max_rows);
+
+// The ops of these segments, in order of execution.
+std::vector<int32_t> OpsOf(const Plan& plan, llvm::ArrayRef<int32_t> segments);
+// The ops of all segments.
+std::vector<int32_t> ExecutionOrder(const Plan& plan);
+
+// For each segment, the switch into it, or null.
+std::vector<const Switch*> SwitchesInto(const Plan& plan);
+
+// "12.5% of cost", "3.0% of known cost" or "not costed".
+std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
+// "120 ops on the ANE, 4 on the CPU".
+std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
+// Where the segment lies, unless that is the body of the only function: "block 12/1".
+std::string PlaceText(const Plan& plan, const Segment& segment);
+
+}  // namespace seamline::diagram
