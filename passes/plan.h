@@ -142,6 +142,9 @@ struct Cause {
   double cost = 0;                // the share of all these
   // By how much the estimate would fall if the accelerator took `ops`; null if unknown.
   std::optional<double> gain_ms;
+  // Set if it falls much further once the other causes in the same segments are fixed too.
+  std::optional<double> joint_gain_ms;
+  std::vector<int32_t> companions;
 };
 
 struct PlanFinding {

@@ -2,6 +2,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <set>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -80,14 +81,20 @@ void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Pla
   }
 }
 
-void Weigh(PlanState& state, const LayerIndex& index, Blame& blame, Plan& plan) {
-  for (const PlanOp& op : plan.ops) {
-    if (op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
-  }
+// The module's ops that each cause refuses.
+std::vector<std::vector<OpId>> RefusedOps(PlanState& state, const LayerIndex& index,
+                                          const Plan& plan) {
   std::vector<std::vector<OpId>> members(plan.causes.size());
   for (const OpId op : state.graph().ops) {
     const PlanOp& layer = plan.ops[index.Of(state.module(), op)];
     if (layer.why == Why::kUnsupported) members[layer.cause].push_back(op);
+  }
+  return members;
+}
+
+void Weigh(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& plan) {
+  for (const PlanOp& op : plan.ops) {
+    if (op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
   }
   std::vector<size_t> costliest(plan.causes.size());
   std::iota(costliest.begin(), costliest.end(), 0);
@@ -122,6 +129,33 @@ void Rank(Plan& plan) {
   }
 }
 
+// A segment stays until all its causes are gone, so each alone may win next to nothing.
+void WeighTogether(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& plan) {
+  constexpr size_t kMaxJointGains = 8;
+  constexpr double kWorthMentioning = 1.5;
+  for (size_t i = 0; i < std::min(plan.causes.size(), kMaxJointGains); ++i) {
+    Cause& cause = plan.causes[i];
+    if (!cause.gain_ms) continue;
+    std::set<int32_t> segments;
+    for (const int32_t op : cause.ops) segments.insert(plan.ops[op].segment);
+    std::set<int32_t> together;
+    for (const int32_t segment : segments) {
+      for (const int32_t op : plan.segments[segment].ops) {
+        if (plan.ops[op].why == Why::kUnsupported) together.insert(plan.ops[op].cause);
+      }
+    }
+    if (together.size() < 2) continue;
+    std::vector<OpId> ops;
+    for (const int32_t other : together)
+      ops.insert(ops.end(), members[other].begin(), members[other].end());
+    const std::optional<double> gain = blame.Gain(ops);
+    if (gain.value_or(0) <= kWorthMentioning * *cause.gain_ms) continue;
+    together.erase(static_cast<int32_t>(i));
+    cause.joint_gain_ms = gain;
+    cause.companions.assign(together.begin(), together.end());
+  }
+}
+
 // A segment's own refused ops explain it best; of those, the highest ranked.
 void ExplainSegments(Plan& plan) {
   for (Segment& segment : plan.segments) {
@@ -145,8 +179,9 @@ void ExplainSegments(Plan& plan) {
 void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan) {
   Blame blame(state);
   GroupOps(state, index, blame, plan);
-  Weigh(state, index, blame, plan);
+  Weigh(RefusedOps(state, index, plan), blame, plan);
   Rank(plan);
+  WeighTogether(RefusedOps(state, index, plan), blame, plan);
   ExplainSegments(plan);
 }
 

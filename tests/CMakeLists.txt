@@ -39,3 +39,12 @@ foreach(source ${benchmarks})
   target_link_libraries(${name} PRIVATE seamline_passes benchmark::benchmark)
   add_dependencies(benchmarks ${name})
 endforeach()
+
+add_custom_command(OUTPUT floor.pb.cc floor.pb.h
+                   COMMAND protobuf::protoc --cpp_out=${CMAKE_CURRENT_BINARY_DIR} floor.proto
+                   WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/benchmarks/floor
+                   DEPENDS benchmarks/floor/floor.proto)
+add_executable(parse_floor benchmarks/floor/parse_floor.cc ${CMAKE_CURRENT_BINARY_DIR}/floor.pb.cc)
+target_include_directories(parse_floor SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(parse_floor PRIVATE seamline_ir)
+add_dependencies(benchmarks parse_floor)

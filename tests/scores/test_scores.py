@@ -6,6 +6,7 @@ import sys
 import pytest
 
 FLOORS = {
+    "regions": ["optimal>=1", "ports_mean<=0.94", "ports_worst<=1"],
     "ethos-u": [
         "device>=1",
         "blockers>=1",

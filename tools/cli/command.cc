@@ -67,6 +67,18 @@ Command Command::AddCommand(const std::string& name, const std::string& help) {
   return {*app_->add_subcommand(name, help), *chosen_};
 }
 
+std::vector<CommandSummary> Command::Commands() const {
+  std::vector<CommandSummary> commands;
+  for (const CLI::App* command : std::as_const(*app_).get_subcommands(nullptr)) {
+    commands.push_back({command->get_name()});
+    for (const CLI::Option* option : command->get_options()) {
+      for (const std::string& name : option->get_lnames())
+        commands.back().flags.push_back("--" + name);
+    }
+  }
+  return commands;
+}
+
 void Command::Argument(const std::string& name, std::string& into, const std::string& help,
                        bool required) {
   app_->add_option(name, into, help)->required(required)->type_name("");
@@ -102,7 +114,7 @@ void Command::Flag(const std::string& flags, bool& into, const std::string& help
 }
 
 void Command::Examples(const std::vector<std::string>& lines) {
-  app_->footer("Examples:\n  " + Join(lines, "\n  "));
+  app_->footer("Examples:\n  " + Join(lines, "\n  ") + "\n");
 }
 
 void Command::Run(Action action) {

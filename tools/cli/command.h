@@ -17,6 +17,11 @@ namespace seamline {
 
 enum class Exit : uint8_t { kSuccess = 0, kDifferent = 1, kBadInput = 2 };
 
+struct CommandSummary {
+  std::string name;
+  std::vector<std::string> flags;  // the long ones, with their dashes
+};
+
 // Options write into variables that must outlive parsing: let the function given to Run own them.
 class Command {
  public:
@@ -25,6 +30,7 @@ class Command {
   Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
 
   Command AddCommand(const std::string& name, const std::string& help);
+  std::vector<CommandSummary> Commands() const;
   // Options added from here on are listed under this heading.
   void Group(const std::string& heading) { group_ = heading; }
 

@@ -12,5 +12,6 @@ void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
 void AddWhatIfCommand(Command& root);
 void AddLearnCommand(Command& root);
+void AddCompletionCommand(Command& root);
 
 }  // namespace seamline

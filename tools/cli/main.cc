@@ -10,6 +10,7 @@ void DeclareCommands(seamline::Command& root) {
   AddOptCommand(root);
   AddWhatIfCommand(root);
   AddLearnCommand(root);
+  AddCompletionCommand(root);
 }
 
 }  // namespace

@@ -7,11 +7,13 @@
 #include "ir/strings.h"
 #include "passes/planner.h"
 #include "passes/sweep.h"
+#include "tools/cli/batch.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
 #include "tools/cli/planning_flags.h"
 #include "tools/cli/recorded.h"
 #include "tools/cli/view_flags.h"
+#include "tools/report/batch.h"
 #include "tools/report/matrix.h"
 #include "tools/report/plan_files.h"
 #include "tools/report/plan_json.h"
@@ -22,7 +24,8 @@ namespace seamline {
 namespace {
 
 struct PlanFlags {
-  std::string model;
+  std::vector<std::string> models;
+  std::string model;  // the one being planned
   std::string recorded;
   PlanningFlags planning;
   SweepScope sweep;
@@ -115,7 +118,42 @@ Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix, const ViewOpt
                                  : MatrixText(matrix, StyleForStdout(), flags.all_ops));
 }
 
-Result<Exit> RunPlan(const PlanFlags& flags) {
+Result<Exit> PlanManyModels(const PlanFlags& flags) {
+  if (!flags.recorded.empty() || !flags.by.empty() || flags.all_ops) {
+    return Fail("--recorded, --by and --ops take one model");
+  }
+  for (const std::string& model : flags.models) {
+    SL_TRY(CheckOutputs(flags.output, {".json", ".csv"}, InputFiles(flags.planning, model)));
+  }
+  // A slip in the flags is one error, not one per model.
+  SL_TRY(ReadPlanOptions(flags.planning, ""));
+  SL_ASSIGN(const auto targets, ReadTargetOptions(flags.planning, ""));
+  for (size_t i = 0; i < targets.size() && !flags.planning.targets.empty(); ++i)
+    SL_TRY(MakeTarget(targets[i]));
+
+  std::vector<BatchEntry> entries(flags.models.size());
+  const std::vector<Status> outcomes = ForEachModel(flags.models, [&](size_t i) -> Status {
+    PlanFlags one = flags;
+    entries[i].path = one.model = flags.models[i];
+    SL_ASSIGN(const Module module, LoadModel(one.model));
+    SL_ASSIGN(const Matrix matrix, PlanAll(one, module));
+    entries[i].cases = SummariseCases(matrix);
+    return {};
+  });
+  std::vector<std::string> errors;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (!outcomes[i].ok()) errors.push_back(entries[i].error = outcomes[i].error().message);
+  }
+  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) {
+    return extension == ".csv" ? BatchCsv(entries) : BatchJson(entries);
+  }));
+  SL_TRY(Print(flags.output.json ? BatchJson(entries) : BatchText(entries, StyleForStdout())));
+  if (errors.empty()) return Exit::kSuccess;
+  return Fail("{} of {} models could not be planned\n{}", errors.size(), entries.size(),
+              Join(errors, "\n"));
+}
+
+Result<Exit> PlanOneModel(const PlanFlags& flags) {
   std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
   if (!flags.recorded.empty()) inputs.push_back(flags.recorded);
   SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
@@ -137,7 +175,8 @@ void AddPlanCommand(Command& root) {
   const auto flags = std::make_shared<PlanFlags>();
   Command command =
       root.AddCommand("plan", "Where each op runs, why, and where the devices switch");
-  command.Argument("MODEL", flags->model, "A Core ML, ONNX or TFLite model, or text IR");
+  command.Argument("MODEL", flags->models,
+                   "A Core ML, ONNX or TFLite model, or text IR; several give one table");
   AddPlanningFlags(command, flags->planning);
   command.Flag("--all-shapes", flags->sweep.shapes,
                "Compare every enumerated shape, and both ends of each range");
@@ -152,7 +191,10 @@ void AddPlanCommand(Command& root) {
       {"seamline plan model.mlpackage --target m4-pro -o plan.svg",
        "seamline plan model.mlpackage --target iphone12,iphone15-pro --units cpu-and-ne",
        "seamline plan model.tflite --target ethos-u85-256 --ops"});
-  command.Run([flags] { return RunPlan(*flags); });
+  command.Run([flags] {
+    flags->model = flags->models.front();
+    return flags->models.size() > 1 ? PlanManyModels(*flags) : PlanOneModel(*flags);
+  });
 }
 
 }  // namespace seamline

@@ -55,10 +55,7 @@ std::string BeforeAndAfterText(const ExperimentView& view, const Style& style) {
       [](const Outcome& one) { return FormatBytes(one.plan.totals.crossing_bytes); });
   row(fmt::format("cost on {}", accelerator),
       [](const Outcome& one) { return FormatShare(one.plan.OffloadedCost()); });
-  row("estimate", [](const Outcome& one) {
-    const Totals& totals = one.plan.totals;
-    return (totals.uncosted_ops > 0 && totals.ms ? "≥ " : "") + FormatMs(totals.ms);
-  });
+  row("estimate", [](const Outcome& one) { return EstimateText(one.plan); });
   return table.Text(style, 2);
 }
 

@@ -72,8 +72,7 @@ std::string CasesText(const Matrix& matrix, const Style& style) {
         std::ranges::count(plan.findings, FindingKind::kBlocker, &PlanFinding::kind);
     row.emplace_back(FormatShare(plan.OffloadedCost()));
     row.emplace_back(std::to_string(plan.switches.size()));
-    row.emplace_back((plan.totals.uncosted_ops > 0 && plan.totals.ms ? "≥ " : "") +
-                     FormatMs(plan.totals.ms));
+    row.emplace_back(EstimateText(plan));
     row.emplace_back(std::to_string(blockers), blockers > 0 ? Tone::kBad : Tone::kPlain);
     table.Add(std::move(row));
     const std::string caveat = Wrap(Printable(plan.target + ": " + plan.caveat), style.width, "  ");
@@ -140,19 +139,21 @@ std::string MatrixText(const Matrix& matrix, const Style& style, bool all_ops) {
   return text;
 }
 
+Json CaseJson(const Matrix& matrix, size_t i) {
+  Json json = {{"label", matrix.labels[i]}};
+  json.update(PlanSummaryJson(matrix.plans[i]));
+  json["blockers"] = Json::array();
+  for (const PlanFinding& finding : matrix.plans[i].findings) {
+    if (finding.kind != FindingKind::kBlocker) continue;
+    json["blockers"].push_back(RefusalJson(finding.about));
+  }
+  return json;
+}
+
 std::string MatrixJson(const Matrix& matrix) {
   JsonWriter out;
   out.Add("model", matrix.plans.front().model);
-  out.AddList("cases", matrix.plans.size(), [&](size_t i) {
-    Json json = {{"label", matrix.labels[i]}};
-    json.update(PlanSummaryJson(matrix.plans[i]));
-    json["blockers"] = Json::array();
-    for (const PlanFinding& finding : matrix.plans[i].findings) {
-      if (finding.kind == FindingKind::kBlocker)
-        json["blockers"].push_back(RefusalJson(finding.about));
-    }
-    return json;
-  });
+  out.AddList("cases", matrix.plans.size(), [&](size_t i) { return CaseJson(matrix, i); });
   const std::vector<Disagreement> all = FindDisagreements(matrix.plans);
   out.AddList("differences", all.size(), [&](size_t n) {
     const size_t first = FirstCase(all[n]);

@@ -94,6 +94,10 @@ Json CauseJson(const Cause& cause) {
   json.update(RefusalJson(cause.refusal));
   json["cost"] = Rounded(cause.cost);
   json["gain_ms"] = Rounded(cause.gain_ms);
+  if (cause.joint_gain_ms) {
+    json["joint_gain_ms"] = Rounded(cause.joint_gain_ms);
+    json["companions"] = cause.companions;
+  }
   json["ops"] = cause.ops;
   json["stranded"] = cause.stranded;
   return json;

@@ -202,8 +202,8 @@ class Summary {
       facts.push_back(fmt::format("strands {}", Plural(std::ssize(cause.stranded), "op")));
     }
     if (cause.cost > 0) facts.push_back(FormatShare(cause.cost) + " of cost");
-    if (cause.gain_ms.value_or(0) > 0) {
-      facts.push_back(style_.Paint(Tone::kGood, "a fix wins " + FormatMs(cause.gain_ms)));
+    if (const std::string gain = GainText(cause); !gain.empty()) {
+      facts.push_back(style_.Paint(Tone::kGood, gain));
     }
     out_ += Wrap(Join(facts, " · "), style_.width, fmt::format("{:>3}. ", rank));
 

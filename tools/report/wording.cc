@@ -156,6 +156,23 @@ std::string Headline(const Plan& plan) {
                          : Plural(std::ssize(plan.switches), "device switch", "device switches"));
 }
 
+std::string EstimateText(const Plan& plan) {
+  return (plan.totals.uncosted_ops > 0 && plan.totals.ms ? "≥ " : "") + FormatMs(plan.totals.ms);
+}
+
+std::string GainText(const Cause& cause) {
+  constexpr double kNothingMs = 1e-5;
+  std::vector<std::string> gains;
+  if (cause.gain_ms.value_or(0) >= kNothingMs) gains.push_back(FormatMs(cause.gain_ms));
+  if (cause.joint_gain_ms) {
+    const size_t others = cause.companions.size();
+    gains.push_back(FormatMs(cause.joint_gain_ms) +
+                    (others == 1 ? fmt::format(" with cause {}", cause.companions[0] + 1)
+                                 : fmt::format(" with {} others", others)));
+  }
+  return gains.empty() ? "" : "a fix wins " + Join(gains, ", or ");
+}
+
 std::string OpTypesText(const Plan& plan, llvm::ArrayRef<int32_t> ops, size_t limit) {
   llvm::MapVector<uint32_t, std::pair<Symbol, size_t>> counts;
   for (const int32_t op : ops) {

@@ -29,6 +29,11 @@ std::string TargetText(const Plan& plan);
 // "92.1% of the cost and 250 of 262 ops on the ANE, 3 switches".
 std::string Headline(const Plan& plan);
 
+// The total estimate, as "≥ 3.1 ms" if it leaves ops out.
+std::string EstimateText(const Plan& plan);
+// "a fix wins 8 µs, or 0.39 ms with cause 4". Empty if there is nothing to win.
+std::string GainText(const Cause& cause);
+
 // The commonest types among `ops`: "2 gather, acos and 3 more". `limit` counts types.
 std::string OpTypesText(const Plan& plan, llvm::ArrayRef<int32_t> ops, size_t limit);
 // The first `limit` names: "a, b and 3 more".

@@ -66,7 +66,7 @@ std::vector<Item> Causes(const Plan& plan) {
     if (!cause.stranded.empty()) {
       figures.push_back("strands " + Plural(std::ssize(cause.stranded), "op"));
     }
-    if (cause.gain_ms.value_or(0) > 0) figures.push_back("a fix wins " + FormatMs(cause.gain_ms));
+    if (const std::string gain = GainText(cause); !gain.empty()) figures.push_back(gain);
     item.figure = Join(figures, " · ");
     item.AddRefusal(cause.refusal);
     item.AddPlace(plan);

@@ -1,0 +1,60 @@
+"""What holds for every command: help, completion, and no partial output."""
+
+import os
+import re
+import resource
+import signal
+import subprocess
+
+import pytest
+
+
+@pytest.fixture
+def commands(seamline):
+    listing = seamline.text("--help").split("Subcommands:")[-1].split("SUBCOMMANDS:")[-1]
+    return re.findall(r"^  (\w[\w-]*) ", listing, re.MULTILINE)
+
+
+def test_every_command_has_an_example(seamline, commands):
+    assert {"plan", "explain", "inspect", "opt", "diff"} <= set(commands)
+    for command in commands:
+        assert f"seamline {command}" in seamline.text(command, "--help").split("Examples:")[1]
+
+
+def complete(seamline, line):
+    script = f"""{seamline.text("completion", "bash")}
+        COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+        _seamline; echo "${{COMPREPLY[@]}}" """
+    return subprocess.check_output(["bash", "-c", script], text=True).split()
+
+
+def test_bash_completes_commands_flags_and_values(seamline):
+    assert complete(seamline, "seamline ex") == ["explain"]
+    assert complete(seamline, "seamline plan m --merge") == ["--merge-regions"]
+    assert complete(seamline, "seamline plan m --units cpu-a") == ["cpu-and-ne", "cpu-and-gpu"]
+    assert "ethos-u85-256" in complete(seamline, "seamline plan m -t ethos")
+    assert complete(seamline, "seamline plan some/fi") == []  # left to the shell's file names
+
+
+def test_a_full_disk_leaves_the_old_file(seamline, root, tmp_path):
+    def cap_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    out = tmp_path / "plan.json"
+    out.write_text("old")
+    model = root / "tests/examples/keyword_spotter.mlpackage"
+    message = seamline.error("plan", model, "-o", out, preexec_fn=cap_file_size)
+    assert "plan.json: cannot write" in message
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_closed_pipe_ends_quietly_with_whole_files(seamline, root, tmp_path):
+    read_end, write_end = os.pipe()
+    os.close(read_end)
+    model = root / "tests/examples/keyword_spotter.mlpackage"
+    command = [seamline.path, "plan", model, "-o", tmp_path / "plan.json"]
+    done = subprocess.run(command, stdout=write_end, stderr=subprocess.PIPE, check=False)
+    os.close(write_end)
+    assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
+    assert (tmp_path / "plan.json").read_text() == seamline.text("plan", model, "--json")
