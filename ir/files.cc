@@ -12,6 +12,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 
@@ -49,6 +50,12 @@ class DeferredInterrupts {
   DeferredInterrupts(const DeferredInterrupts&) = delete;
   DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
   ~DeferredInterrupts() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+  static bool Interrupted() {
+    sigset_t pending;
+    sigpending(&pending);
+    return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
+  }
 
  private:
   sigset_t previous_{};
@@ -146,6 +153,28 @@ Status WriteFileAtomically(const std::string& path, std::string_view bytes) {
   }
   if (!status.ok()) unlink(temporary.c_str());
   return status;
+}
+
+Status WriteFolderAtomically(const std::string& path,
+                             const std::function<Status(const std::string& folder)>& fill) {
+  const std::string target = Normalised(path).string();
+  const DeferredInterrupts deferred;
+  std::string scratch = target + ".XXXXXX";
+  if (mkdtemp(scratch.data()) == nullptr) return SystemError(path, "write");
+  std::error_code error;
+  const auto remover = llvm::make_scope_exit([&] { fs::remove_all(scratch, error); });
+
+  const std::string fresh = scratch + "/new";
+  const std::string old = scratch + "/old";
+  if (mkdir(fresh.c_str(), 0777) != 0) return SystemError(path, "write");
+  if (const Status status = fill(fresh); !status.ok()) return status.error().In(path);
+  if (DeferredInterrupts::Interrupted()) return Fail("{}: was not written: interrupted", path);
+  if (rename(target.c_str(), old.c_str()) != 0 && errno != ENOENT)
+    return SystemError(path, "write");
+  if (rename(fresh.c_str(), target.c_str()) == 0) return {};
+  const Error failure = SystemError(path, "write");
+  fs::rename(old, target, error);
+  return failure;
 }
 
 Result<std::string> ResolveInside(const std::string& root, const std::string& folder,

@@ -1,6 +1,7 @@
 // Reading and writing files, with errors that name the file and the cause.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -34,6 +35,11 @@ Result<std::string> ReadTextFile(const std::string& path);
 
 // Writes beside `path` and renames, so a reader sees the old file or the whole new one.
 Status WriteFileAtomically(const std::string& path, std::string_view bytes);
+
+// The same for a folder, which `fill` is given empty. A folder that is already at `path` is
+// replaced, so the caller must know that it may be. After Ctrl-C or an error, nothing has changed.
+Status WriteFolderAtomically(const std::string& path,
+                             const std::function<Status(const std::string& folder)>& fill);
 
 // `relative`, a path found inside a model, resolved against `folder`. An error if it leads
 // outside `root`.

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/files.h"
+#include "ir/formats/coreml/package_writer.h"
 #include "ir/formats/load.h"
 #include "ir/formats/text/printer.h"
 #include "passes/experiment.h"
@@ -36,7 +37,7 @@ struct OptFlags {
   ViewFlags view;
 };
 
-std::vector<std::string> Extensions() { return ReportExtensions({".json", ".slir"}); }
+std::vector<std::string> Extensions() { return ReportExtensions({".json", ".slir", ".mlpackage"}); }
 
 bool Writes(const OptFlags& flags, std::string_view extension) {
   return llvm::any_of(flags.output.files,
@@ -70,13 +71,36 @@ Result<Outcome> RunBaseline(const OptFlags& flags, const Module& module,
   return RunExperiment(module, *target, options, pipeline);
 }
 
+// A plan binds flexible inputs to one shape, but a package keeps them unless the user binds them.
+// The passes then run once more, on the model with its sizes unknown.
+Result<Module> ModuleToWrite(const OptFlags& flags, const Module& module, const Target& target,
+                             const PlanOptions& options, const Outcome& after) {
+  Pipeline pipeline{.passes = ReadPipeline(flags).passes, .keep_module = true};
+  const auto is_fixed = [&](FunctionId id) { return module[id].flexible_inputs.empty(); };
+  if (llvm::all_of(module.functions(), is_fixed) || !options.shapes.empty() ||
+      llvm::is_contained(pipeline.passes, "bind-shapes")) {
+    return after.module;
+  }
+  Module unbound = module;
+  for (const FunctionId id : module.functions()) unbound[id].flexible_inputs.clear();
+  SL_ASSIGN(Outcome outcome, RunExperiment(unbound, target, options, pipeline));
+  for (const FunctionId id : module.functions()) {
+    outcome.module[id].flexible_inputs = module[id].flexible_inputs;
+  }
+  return std::move(outcome.module);
+}
+
+bool IsPackageName(const std::string& file) { return Extension(file) == ".mlpackage"; }
+
 Status Report(const OptFlags& flags, const Outcome& before, const Outcome& after) {
   ExperimentView view{before, after,
                       ComparesRules(flags) ? "the target's pipeline without your rules"
                                            : "the model with no pass run",
                       flags.times};
   SL_ASSIGN(const ViewOptions picture, ReadViewOptions(flags.view));
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+  OutputFlags files = flags.output;
+  std::erase_if(files.files, IsPackageName);
+  SL_TRY(WriteOutputs(files, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".json") return ExperimentJson(view);
     if (llvm::is_contained(ReportExtensions(), extension)) {
       return RenderPair({&before.plan, "Before"}, {&after.plan, "After"}, extension, picture);
@@ -108,6 +132,11 @@ Result<Exit> RunOpt(const OptFlags& flags) {
   if (!after.ok()) return after.error().In(flags.model);
   const Result<Outcome> before = RunBaseline(flags, module, options);
   if (!before.ok()) return before.error().In(flags.model);
+  for (const std::string& file : flags.output.files) {
+    if (!IsPackageName(file)) continue;
+    SL_ASSIGN(const Module written, ModuleToWrite(flags, module, *target, options, *after));
+    SL_TRY(coreml::WritePackage(written, flags.model, file));
+  }
   SL_TRY(Report(flags, *before, *after));
   return Exit::kSuccess;
 }

@@ -4,11 +4,16 @@
 
 namespace seamline::coreml {
 
-Result<std::string_view> BlobFile::Read(uint64_t offset, uint64_t size) const {
-  SL_ASSIGN(const std::string path, path_);
-  std::call_once(opened_, [&] { file_ = MappedFile::Open(path); });
+Result<std::string_view> BlobFile::Contents() const {
+  SL_TRY(path_);
+  std::call_once(opened_, [&] { file_ = MappedFile::Open(*path_); });
   SL_ASSIGN(const auto file, *file_);
-  const std::string_view bytes = file->bytes();
+  return file->bytes();
+}
+
+Result<std::string_view> BlobFile::Read(uint64_t offset, uint64_t size) const {
+  SL_ASSIGN(const std::string_view bytes, Contents());
+  const std::string& path = *path_;
   const auto holds = [&](uint64_t start, uint64_t count) {
     return start <= bytes.size() && count <= bytes.size() - start;
   };
@@ -26,6 +31,11 @@ Result<std::string_view> BlobFile::Read(uint64_t offset, uint64_t size) const {
     return Fail("{}: is truncated: it ends inside the weight at offset {}", path, offset);
   }
   return bytes.substr(record.data_offset, size);
+}
+
+const BlobFile* BlobFileOf(const Tensor& tensor) {
+  const Tensor::External* external = tensor.external();
+  return external != nullptr ? dynamic_cast<const BlobFile*>(external->source.get()) : nullptr;
 }
 
 Tensor BlobFiles::Locate(Type type, std::string_view name, uint64_t offset) {

@@ -43,6 +43,8 @@ class BlobFile final : public WeightSource {
   // An error if the name leads outside the model.
   const Result<std::string>& path() const { return path_; }
 
+  // Opens the file, if it is not open yet.
+  Result<std::string_view> Contents() const;
   // `offset` is that of the record.
   Result<std::string_view> Read(uint64_t offset, uint64_t size) const override;
 
@@ -52,6 +54,9 @@ class BlobFile final : public WeightSource {
   mutable std::once_flag opened_;
   mutable std::optional<Result<std::shared_ptr<const MappedFile>>> file_;
 };
+
+// The file that a constant is in, or null if it is in none.
+const BlobFile* BlobFileOf(const Tensor& tensor);
 
 // Where a model's files are: `folder` is what @model_path means, and nothing is outside `root`.
 struct Location {

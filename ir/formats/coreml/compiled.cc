@@ -50,6 +50,7 @@ T TakeNumber(std::string_view& bytes) {
 struct Header {
   uint32_t type = 0;
   std::optional<Description> description;
+  std::string description_bytes;
 };
 
 // The type, 24 bytes, a counted string and 32 bytes. Then a counted ModelDescription or, where
@@ -70,6 +71,7 @@ Header ReadHeader(std::string_view bytes) {
   Result<Description> read = ReadDescription(description);
   if (read.ok() && (!read->model.inputs.empty() || !read->functions.empty())) {
     header.description = *std::move(read);
+    header.description_bytes = description;
   }
   return header;
 }
@@ -130,6 +132,11 @@ Status ImportFolder(const Location& location, Destination destination) {
 bool IsCompiledModel(const std::string& path) {
   return Has(path, "model.mil") || Has(path, "model.espresso.net") || Has(path, "coremldata.bin") ||
          Has(path, "model0");
+}
+
+std::string CompiledDescription(const std::string& path) {
+  const auto data = MappedFile::Open(In(path, "coremldata.bin"));
+  return data.ok() ? ReadHeader((*data)->bytes()).description_bytes : "";
 }
 
 Result<Module> LoadCompiledModel(const std::string& path) {

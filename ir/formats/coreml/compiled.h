@@ -11,5 +11,7 @@ namespace seamline::coreml {
 
 bool IsCompiledModel(const std::string& path);
 Result<Module> LoadCompiledModel(const std::string& path);
+// The ModelDescription of the source, or nothing if it cannot be found.
+std::string CompiledDescription(const std::string& path);
 
 }  // namespace seamline::coreml

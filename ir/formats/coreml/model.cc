@@ -23,7 +23,8 @@ constexpr uint32_t kFirstType = kPipelineClassifier;
 
 class ModelImporter {
  public:
-  ModelImporter(const ModelFile& source, SourceMap* map) : source_(source), map_(map) {}
+  ModelImporter(const ModelFile& source, ProgramLayout* layout)
+      : source_(source), layout_(layout) {}
 
   Status Import(std::string_view bytes, Destination destination) {
     SL_ASSIGN(const Message model, Message::Parse(bytes));
@@ -39,7 +40,7 @@ class ModelImporter {
 
     switch (body->number) {
       case kMlProgram:
-        return ImportProgram(body->bytes, description, source_.location, destination, map_);
+        return ImportProgram(body->bytes, description, source_.location, destination, layout_);
       case kNeuralNetwork:
       case kNeuralNetworkRegressor:
       case kNeuralNetworkClassifier:
@@ -73,7 +74,7 @@ class ModelImporter {
   }
 
   const ModelFile& source_;
-  SourceMap* map_;
+  ProgramLayout* layout_;
 };
 
 }  // namespace
@@ -101,8 +102,8 @@ bool LooksLikeModel(std::string_view bytes) {
   return field.number >= kFirstType;
 }
 
-Status ImportModel(const ModelFile& source, Destination destination, SourceMap* map) {
-  return ModelImporter(source, map).Import(source.file->bytes(), destination);
+Status ImportModel(const ModelFile& source, Destination destination, ProgramLayout* layout) {
+  return ModelImporter(source, layout).Import(source.file->bytes(), destination);
 }
 
 }  // namespace seamline::coreml

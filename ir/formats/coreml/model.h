@@ -22,6 +22,7 @@ struct ModelFile {
 // bare protobuf too, does not.
 bool LooksLikeModel(std::string_view bytes);
 
-Status ImportModel(const ModelFile& source, Destination destination, SourceMap* map = nullptr);
+Status ImportModel(const ModelFile& source, Destination destination,
+                   ProgramLayout* layout = nullptr);
 
 }  // namespace seamline::coreml

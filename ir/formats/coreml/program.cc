@@ -30,8 +30,11 @@ Result<Entries> ReadMap(const Message& message, uint32_t number) {
 // never in memory as a whole, other than as IR.
 class ProgramImporter {
  public:
-  ProgramImporter(Destination destination, const Location& location, SourceMap* map)
-      : destination_(destination), builder_(destination.module()), values_(location), map_(map) {}
+  ProgramImporter(Destination destination, const Location& location, ProgramLayout* layout)
+      : destination_(destination),
+        builder_(destination.module()),
+        values_(location),
+        layout_(layout) {}
 
   Status ImportFunction(std::string_view name, std::string_view bytes, const Interface& interface) {
     SL_ASSIGN(const Message function, Message::Parse(bytes));
@@ -60,9 +63,9 @@ class ProgramImporter {
 
   // Fills the block that the builder has entered, and leaves it.
   Status ImportBlock(std::string_view bytes) {
-    if (map_ != nullptr) {
-      map_->blocks.resize(destination_.module().num_blocks());
-      map_->blocks[builder_.block()].bytes = bytes;
+    if (layout_ != nullptr) {
+      layout_->blocks.resize(destination_.module().num_blocks());
+      layout_->blocks[builder_.block()].bytes = bytes;
     }
     // Fields may come in any order, and each kind needs the names of the one before.
     using namespace fields::block;
@@ -164,14 +167,14 @@ class ProgramImporter {
     return destination_.module().AddConstant("", std::move(tensor));
   }
 
-  void Record(const SourceMap::Statement& statement) {
-    if (map_ != nullptr) map_->blocks[builder_.block()].statements.push_back(statement);
+  void Record(const ProgramLayout::Statement& statement) {
+    if (layout_ != nullptr) layout_->blocks[builder_.block()].statements.push_back(statement);
   }
 
   Destination destination_;
   ProgramBuilder builder_;
   ValueDecoder values_;
-  SourceMap* map_;
+  ProgramLayout* layout_;
   pb::Operation operation_;
 };
 
@@ -187,7 +190,7 @@ Result<size_t> DefaultFunction(const std::vector<std::string_view>& names,
 }
 
 Status ImportProgram(std::string_view bytes, const Description& description,
-                     const Location& location, Destination destination, SourceMap* map) {
+                     const Location& location, Destination destination, ProgramLayout* layout) {
   SL_ASSIGN(const Message program, Message::Parse(bytes));
   SL_ASSIGN(const Entries functions, ReadMap(program, fields::program::kFunctions));
   std::vector<std::string_view> names;
@@ -196,7 +199,7 @@ Status ImportProgram(std::string_view bytes, const Description& description,
 
   destination.SetFormat("mlprogram");
   if (!destination.is_stage()) destination.module().default_function = FunctionId(chosen);
-  ProgramImporter importer(destination, location, map);
+  ProgramImporter importer(destination, location, layout);
   for (const auto& [name, function] : functions) {
     if (destination.is_stage() && name != names[chosen]) continue;
     const Status status = importer.ImportFunction(name, function, description.Of(name));

@@ -13,7 +13,7 @@
 namespace seamline::coreml {
 
 // Where each block and op was in the file, so that a writer can keep what has not changed.
-struct SourceMap {
+struct ProgramLayout {
   struct Statement {
     std::string_view bytes;  // an Operation
     OpId op;                 // or, for a `const`:
@@ -30,7 +30,8 @@ struct SourceMap {
 // `bytes` is a Program. Functions come in the order of their names. A stage of a pipeline gets only
 // the default one.
 Status ImportProgram(std::string_view bytes, const Description& description,
-                     const Location& location, Destination destination, SourceMap* map = nullptr);
+                     const Location& location, Destination destination,
+                     ProgramLayout* layout = nullptr);
 
 // The function that runs unless another is asked for: the `declared` one, else "main", else the
 // first.

@@ -144,6 +144,12 @@ void AppendBytes(std::string& out, uint32_t number, std::string_view bytes) {
   out += bytes;
 }
 
+void AppendOthers(std::string& out, const Message& message, llvm::ArrayRef<uint32_t> replaced) {
+  for (const Field& field : message.fields()) {
+    if (!llvm::is_contained(replaced, field.number)) out += field.whole;
+  }
+}
+
 std::string Wrap(uint32_t number, std::string_view bytes) {
   std::string message;
   AppendBytes(message, number, bytes);

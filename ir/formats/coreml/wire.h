@@ -68,6 +68,8 @@ Status ParseInto(std::string_view bytes, Generated& message) {
 void AppendVarint(std::string& out, uint64_t value);
 void AppendInt(std::string& out, uint32_t number, int64_t value);
 void AppendBytes(std::string& out, uint32_t number, std::string_view bytes);
+// Copies the fields of `message`, but for those `replaced`.
+void AppendOthers(std::string& out, const Message& message, llvm::ArrayRef<uint32_t> replaced);
 // A message of that one field.
 std::string Wrap(uint32_t number, std::string_view bytes);
 

@@ -1,0 +1,127 @@
+#include "ir/formats/coreml/weight_writer.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <system_error>
+#include <utility>
+
+#include "ir/formats/coreml/blob_file.h"
+#include "ir/strings.h"
+
+namespace seamline::coreml {
+namespace {
+
+// A record numbers its type by the position here, from 1.
+constexpr std::array kBlobTypes = {
+    DType::kFp16,   DType::kFp32,  DType::kUint8,  DType::kInt8,    DType::kBf16,   DType::kInt16,
+    DType::kUint16, DType::kInt4,  DType::kUint1,  DType::kUint2,   DType::kUint4,  DType::kUint3,
+    DType::kUint6,  DType::kInt32, DType::kUint32, DType::kFp8E4M3, DType::kFp8E5M2};
+
+uint32_t BlobTypeCode(DType dtype) {
+  const auto* found = std::ranges::find(kBlobTypes, dtype);
+  return found != kBlobTypes.end() ? static_cast<uint32_t>(found - kBlobTypes.begin()) + 1 : 0;
+}
+
+// Every opset can read these types from a file, and parameters are better off inline.
+bool BelongsInFile(const Type& type) {
+  constexpr int64_t kFewestElements = 32;
+  const bool is_weight_type = IsFloat(type.dtype) || BitWidth(type.dtype) <= 8;
+  return is_weight_type && type.elements() >= kFewestElements;
+}
+
+uint64_t Aligned(uint64_t offset) {
+  return (offset + kBlobAlignment - 1) / kBlobAlignment * kBlobAlignment;
+}
+
+// Gives the pages of a mapped file back once they are copied, or they would all stay resident.
+void Release(std::string_view mapped) {
+  const size_t lead =
+      reinterpret_cast<uintptr_t>(mapped.data()) % static_cast<size_t>(getpagesize());
+  madvise(const_cast<char*>(mapped.data() - lead), mapped.size() + lead, MADV_DONTNEED);
+}
+
+template <typename T>
+void Put(std::fstream& file, uint64_t offset, const T& record) {
+  file.seekp(static_cast<std::streamoff>(offset));
+  file.write(reinterpret_cast<const char*>(&record), sizeof record);
+}
+
+Status PutBlob(std::fstream& file, uint64_t offset, const Tensor& tensor) {
+  SL_ASSIGN(const std::string_view bytes, tensor.Bytes());
+  const auto bits =
+      static_cast<uint64_t>(*tensor.type().elements() * BitWidth(tensor.type().dtype));
+  Put(file, offset,
+      BlobRecord{.dtype = BlobTypeCode(tensor.type().dtype),
+                 .size = bytes.size(),
+                 .data_offset = offset + sizeof(BlobRecord),
+                 .spare_bits = (bytes.size() * 8) - bits});
+  constexpr size_t kPieceBytes = size_t{4} << 20;
+  for (size_t start = 0; start < bytes.size() && file; start += kPieceBytes) {
+    const std::string_view piece = bytes.substr(start, kPieceBytes);
+    file.write(piece.data(), std::ssize(piece));
+    if (BlobFileOf(tensor) != nullptr) Release(piece);
+  }
+  return {};
+}
+
+}  // namespace
+
+WeightWriter::WeightWriter(Mode mode, uint64_t end)
+    : mode_(mode), end_(std::max(Aligned(end), kBlobAlignment)) {}
+
+bool WeightWriter::Moves(const Tensor& tensor) const {
+  return mode_ == Mode::kFresh && tensor.external() != nullptr;
+}
+
+Result<std::optional<BlobReference>> WeightWriter::Place(const TensorPtr& tensor) {
+  const Type& type = tensor->type();
+  const Tensor::External* external = tensor->external();
+  if (const BlobFile* file = BlobFileOf(*tensor); file != nullptr && !Moves(*tensor)) {
+    return BlobReference{file->name(), external->offset};
+  }
+  if (tensor->in_memory() &&
+      (mode_ == Mode::kWeightless || !BelongsInFile(type) || BlobTypeCode(type.dtype) == 0)) {
+    return std::nullopt;
+  }
+  if (BlobTypeCode(type.dtype) == 0 || !type.bytes()) {
+    return Fail("a constant of type {} has no values, and cannot be in a weight file",
+                type.ToString());
+  }
+
+  const auto key = external != nullptr
+                       ? std::tuple<const void*, uint64_t, DType>(external->source.get(),
+                                                                  external->offset, type.dtype)
+                       : std::tuple<const void*, uint64_t, DType>(tensor.get(), 0, type.dtype);
+  const auto [place, added] = offsets_.try_emplace(key, end_);
+  if (added) {
+    if (mode_ != Mode::kWeightless) blobs_.push_back({tensor, end_});
+    end_ = Aligned(end_ + sizeof(BlobRecord) + static_cast<uint64_t>(*type.bytes()));
+  }
+  return BlobReference{fmt::format("@model_path/{}", kWeightFile), place->second};
+}
+
+Status WeightWriter::Write(const std::string& path) const {
+  struct Header {
+    uint32_t count = 0;
+    uint32_t version = 2;
+  } header;
+  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  if (file.is_open()) {
+    file.read(reinterpret_cast<char*>(&header), sizeof header);
+  } else {
+    file.open(path, std::ios::out | std::ios::binary);
+  }
+  header.count += static_cast<uint32_t>(blobs_.size());
+  Put(file, 0, header);
+  for (const Blob& blob : blobs_) SL_TRY(PutBlob(file, blob.offset, *blob.tensor));
+  file.close();
+  if (file) return {};
+  return Fail("cannot write the weights: {}", Lowercase(std::generic_category().message(errno)));
+}
+
+}  // namespace seamline::coreml
