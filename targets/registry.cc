@@ -7,6 +7,7 @@
 #include "ir/strings.h"
 #include "targets/apple/apple.h"
 #include "targets/bare/bare.h"
+#include "targets/bnns/bnns.h"
 #include "targets/ethos/target.h"
 
 namespace seamline {
@@ -47,6 +48,7 @@ const std::vector<TargetFamily>& TargetFamilies() {
   static const std::vector<TargetFamily> families = {
       AppleFamily(),
       EthosFamily(),
+      BnnsFamily(),
       BareFamily(),
   };
   return families;

@@ -27,7 +27,8 @@ std::vector<ValueId> StripTypes(Module& module, FunctionId function) {
     if (module[op].type.dialect() != "mil") continue;
     stripped.insert(stripped.end(), module[op].results.begin(), module[op].results.end());
     for (const BlockId block : module[op].blocks) {
-      stripped.insert(stripped.end(), module[block].arguments.begin(), module[block].arguments.end());
+      stripped.insert(stripped.end(), module[block].arguments.begin(),
+                      module[block].arguments.end());
     }
   }
   for (const ValueId value : stripped) module[value].type = {};

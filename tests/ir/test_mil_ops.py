@@ -103,7 +103,7 @@ TYPED = [
     ("space_to_batch", dict(x=X, block_shape=[2, 3], paddings=[[1, 0], [0, 0]])),
     ("batch_to_space", dict(x=X, block_shape=[2, 1], crops=[[1, 2], [0, 1]])),
     ("linear", dict(x=X, weight=f(5, 6))),
-    ("matmul", dict(x=X, y=f(6))),
+    ("matmul", dict(x=f(7), y=f(7, 2))),
     ("einsum", dict(values=[X, f(2, 6, 7, 3)], equation="nchw,nwhu->nchu")),
     ("scaled_dot_product_attention", dict(query=X, key=f(2, 4, 3, 6), value=f(2, 4, 3, 5))),
     ("rnn", dict(**RECURRENT, weight_ih=f(4, 3), weight_hh=f(4, 4))),
@@ -165,7 +165,9 @@ def save(cases, path):
             for var in made if isinstance(made, tuple | list) else [made]:
                 # Its value for a concat takes no notice of `interleave`.
                 values[var.name] = None if "interleave" in params else var.val
-                flat = mb.reshape(x=mb.cast(x=var, dtype="fp32"), shape=[-1], name=f"{var.name}_out")
+                flat = mb.reshape(
+                    x=mb.cast(x=var, dtype="fp32"), shape=[-1], name=f"{var.name}_out"
+                )
                 outputs.append(flat)
         return outputs
 
@@ -195,7 +197,9 @@ def types_of(text):
 
 def test_inference_agrees_with_coremltools_on_every_op(seamline, tmp_path):
     package, _ = save(FOLDED + TYPED, tmp_path / "all.mlpackage")
-    declared = {var.name: var for op in read(package).ops if op.type != "const" for var in op.outputs}
+    declared = {
+        var.name: var for op in read(package).ops if op.type != "const" for var in op.outputs
+    }
     text = optimise(seamline, package, "dead-code", tmp_path / "a.slir")
     untyped = re.sub(r"(?m)^  %.* = mil", lambda m: re.sub(r": \w+\[.*?\]", "", m[0]), text)
     assert "] = mil" not in untyped
@@ -239,12 +243,18 @@ def test_the_evaluators_layers_agree_with_pytorch():
         (OPS["layer_norm"](X, [-1], b, -b), nn.layer_norm(t(X), [6], t(b), t(-b))),
         (OPS["batch_norm"](X, b[:4], b[2:] + 2), nn.batch_norm(t(X), t(b[:4]), t(b[2:] + 2))),
         (OPS["pixel_shuffle"](X, 2), nn.pixel_shuffle(t(X), 2)),
-        (OPS["scaled_dot_product_attention"](X, -X, X), nn.scaled_dot_product_attention(t(X), t(-X), t(X))),
+        (
+            OPS["scaled_dot_product_attention"](X, -X, X),
+            nn.scaled_dot_product_attention(t(X), t(-X), t(X)),
+        ),
     ]
     cell = torch.nn.LSTM(3, 4, bias=False, bidirectional=True)
     weights = {
-        f"weight_{kind}{ours}": getattr(cell, f"weight_{kind}_l0{theirs}").detach().numpy()
-        .reshape(4, 4, -1)[[0, 1, 3, 2]].reshape(16, -1)
+        f"weight_{kind}{ours}": getattr(cell, f"weight_{kind}_l0{theirs}")
+        .detach()
+        .numpy()
+        .reshape(4, 4, -1)[[0, 1, 3, 2]]
+        .reshape(16, -1)
         for kind in ("ih", "hh")
         for ours, theirs in (("", ""), ("_back", "_reverse"))
     }

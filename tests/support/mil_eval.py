@@ -73,7 +73,8 @@ class _Machine:
         value = np.asarray(value).astype(np.float64 if exact else DTYPES[var.dtype])
         if var.shape is not None:
             fits = len(var.shape) == value.ndim and all(
-                declared in (None, size) for declared, size in zip(var.shape, value.shape, strict=True)
+                declared in (None, size)
+                for declared, size in zip(var.shape, value.shape, strict=True)
             )
             assert fits, f"{var.name} is declared {var.shape} but comes out {value.shape}"
         return value

@@ -34,7 +34,9 @@ GELU = {
     "SIGMOID_APPROXIMATION": lambda x: special.expit(1.702 * x),
 }
 
-for name in "abs ceil cos cosh exp exp2 floor logical_not round sign sin sinh sqrt square tan tanh".split():  # noqa: SIM905
+for name in (
+    "abs ceil cos cosh exp exp2 floor logical_not round sign sin sinh sqrt square tan tanh".split()
+):  # noqa: SIM905
     OPS[name] = lambda x, f=getattr(np, name): f(x)
 for name, function in {
     **{n: getattr(np, n) for n in ("add", "maximum", "minimum", "mod", "equal", "not_equal")},
@@ -126,7 +128,9 @@ def matmul(x, y, transpose_x=False, transpose_y=False):
 def scaled_dot_product_attention(query, key, value, attn_mask=None):
     scores = query @ np.swapaxes(key, -1, -2) / np.sqrt(query.shape[-1])
     if attn_mask is not None:
-        scores = scores + (np.where(attn_mask, 0, -np.inf) if attn_mask.dtype == bool else attn_mask)
+        scores = scores + (
+            np.where(attn_mask, 0, -np.inf) if attn_mask.dtype == bool else attn_mask
+        )
     return special.softmax(scores, -1) @ value
 
 
@@ -264,7 +268,9 @@ def index_of(begin, end, stride=None, begin_mask=None, end_mask=None, squeeze_ma
     for i in range(len(begin)):
         start = None if entry(begin_mask, i) else begin[i]
         stop = None if entry(end_mask, i) else end[i]
-        index.append((start or 0) if entry(squeeze_mask, i) else slice(start, stop, entry(stride, i)))
+        index.append(
+            (start or 0) if entry(squeeze_mask, i) else slice(start, stop, entry(stride, i))
+        )
     return tuple(index)
 
 

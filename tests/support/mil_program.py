@@ -86,7 +86,9 @@ class _Package:
             return Var(name, None, None, "opaque")
         tensor = value_type.tensorType
         dtype = self.dtype_name(tensor.dataType).lower().replace("float", "fp")
-        shape = tuple(d.constant.size if d.HasField("constant") else None for d in tensor.dimensions)
+        shape = tuple(
+            d.constant.size if d.HasField("constant") else None for d in tensor.dimensions
+        )
         return Var(name, dtype, shape if tensor.rank >= 0 else None, kind)
 
     def value(self, value):
@@ -164,7 +166,9 @@ def _text_block(header, lines):
         if line.startswith("const "):
             declaration, _, contents = line.partition(" = ")
             (var,) = _declarations(declaration)
-            block.ops.append(Op("const", {"val": [_literal(contents, var)]} if contents else {}, [var]))
+            block.ops.append(
+                Op("const", {"val": [_literal(contents, var)]} if contents else {}, [var])
+            )
         elif not line.startswith(("@", "flexible ")):
             results, name, rest = re.fullmatch(r"(.* = )?mil\.(\w+)\((.*)", line).groups()
             op = Op(name, {}, _declarations(results or ""))
