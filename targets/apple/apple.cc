@@ -1,13 +1,12 @@
 #include "targets/apple/apple.h"
 
-#include <llvm/ADT/STLExtras.h>
-
 #include <string>
 #include <utility>
 
 #include "targets/apple/edge_costs.h"
 #include "targets/apple/model_limits.h"
 #include "targets/apple/os.h"
+#include "targets/apple/profile_rules.h"
 
 namespace seamline {
 namespace apple {
@@ -58,7 +57,6 @@ class AppleTarget : public Target {
   Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
     for (size_t i = 0; i < info().backends.size(); ++i) {
       const auto backend = static_cast<BackendId>(i);
-      for (const Profile& profile : profiles_) ApplyProfile(profile, graph, backend, support);
       if (info().backends[i].device == Device::kAne) RefuseOtherShapes(graph, backend, support);
     }
     return {};
@@ -85,31 +83,6 @@ class AppleTarget : public Target {
   }
 
  private:
-  void ApplyProfile(const Profile& profile, const Graph& graph, BackendId backend,
-                    SupportTable& support) const {
-    const Device device = info().backends[backend].device;
-    const auto facts = profile.support.find(device);
-    if (facts == profile.support.end()) return;
-    const bool is_accelerator = device == info().accelerator;
-    for (OpId id : graph.ops) {
-      OpSupport& op = support[id];
-      DeviceFacts::Ruling ruling = facts->second.Judge(TraitsOf(OpView(graph.module, id)));
-      const bool fills_gap = ruling.verdict == Verdict::kUndecided && is_accelerator && op.unknown;
-      if (ruling.verdict != Verdict::kSupported && ruling.verdict != Verdict::kRefused &&
-          !fills_gap) {
-        continue;
-      }
-      llvm::erase_if(op.rejections, [&](const auto& old) { return old.backend == backend; });
-      if (is_accelerator) op.unknown = false;
-      if (ruling.verdict == Verdict::kRefused) {
-        ruling.refusal.source = profile.Citation();
-        op.Refuse(backend, std::move(ruling.refusal));
-      } else {
-        op.backends.insert(backend);
-      }
-    }
-  }
-
   Chip chip_;
   std::vector<Profile> profiles_;
   int os_;
@@ -123,21 +96,22 @@ Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
   for (const std::string& path : options.profiles) {
     SL_ASSIGN(profiles.emplace_back(), Profile::Load(path));
   }
-  return MakeAppleTarget(std::move(chip), std::move(profiles), options);
+  return MakeAppleTarget(std::move(chip), profiles, options);
 }
 
 }  // namespace
 
-Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, std::vector<Profile> profiles,
+Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, const std::vector<Profile>& profiles,
                                                 const TargetOptions& options) {
   SL_ASSIGN(const int os, options.os.empty() ? Result<int>(kNewestOs) : ParseOs(options.os));
   const bool knows_ane = chip.knows_ane;
   std::unique_ptr<Target> target =
-      std::make_unique<AppleTarget>(std::move(chip), std::move(profiles), os, options);
+      std::make_unique<AppleTarget>(std::move(chip), profiles, os, options);
   // Shared definitions come first, by the order of the paths.
   SL_TRY(target->rules().AddEmbedded("targets/apple/rules/common/"));
   if (knows_ane) SL_TRY(target->rules().AddEmbedded("targets/apple/rules/ane/"));
   SL_TRY(target->rules().AddEmbedded("targets/apple/rewrites/"));
+  SL_TRY(AddProfileRules(profiles, target->rules()));
   return target;
 }
 

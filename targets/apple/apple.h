@@ -15,7 +15,7 @@ TargetFamily AppleFamily();
 namespace apple {
 
 // Later profiles override earlier ones. Of `options`, the OS and the units count.
-Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, std::vector<Profile> profiles,
+Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, const std::vector<Profile>& profiles,
                                                 const TargetOptions& options);
 
 // Core ML's estimate on one of the target's backends.

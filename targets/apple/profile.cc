@@ -27,9 +27,8 @@ DeviceFacts::Ruling Refused(Refusal refusal) {
 
 Refusal OverLimit(const Limit& limit, int64_t found) {
   std::string trait(TraitName(limit.trait));
-  const std::string rule = "profile_" + trait;
   std::ranges::replace(trait, '_', ' ');
-  return {.rule = rule,
+  return {.rule = "limit",
           .message = fmt::format("{} {} is too large: {} passed and {} was refused", trait, found,
                                  limit.accepted, limit.refused),
           .found = std::to_string(found),
@@ -150,16 +149,16 @@ DeviceFacts::Ruling DeviceFacts::Judge(const OpTraits& op) const {
   }
   for (DType dtype : op.dtypes) {
     if (!llvm::is_contained(refused_dtypes, dtype)) continue;
-    return Refused({.rule = "profile_dtype",
+    return Refused({.rule = "dtype",
                     .message = fmt::format("every op on {} was refused", DTypeName(dtype)),
                     .found = std::string(DTypeName(dtype))});
   }
   const std::string_view name = Symbol(op.type).base();
   if (facts.accepted.empty() && !facts.refused.empty()) {
-    return Refused({.rule = "profile_op", .message = fmt::format("every {} was refused", name)});
+    return Refused({.rule = "op", .message = fmt::format("every {} was refused", name)});
   }
   if (llvm::is_contained(facts.refused, op.signature)) {
-    return Refused({.rule = "profile_signature",
+    return Refused({.rule = "operands",
                     .message = fmt::format("{} was refused with these run-time operands", name),
                     .found = op.signature});
   }

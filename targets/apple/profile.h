@@ -33,6 +33,9 @@ struct OpFacts {
 };
 
 struct DeviceFacts {
+  // What a refusal gives as its rule.
+  static constexpr std::string_view kReasons[] = {"limit", "dtype", "op", "operands"};
+
   struct Ruling {
     // kUndecided: this op type has passed, but not with these types or sizes.
     // kUnknown: the profile has nothing to say.

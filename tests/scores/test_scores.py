@@ -7,6 +7,18 @@ import pytest
 
 FLOORS = {
     "regions": ["optimal>=1", "ports_mean<=0.94", "ports_worst<=1"],
+    "placements": [
+        "single-op.device>=1",
+        "single-op.support>=1",
+        "single-op.refusal_f1>=1",
+        "in-context.device>=0.98",
+        "in-context.support>=1",
+        "linear.device>=1",
+        "networks.device>=1",
+        "networks.support>=1",
+        "networks.switch_f1>=1",
+        "other-chips.device>=0.99",
+    ],
     "ethos-u": [
         "device>=1",
         "blockers>=1",

@@ -85,8 +85,8 @@ void Command::Argument(const std::string& name, std::string& into, const std::st
 }
 
 void Command::Argument(const std::string& name, std::vector<std::string>& into,
-                       const std::string& help) {
-  app_->add_option(name, into, help)->required()->type_name("");
+                       const std::string& help, bool required) {
+  app_->add_option(name, into, help)->required(required)->type_name("");
 }
 
 void Command::Option(const std::string& flags, const std::string& value, std::string& into,

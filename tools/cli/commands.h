@@ -13,5 +13,6 @@ void AddOptCommand(Command& root);
 void AddWhatIfCommand(Command& root);
 void AddLearnCommand(Command& root);
 void AddCompletionCommand(Command& root);
+void AddTargetsCommand(Command& root);
 
 }  // namespace seamline

@@ -11,6 +11,7 @@ void DeclareCommands(seamline::Command& root) {
   AddWhatIfCommand(root);
   AddLearnCommand(root);
   AddCompletionCommand(root);
+  AddTargetsCommand(root);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "tools/report/table.h"
 
+#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -87,6 +88,31 @@ std::string Table::Markdown() const {
     out += " |\n";
   }
   return out;
+}
+
+std::string HtmlText(std::string_view text) {
+  std::string out;
+  for (const char c : Printable(text)) {
+    const bool special = c == '&' || c == '<' || c == '>' || c == '"';
+    out += special ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+  }
+  return out;
+}
+
+std::string Table::Html() const {
+  constexpr std::string_view kTones[] = {"plain", "bold", "dim", "good", "warning", "bad"};
+  std::string out = "<table>\n";
+  const auto append = [&](const std::vector<Cell>& row, std::string_view tag) {
+    out += "<tr>";
+    for (const auto& [cell, column] : llvm::zip(row, columns_)) {
+      out += fmt::format("<{0} class=\"{1}{2}\">{3}</{0}>", tag, kTones[static_cast<size_t>(cell.tone)],
+                         column.align == Align::kRight ? " right" : "", HtmlText(cell.text));
+    }
+    out += "</tr>\n";
+  };
+  append(Headings(columns_), "th");
+  for (const std::vector<Cell>& row : rows_) append(row, "td");
+  return out + "</table>\n";
 }
 
 std::string Table::Csv() const {

@@ -50,6 +50,8 @@ class Table {
   std::string Text(const Style& style, int indent = 0) const;
   std::string Markdown() const;
   std::string Csv() const;
+  // Cells have their tone as a class, and "right" if so aligned.
+  std::string Html() const;
 
  private:
   std::vector<Column> columns_;
@@ -58,6 +60,8 @@ class Table {
 
 // `text` such that Markdown shows it as it is, on one line: no markup, link, mention or HTML.
 std::string MarkdownText(std::string_view text);
+
+std::string HtmlText(std::string_view text);
 
 // One RFC 4180 field. What a spreadsheet would run as a formula gets an apostrophe in front.
 std::string CsvField(std::string_view text);

@@ -1,0 +1,49 @@
+// What a target's rules say about each op type on each device, apart from any model.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "ir/symbol.h"
+#include "patterns/verdict.h"
+#include "targets/target.h"
+
+namespace seamline {
+
+struct OpChart {
+  enum class Support : uint8_t { kUnknown, kNo, kLimited, kYes };
+
+  // A rule that refuses some uses of an op.
+  struct Limit {
+    std::string text;  // with "N" for the value found
+    Evidence evidence = Evidence::kInferred;
+    std::string source;
+    Device device = Device::kCpu;
+  };
+
+  struct Cell {
+    Support support = Support::kUnknown;
+    Evidence evidence = Evidence::kUnknown;
+    std::string source;
+    std::vector<Limit> limits;
+    // Distinct ops of this type on record for this very chip.
+    int64_t accepted_samples = 0;
+    int64_t refused_samples = 0;
+  };
+
+  struct Row {
+    Symbol type;
+    std::vector<Cell> cells;  // as `devices`
+  };
+
+  TargetInfo info;
+  std::vector<Device> devices;  // the host first
+  std::vector<Row> rows;        // by dialect, then by name
+  std::vector<Limit> general;   // those that hold for most ops, and so are in no cell
+};
+
+// Rules whose names start with `ignored_prefix` are left out.
+OpChart MakeOpChart(const Target& target, std::string_view ignored_prefix = {});
+
+}  // namespace seamline
