@@ -107,7 +107,8 @@ OpChart MakeOpChart(const Target& target, std::string_view ignored_prefix) {
   }
   for (const Symbol type : OpTypes(chart.info)) {
     OpChart::Row& row = chart.rows.emplace_back(OpChart::Row{type, {}});
-    for (Device device : chart.devices) row.cells.push_back(CellOf(chart.info, device, type, rules));
+    for (Device device : chart.devices)
+      row.cells.push_back(CellOf(chart.info, device, type, rules));
   }
   return chart;
 }

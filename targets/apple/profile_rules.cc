@@ -24,7 +24,8 @@ NativeFunction JudgeFunction(DeviceFacts facts) {
 // Quotes and braces would end or interpolate a string of the rule language.
 std::string Literal(std::string_view text) {
   std::string plain = Printable(text);
-  std::erase_if(plain, [](char c) { return std::string_view("\"\\{}").find(c) != std::string_view::npos; });
+  std::erase_if(
+      plain, [](char c) { return std::string_view("\"\\{}").find(c) != std::string_view::npos; });
   return plain;
 }
 

@@ -36,7 +36,8 @@ class Command {
 
   void Argument(const std::string& name, std::string& into, const std::string& help,
                 bool required = true);
-  void Argument(const std::string& name, std::vector<std::string>& into, const std::string& help, bool required = true);
+  void Argument(const std::string& name, std::vector<std::string>& into, const std::string& help,
+                bool required = true);
   // `flags` is like "-o,--output", and `value` names what follows it, as in "FILE".
   void Option(const std::string& flags, const std::string& value, std::string& into,
               const std::string& help);

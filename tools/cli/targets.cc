@@ -65,7 +65,8 @@ Result<std::vector<TargetEntry>> ListTargets() {
       SL_ASSIGN(const auto target, MakeTarget({.name = name}));
       // What a title has in brackets are settings, which the list leaves at their defaults.
       const std::string& title = target->info().title;
-      entries.push_back({name, std::string(family.name), title.substr(0, title.find(" (")), EvidenceOf(*target)});
+      entries.push_back(
+          {name, std::string(family.name), title.substr(0, title.find(" (")), EvidenceOf(*target)});
     }
   }
   return entries;
@@ -74,10 +75,12 @@ Result<std::vector<TargetEntry>> ListTargets() {
 Result<std::vector<OpChart>> MakeCharts(const TargetsFlags& flags) {
   std::vector<OpChart> charts;
   for (const std::string& name : SplitCommas(flags.names)) {
-    SL_ASSIGN(const auto target, MakeTarget({.name = name, .os = flags.os, .profiles = flags.profiles}));
+    SL_ASSIGN(const auto target,
+              MakeTarget({.name = name, .os = flags.os, .profiles = flags.profiles}));
     const TargetInfo& info = target->info();
     if (info.dialects.empty()) {
-      return Fail("'{}' has no ops of its own to chart: --allow and --rules give it some", info.name);
+      return Fail("'{}' has no ops of its own to chart: --allow and --rules give it some",
+                  info.name);
     }
     if (!charts.empty() && info.dialects != charts[0].info.dialects) {
       return Fail("'{}' and '{}' run different ops, so they share no chart", charts[0].info.name,
@@ -95,7 +98,8 @@ Result<Exit> Targets(const TargetsFlags& flags) {
   SL_ASSIGN(const std::vector<OpChart> charts, MakeCharts(flags));
   std::vector<TargetEntry> entries;
   if (charts.empty()) {
-    if (!flags.os.empty() || !flags.profiles.empty()) return Fail("--os and --profile need a TARGET");
+    if (!flags.os.empty() || !flags.profiles.empty())
+      return Fail("--os and --profile need a TARGET");
     SL_ASSIGN(entries, ListTargets());
   }
   const auto render = [&](std::string_view format, const Style& style = {}) {
@@ -113,7 +117,8 @@ Result<Exit> Targets(const TargetsFlags& flags) {
 
 void AddTargetsCommand(Command& root) {
   const auto flags = std::make_shared<TargetsFlags>();
-  Command command = root.AddCommand("targets", "The targets; for one, its chart of ops and devices");
+  Command command =
+      root.AddCommand("targets", "The targets; for one, its chart of ops and devices");
   command.Argument("TARGET", flags->names, "Several give one chart of their accelerators",
                    /*required=*/false);
   command.Option("--os", "OS", flags->os, "As in ios17 (default: the newest)");

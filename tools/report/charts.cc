@@ -29,8 +29,9 @@ size_t AcceleratorColumn(const OpChart& chart) {
 
 // "yes", or "yes?" if that is only inferred.
 Cell Mark(const OpChart::Cell& cell) {
-  return {std::string(SupportName(cell.support)) + (cell.evidence == Evidence::kInferred ? "?" : ""),
-          kSupportTones[static_cast<size_t>(cell.support)]};
+  return {
+      std::string(SupportName(cell.support)) + (cell.evidence == Evidence::kInferred ? "?" : ""),
+      kSupportTones[static_cast<size_t>(cell.support)]};
 }
 
 std::string SamplesText(const OpChart::Cell& cell) {
@@ -65,7 +66,8 @@ Table LimitsTable(const std::vector<OpChart>& charts) {
   };
   std::vector<Entry> entries;
   const auto add = [&](const OpChart& chart, std::string_view op, const OpChart::Limit& limit) {
-    auto entry = llvm::find_if(entries, [&](const Entry& e) { return e.limit->text == limit.text; });
+    auto entry =
+        llvm::find_if(entries, [&](const Entry& e) { return e.limit->text == limit.text; });
     if (entry == entries.end()) entry = entries.insert(entry, {&limit, {}, {}});
     if (limit.evidence < entry->limit->evidence) entry->limit = &limit;
     const std::string where(charts.size() > 1 ? chart.info.name : DeviceLabel(limit.device));
@@ -116,7 +118,8 @@ Document OneTarget(const OpChart& chart) {
 }
 
 Document SeveralTargets(const std::vector<OpChart>& charts) {
-  Document document{fmt::format("Ops on the {}, by target", DeviceLabel(charts[0].info.accelerator))};
+  Document document{
+      fmt::format("Ops on the {}, by target", DeviceLabel(charts[0].info.accelerator))};
   std::vector<Column> columns = {{"op"}};
   std::vector<std::string> names;
   for (const OpChart& chart : charts) {
@@ -141,8 +144,15 @@ Document SeveralTargets(const std::vector<OpChart>& charts) {
 
 // A row per op, target and device, with the general limits first.
 std::string ChartCsv(const std::vector<OpChart>& charts) {
-  Table table({{"target"}, {"op"}, {"device"}, {"support"}, {"evidence"}, {"passed"}, {"refused"},
-               {"limits"}, {"source"}});
+  Table table({{"target"},
+               {"op"},
+               {"device"},
+               {"support"},
+               {"evidence"},
+               {"passed"},
+               {"refused"},
+               {"limits"},
+               {"source"}});
   for (const OpChart& chart : charts) {
     for (const OpChart::Limit& limit : chart.general) {
       table.Add({chart.info.name, "*", DeviceName(limit.device), SupportName(Support::kLimited),

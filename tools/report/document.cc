@@ -39,7 +39,8 @@ std::string Markdown(const Document& document) {
     text += "\n" + Wrap(MarkdownText(paragraph), Style().width);
   }
   for (const auto& [heading, table] : document.sections) {
-    if (!table.empty()) text += fmt::format("\n## {}\n\n{}", MarkdownText(heading), table.Markdown());
+    if (!table.empty())
+      text += fmt::format("\n## {}\n\n{}", MarkdownText(heading), table.Markdown());
   }
   return text;
 }

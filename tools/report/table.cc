@@ -105,7 +105,8 @@ std::string Table::Html() const {
   const auto append = [&](const std::vector<Cell>& row, std::string_view tag) {
     out += "<tr>";
     for (const auto& [cell, column] : llvm::zip(row, columns_)) {
-      out += fmt::format("<{0} class=\"{1}{2}\">{3}</{0}>", tag, kTones[static_cast<size_t>(cell.tone)],
+      out += fmt::format("<{0} class=\"{1}{2}\">{3}</{0}>", tag,
+                         kTones[static_cast<size_t>(cell.tone)],
                          column.align == Align::kRight ? " right" : "", HtmlText(cell.text));
     }
     out += "</tr>\n";

@@ -15,7 +15,9 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 OpTraits Traits(const Module& module) { return TraitsOf(OpView(module, OpNamed(module, "y"))); }
-OpTraits Kernel(int width) { return Traits(Conv("1,8,1,99", fmt::format("8,8,1,{}", width), "1,8,1,9")); }
+OpTraits Kernel(int width) {
+  return Traits(Conv("1,8,1,99", fmt::format("8,8,1,{}", width), "1,8,1,9"));
+}
 
 Observation Saw(OpTraits traits, bool accepted) {
   Observation op{.traits = std::move(traits), .recorded = {.device = Device::kCpu}};
@@ -50,8 +52,9 @@ TEST(LearnSupport, FindsOpsTypesAndLimits) {
 
 TEST(LearnSupport, ReportsARefusalBelowAPass) {
   std::vector<std::string> conflicts;
-  const DeviceFacts facts = LearnSupport(
-      {{.name = "odd", .ops = {Saw(Kernel(9), true), Saw(Kernel(5), false)}}}, Device::kAne, conflicts);
+  const DeviceFacts facts =
+      LearnSupport({{.name = "odd", .ops = {Saw(Kernel(9), true), Saw(Kernel(5), false)}}},
+                   Device::kAne, conflicts);
   EXPECT_THAT(conflicts, ElementsAre(HasSubstr("odd: the ANE refused conv")));
   EXPECT_TRUE(facts.limits.empty());
 }
@@ -93,8 +96,9 @@ TEST(LearnRates, RecoversStepsFromWeights) {
   for (int i = 0; i < 200; ++i) {
     const auto bytes = static_cast<double>(1000 + (random() % 100000));
     const auto intensity = static_cast<double>(1 + (random() % 100));
-    const CostFeatures features = i == 0 ? CostFeatures{CostKind::kBytes, bytes, bytes}
-                                         : CostFeatures{CostKind::kConv, bytes, bytes * intensity, intensity};
+    const CostFeatures features =
+        i == 0 ? CostFeatures{CostKind::kBytes, bytes, bytes}
+               : CostFeatures{CostKind::kConv, bytes, bytes * intensity, intensity};
     const double ms = truth.EstimateMs(Device::kAne, features);
     one.ops.push_back({.features = features, .recorded = {.device = Device::kAne, .cost = ms}});
     total += ms;

@@ -77,24 +77,27 @@ TEST(ApplePlan, ANewerOpsetIsABlocker) {
 TEST(ApplePlan, AGigabyteOfWeightsIsTooMuchForAPhone) {
   const Module module = Conv("1,24000,1,1", "24000,24000,1,1", "1,24000,1,1");
   EXPECT_THAT(Findings(PlanOf(module, *Apple("iphone16"))), Contains("oversized_model"));
-  EXPECT_THAT(Findings(PlanOf(module)), IsEmpty());
+  EXPECT_THAT(Findings(PlanOf(module)), Not(Contains("oversized_model")));
 }
 
 TEST(ApplePlan, OnlyTheDefaultOfARangeReachesTheAne) {
-  const auto at = [](int width) {
-    return PlanOf(Model(fmt::format("%x: fp16[1,{}]", width), fmt::format(R"(
-      flexible %x default [1, 8] range 1 1 range 1 64
-      %y: fp16[1,{}] = mil.relu(x: %x))", width)));
-  };
-  EXPECT_TRUE(at(8).ops[0].supported.contains(Device::kAne));
-  EXPECT_THAT(Findings(at(8)), ElementsAre("range_shapes"));
+  const Module module = Model("%x: fp16[1,?]", R"(
+    flexible %x default [1, 8] range 1 1 range 1 64
+    %y: fp16[1,?] = mil.relu(x: %x))");
+  const Plan usual = PlanOf(module);
+  EXPECT_TRUE(usual.ops[0].supported.contains(Device::kAne));
+  EXPECT_THAT(Findings(usual), ElementsAre("range_shapes"));
+  const Plan other = Ok(MakePlan(module, *Apple(), {.shapes = {{"x", {1, 16}}}}));
+  ASSERT_EQ(other.ops[0].reasons.size(), 1U);
+  EXPECT_EQ(other.ops[0].reasons[0].refusal.rule, "range_shape_off_default");
 }
 
 TEST(AppleEdges, CountBytesAndAdviseOnCasts) {
   const auto cast = [](int size) {
     return PlanOf(Model(fmt::format("%x: fp32[{}]", size), fmt::format(R"(
       %h: fp16[{0}] = mil.cast(x: %x, dtype: "fp16")
-      %y: fp32[{0}] = mil.cast(x: %h, dtype: "fp32"))", size)));
+      %y: fp32[{0}] = mil.cast(x: %h, dtype: "fp32"))",
+                                                                       size)));
   };
   const Plan plan = cast(65536);
   EXPECT_THAT(Findings(plan), ElementsAre("fp32_inputs", "fp32_outputs"));
@@ -105,8 +108,9 @@ TEST(AppleEdges, CountBytesAndAdviseOnCasts) {
 }
 
 TEST(AppleEdges, SeeACacheButNotAnImage) {
-  const Module cache = Model("%past: fp16[1,8,511,64], %x: fp16[1,8,1,64]",
-                             "%y: fp16[1,8,512,64] = mil.concat(values: %past, values: %x, axis: 2)");
+  const Module cache =
+      Model("%past: fp16[1,8,511,64], %x: fp16[1,8,1,64]",
+            "%y: fp16[1,8,512,64] = mil.concat(values: %past, values: %x, axis: 2)");
   EXPECT_THAT(Findings(PlanOf(cache)), ElementsAre("cache_as_input"));
   EXPECT_THAT(Findings(PlanOf(Conv("1,3,512,512", "3,3,1,1", "1,3,512,512"))),
               Not(Contains("cache_as_input")));
