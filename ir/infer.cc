@@ -60,7 +60,17 @@ class Inferrer {
       // A stage is a model of its own. Core ML converts what it is given, so only sizes carry over,
       // and only where they fit.
       if (op.kind() == OpKind::kStage) PassSizes(op.Inputs("inputs"), module_[block].arguments);
+      if (op.info() != nullptr && op.info()->arguments != nullptr) {
+        Offer(module_[block].arguments, op.info()->arguments(op));
+      }
       InferBlock(block);
+    }
+  }
+
+  // Narrows the values that `types` fit.
+  void Offer(llvm::ArrayRef<ValueId> values, llvm::ArrayRef<Type> types) {
+    for (const auto& [value, type] : llvm::zip(values, types)) {
+      if (const std::optional<Type> both = Refine(module_[value].type, type)) Set(value, *both);
     }
   }
 

@@ -69,6 +69,8 @@ struct OpInfo {
   Result<std::vector<Tensor>> (*evaluate)(const OpView&) = nullptr;
   // The default of a parameter whose default depends on the operands, such as a stride per axis.
   std::optional<Attribute> (*implied)(const OpView&, std::string_view name) = nullptr;
+  // What the operands tell of the arguments of the op's blocks.
+  Types (*arguments)(const OpView&) = nullptr;
 };
 
 // Parameters from a signature: "x, values..., axis=0, mode='same', strides=[1,1], @group=1".

@@ -11,10 +11,10 @@
 #include <vector>
 
 #include "ir/formats/onnx/attributes.h"
+#include "ir/formats/onnx/complete_types.h"
 #include "ir/formats/onnx/model.pb.h"
 #include "ir/formats/onnx/node_order.h"
 #include "ir/formats/onnx/tensors.h"
-#include "ir/infer.h"
 #include "ir/ops/op_info.h"
 #include "ir/strings.h"
 #include "ir/verifier.h"
@@ -119,6 +119,8 @@ Symbol OperandName(Symbol type, int position, int64_t opset) {
 void NoteOpset(Op& op, int64_t opset) {
   const OpInfo* info = FindOpInfo(op.type);
   if (info != nullptr && info->FindParam("opset") != nullptr) op.attributes.Set("opset", opset);
+  const bool old_softmax = info != nullptr && info->kind == OpKind::kSoftmax && opset < 13;
+  if (old_softmax && op.attributes.Find("axis") == nullptr) op.attributes.Set("axis", int64_t{1});
 }
 
 class Importer {
@@ -192,7 +194,8 @@ class Importer {
     if (++depth_ > kMaxBlockDepth) {
       return Fail("subgraphs and function calls nest deeper than {}", kMaxBlockDepth);
     }
-    SL_ASSIGN(const std::vector<int> order, OrderNodes(nodes));
+    const auto is_bound = [&](llvm::StringRef name) { return scope.Find(name) != nullptr; };
+    SL_ASSIGN(const std::vector<int> order, OrderNodes(nodes, is_bound));
     for (const int position : order) {
       // With functions, an index is a position in the graph once they are inlined.
       if (functions_.empty()) cursor.index = position;
@@ -249,8 +252,18 @@ class Importer {
         SL_TRY(ImportSubgraph(graph, name, id, scope, cursor));
       }
     }
-    for (int i = 0; i < count; ++i) SL_TRY(scope.Define(node.output(i), module_[id].results[i]));
+    for (int i = 0; i < count; ++i) Assign(node.output(i), module_[id].results[i], scope);
     return {};
+  }
+
+  // ONNX forbids reusing a name, but what a file means by it is clear enough.
+  void Assign(const std::string& name, ValueId value, Scope& scope) {
+    if (scope.Define(name, value).ok()) return;
+    scope.values[name] = value;
+    if (std::exchange(reuses_names_, true)) return;
+    module_.notes.push_back(fmt::format(
+        "'{}' is defined more than once, which ONNX Runtime refuses; each use reads the latest.",
+        name));
   }
 
   static Status ReadOperands(const pb::NodeProto& node, const Scope& scope, Op& op) {
@@ -345,6 +358,7 @@ class Importer {
   std::vector<const pb::FunctionProto*> calls_;  // being inlined, outermost first
   int64_t inlined_nodes_ = 0;
   int depth_ = 0;
+  bool reuses_names_ = false;
 };
 
 Result<Module> Import(std::shared_ptr<const MappedFile> file, const std::string& path) {
@@ -352,7 +366,7 @@ Result<Module> Import(std::shared_ptr<const MappedFile> file, const std::string&
   SL_TRY(ParseOutline(file->bytes(), model));
   SL_ASSIGN(Module module, Importer(model, TensorReader(std::move(file), path)).Run());
   SL_TRY(Verify(module));
-  SL_TRY(InferTypes(module, module.default_function));
+  SL_TRY(CompleteTypes(module));
   return module;
 }
 

@@ -5,6 +5,8 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <cstdint>
+#include <numeric>
+#include <string>
 
 namespace seamline::onnx {
 namespace {
@@ -38,11 +40,14 @@ void AppendReads(const pb::NodeProto& node, Names& names) {
 
 }  // namespace
 
-Result<std::vector<int>> OrderNodes(const Nodes& nodes) {
+Result<std::vector<int>> OrderNodes(const Nodes& nodes, llvm::function_ref<bool(llvm::StringRef)> is_bound) {
   llvm::DenseMap<llvm::StringRef, int> producers(nodes.size());
   for (int i = 0; i < nodes.size(); ++i) {
     for (const std::string& name : nodes[i].output()) {
-      if (!name.empty()) producers.try_emplace(name, i);
+      if (name.empty() || (producers.try_emplace(name, i).second && !is_bound(name))) continue;
+      std::vector<int> as_written(nodes.size());
+      std::iota(as_written.begin(), as_written.end(), 0);
+      return as_written;
     }
   }
   enum class State : uint8_t { kNew, kOpen, kDone };

@@ -6,10 +6,16 @@
 #include <utility>
 #include <vector>
 
+#include "ir/ops/onnx/evaluate.h"
+#include "ir/ops/onnx/shapes.h"
+#include "ir/ops/onnx/work.h"
+#include "ir/ops/op_view.h"
 #include "ir/strings.h"
 
 namespace seamline::onnx {
 namespace {
+
+using InferFunction = decltype(OpInfo::infer);
 
 // Ops that share all but their names. "@opset" marks those whose meaning changed between opsets:
 // the importer gives each of them the model's.
@@ -17,7 +23,7 @@ struct Family {
   std::string_view names;
   OpKind kind;
   std::string signature;
-  decltype(OpInfo::infer) infer = nullptr;
+  InferFunction infer = nullptr;
   decltype(OpInfo::work) work = nullptr;
 };
 
@@ -29,42 +35,42 @@ Families Elementwise() {
   const std::string legacy = ", @broadcast=0, @axis";
   const std::string quantize = ", @axis=1, @block_size=0, @output_dtype=0";
   return {
-    {"Abs Ceil Floor Neg Reciprocal Round Sqrt Not BitwiseNot", kUnary, "X"},
+    {"Abs Ceil Floor Neg Reciprocal Round Sqrt Not BitwiseNot", kUnary, "X", SameAsInput},
     {"Acos Acosh Asin Asinh Atan Atanh Cos Cosh Erf Exp Expm1 Log Log1p Sign Sin Sinh Tan", kUnary,
-     "input"},
-    {"Relu Sigmoid Softplus HardSwish Mish com.microsoft.Gelu", kActivation, "X"},
-    {"Tanh Softsign", kActivation, "input"},
-    {"Celu Elu Swish ThresholdedRelu", kActivation, "X, @alpha=1.0"},
-    {"LeakyRelu", kActivation, "X, @alpha=0.01"},
-    {"HardSigmoid", kActivation, "X, @alpha=0.2, @beta=0.5"},
-    {"Selu", kActivation, "X, @alpha=1.67326319, @gamma=1.05070102"},
-    {"Gelu", kActivation, "X, @approximate='none'"},
-    {"Shrink", kActivation, "input, @bias=0.0, @lambd=0.5"},
-    {"PRelu", kActivation, "X, slope"},
-    {"Clip", kActivation, "input, min, max"},
-    {"SwiGLU GeGLU", kActivation, "A, B"},
-    {"com.microsoft.QuickGelu", kActivation, "X, @alpha=1.702"},
-    {"com.microsoft.FastGelu com.microsoft.BiasGelu", kActivation, "X, bias"},
-    {"Add Sub Mul Div", kBinary, "A, B" + legacy},
-    {"And Or Xor BitwiseAnd BitwiseOr BitwiseXor", kBinary, "A, B"},
-    {"Mod", kBinary, "A, B, @fmod=0"},
-    {"Pow StringConcat", kBinary, "X, Y"},
-    {"BitShift", kBinary, "X, Y, @direction"},
-    {"Max Min Mean Sum", kBinary, "data_0..."},
-    {"Equal Greater GreaterOrEqual Less LessOrEqual", kCompare, "A, B"},
-    {"IsNaN IsInf RegexFullMatch", kCompare, "X"},
-    {"Where", kSelect, "condition, X, Y"},
-    {"Trilu", kSelect, "input, k, @upper=1"},
-    {"Cast BitCast", kCast, "input, @to"},
-    {"CastLike", kCast, "input, target_type"},
+     "input", SameAsInput},
+    {"Relu Sigmoid Softplus HardSwish Mish com.microsoft.Gelu", kActivation, "X", SameAsInput},
+    {"Tanh Softsign", kActivation, "input", SameAsInput},
+    {"Celu Elu Swish ThresholdedRelu", kActivation, "X, @alpha=1.0", SameAsInput},
+    {"LeakyRelu", kActivation, "X, @alpha=0.01", SameAsInput},
+    {"HardSigmoid", kActivation, "X, @alpha=0.2, @beta=0.5", SameAsInput},
+    {"Selu", kActivation, "X, @alpha=1.67326319, @gamma=1.05070102", SameAsInput},
+    {"Gelu", kActivation, "X, @approximate='none'", SameAsInput},
+    {"Shrink", kActivation, "input, @bias=0.0, @lambd=0.5", SameAsInput},
+    {"PRelu", kActivation, "X, slope", SameAsInput},
+    {"Clip", kActivation, "input, min, max", SameAsInput},
+    {"SwiGLU GeGLU", kActivation, "A, B", SameAsInput},
+    {"com.microsoft.QuickGelu", kActivation, "X, @alpha=1.702", SameAsInput},
+    {"com.microsoft.FastGelu com.microsoft.BiasGelu", kActivation, "X, bias", SameAsInput},
+    {"Add Sub Mul Div", kBinary, "A, B" + legacy, Broadcasting},
+    {"And Or Xor BitwiseAnd BitwiseOr BitwiseXor", kBinary, "A, B", Broadcasting},
+    {"Mod", kBinary, "A, B, @fmod=0", Broadcasting},
+    {"Pow StringConcat", kBinary, "X, Y", Broadcasting},
+    {"BitShift", kBinary, "X, Y, @direction", Broadcasting},
+    {"Max Min Mean Sum", kBinary, "data_0...", Broadcasting},
+    {"Equal Greater GreaterOrEqual Less LessOrEqual", kCompare, "A, B", Comparing},
+    {"IsNaN IsInf RegexFullMatch", kCompare, "X", Comparing},
+    {"Where", kSelect, "condition, X, Y", InferWhere},
+    {"Trilu", kSelect, "input, k, @upper=1", SameAsInput},
+    {"Cast BitCast", kCast, "input, @to", InferCast},
+    {"CastLike", kCast, "input, target_type", InferCastLike},
     {"QuantizeLinear com.microsoft.QuantizeLinear", kQuantize,
-     "x, y_scale, y_zero_point" + quantize},
+     "x, y_scale, y_zero_point" + quantize, InferQuantize},
     {"DequantizeLinear com.microsoft.DequantizeLinear", kQuantize,
-     "x, x_scale, x_zero_point" + quantize},
-    {"DynamicQuantizeLinear", kQuantize, "x"},
+     "x, x_scale, x_zero_point" + quantize, InferDequantize},
+    {"DynamicQuantizeLinear", kQuantize, "x", InferDynamicQuantize},
     {"com.microsoft.QLinearAdd com.microsoft.QLinearMul", kBinary,
-     "A, A_scale, A_zero_point, B, B_scale, B_zero_point, C_scale, C_zero_point"},
-    {"com.microsoft.QLinearSigmoid com.microsoft.QLinearLeakyRelu", kActivation, "X"},
+     "A, A_scale, A_zero_point, B, B_scale, B_zero_point, C_scale, C_zero_point", Broadcasting},
+    {"com.microsoft.QLinearSigmoid com.microsoft.QLinearLeakyRelu", kActivation, "X", SameAsInput},
   };
 }
 
@@ -72,126 +78,140 @@ Families Layers() {
   const std::string window = ", @auto_pad='NOTSET', @kernel_shape, @pads, @strides, @dilations";
   const std::string conv = window + ", @group=1";
   const std::string pool = window + ", @ceil_mode=0";
-  const std::string gemm = "A, B, C, @alpha=1.0, @beta=1.0, @transA=0, @transB=0";
+  const std::string gemm = "A, B, C, @alpha=1.0, @beta=1.0, @transA=0, @transB=0, @opset=13";
   const std::string rnn = "X, W, R, B, sequence_lens, initial_h, @hidden_size, @layout=0, "
                           "@direction='forward', @activations, @clip";
   return {
-    {"Conv", kConv, "X, W, B" + conv},
-    {"com.microsoft.FusedConv", kConv, "X, W, B, Z, @activation, @activation_params" + conv},
-    {"DeformConv", kConv, "X, W, offset, B, mask" + conv},
-    {"ConvInteger", kConv, "x, w, x_zero_point, w_zero_point" + conv},
+    {"Conv", kConv, "X, W, B" + conv, InferConv, ConvWork},
+    {"com.microsoft.FusedConv", kConv, "X, W, B, Z, @activation, @activation_params" + conv,
+     InferConv, ConvWork},
+    {"DeformConv", kConv, "X, W, offset, B, mask" + conv, InferConv, ConvWork},
+    {"ConvInteger", kConv, "x, w, x_zero_point, w_zero_point" + conv, InferConv, ConvWork},
     {"QLinearConv", kConv,
-     "x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, B" + conv},
-    {"ConvTranspose", kConvTranspose, "X, W, B, @output_padding, @output_shape" + conv},
-    {"AveragePool", kPool, "X, @count_include_pad=0" + pool},
-    {"MaxPool", kPool, "X, @storage_order=0" + pool},
-    {"LpPool", kPool, "X, @p=2" + pool},
-    {"com.microsoft.QLinearAveragePool", kPool, "X, @channels_last=0" + pool},
+     "x, x_scale, x_zero_point, w, w_scale, w_zero_point, y_scale, y_zero_point, B" + conv,
+     InferConv, ConvWork},
+    {"ConvTranspose", kConvTranspose, "X, W, B, @output_padding, @output_shape" + conv,
+     InferConvTranspose, ConvWork},
+    {"AveragePool", kPool, "X, @count_include_pad=0" + pool, InferPool, PoolWork},
+    {"MaxPool", kPool, "X, @storage_order=0" + pool, InferPool, PoolWork},
+    {"LpPool", kPool, "X, @p=2" + pool, InferPool, PoolWork},
+    {"com.microsoft.QLinearAveragePool", kPool, "X, @channels_last=0" + pool, InferPool, PoolWork},
     {"GlobalAveragePool GlobalMaxPool GlobalLpPool com.microsoft.QLinearGlobalAveragePool", kPool,
-     "X"},
-    {"RoiAlign", kPool, "X, rois, batch_indices, @output_height=1, @output_width=1"},
+     "X", InferGlobalPool, PoolWork},
+    {"RoiAlign", kPool, "X, rois, batch_indices, @output_height=1, @output_width=1", InferRoiAlign},
     {"MaxRoiPool", kPool, "X, rois"},
     {"MaxUnpool", kScatter, "X, I, output_shape"},
-    {"Gemm com.microsoft.FusedGemm", kLinear, gemm},
-    {"MatMul", kMatmul, "A, B"},
-    {"MatMulInteger", kMatmul, "A, B, a_zero_point, b_zero_point"},
+    {"Gemm com.microsoft.FusedGemm", kLinear, gemm, InferGemm, MatMulWork},
+    {"MatMul", kMatmul, "A, B", InferMatMul, MatMulWork},
+    {"MatMulInteger", kMatmul, "A, B, a_zero_point, b_zero_point", InferMatMul, MatMulWork},
     {"QLinearMatMul", kMatmul,
-     "a, a_scale, a_zero_point, b, b_scale, b_zero_point, y_scale, y_zero_point"},
-    {"com.microsoft.MatMulNBits", kLinear, "A, B, scales, @K, @N"},
-    {"Einsum", kMatmul, "Inputs..., @equation"},
+     "a, a_scale, a_zero_point, b, b_scale, b_zero_point, y_scale, y_zero_point", InferMatMul,
+     MatMulWork},
+    {"com.microsoft.MatMulNBits", kLinear, "A, B, scales, @K, @N", InferMatMulNBits, MatMulWork},
+    {"Einsum", kMatmul, "Inputs..., @equation", InferEinsum, EinsumWork},
     {"Attention", kAttention,
      "Q, K, V, attn_mask, past_key, past_value, nonpad_kv_seqlen, @q_num_heads, @kv_num_heads, "
-     "@is_causal=0, @scale, @softcap=0.0"},
-    {"RotaryEmbedding", kBinary, "X, cos_cache, sin_cache, position_ids"},
-    {"RNN GRU", kRecurrent, rnn},
-    {"LSTM", kRecurrent, rnn + ", initial_c, P, @input_forget=0"},
+     "@is_causal=0, @scale, @softcap=0.0", InferAttention, AttentionWork},
+    {"RotaryEmbedding", kBinary, "X, cos_cache, sin_cache, position_ids", SameAsInput},
+    {"RNN GRU", kRecurrent, rnn, InferRecurrent, RecurrentWork},
+    {"LSTM", kRecurrent, rnn + ", initial_c, P, @input_forget=0", InferRecurrent, RecurrentWork},
     {"BatchNormalization", kNorm,
-     "X, scale, B, input_mean, input_var, @epsilon=1e-5, @spatial=1, @training_mode=0"},
-    {"InstanceNormalization", kNorm, "input, scale, B, @epsilon=1e-5"},
-    {"GroupNormalization", kNorm, "X, scale, bias, @num_groups, @epsilon=1e-5, @opset=21"},
-    {"LayerNormalization", kNorm, "X, Scale, B, @axis=-1, @epsilon=1e-5, @stash_type=1"},
-    {"RMSNormalization SimplifiedLayerNormalization", kNorm, "X, scale, @axis=-1, @epsilon=1e-5"},
+     "X, scale, B, input_mean, input_var, @epsilon=1e-5, @spatial=1, @training_mode=0",
+     InferBatchNorm},
+    {"InstanceNormalization", kNorm, "input, scale, B, @epsilon=1e-5", SameAsInput},
+    {"GroupNormalization", kNorm, "X, scale, bias, @num_groups, @epsilon=1e-5, @opset=21",
+     SameAsInput},
+    {"LayerNormalization", kNorm, "X, Scale, B, @axis=-1, @epsilon=1e-5, @stash_type=1",
+     InferLayerNorm},
+    {"RMSNormalization SimplifiedLayerNormalization", kNorm, "X, scale, @axis=-1, @epsilon=1e-5",
+     SameAsInput},
     {"com.microsoft.SkipLayerNormalization com.microsoft.SkipSimplifiedLayerNormalization", kNorm,
-     "input, skip, gamma"},
-    {"LpNormalization", kNorm, "input, @axis=-1, @p=2"},
-    {"MeanVarianceNormalization", kNorm, "X"},
-    {"LRN", kNorm, "X, @size, @alpha=1e-4, @beta=0.75, @bias=1.0"},
-    {"Softmax LogSoftmax Hardmax", kSoftmax, "input, @axis=-1, @opset=13"},
-    {"com.microsoft.QLinearSoftmax", kSoftmax, "X"},
+     "input, skip, gamma", SameAsInput},
+    {"LpNormalization", kNorm, "input, @axis=-1, @p=2", SameAsInput},
+    {"MeanVarianceNormalization", kNorm, "X", SameAsInput},
+    {"LRN", kNorm, "X, @size, @alpha=1e-4, @beta=0.75, @bias=1.0", SameAsInput},
+    {"Softmax LogSoftmax Hardmax", kSoftmax, "input, @axis=-1, @opset=13", SameAsInput},
+    {"com.microsoft.QLinearSoftmax", kSoftmax, "X", SameAsInput},
     {"ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
-     "ReduceSum ReduceSumSquare", kReduce, "data, axes, @keepdims=1, @noop_with_empty_axes=0"},
-    {"ArgMax ArgMin", kReduce, "data, @axis=0, @keepdims=1, @select_last_index=0"},
-    {"CumSum CumProd", kReduce, "x, axis, @exclusive=0, @reverse=0"},
-    {"TopK", kSort, "X, K, @k, @axis=-1, @largest=1, @sorted=1"},
+     "ReduceSum ReduceSumSquare", kReduce, "data, axes, @keepdims=1, @noop_with_empty_axes=0",
+     InferReduce},
+    {"ArgMax ArgMin", kReduce, "data, @axis=0, @keepdims=1, @select_last_index=0", InferArgReduce},
+    {"CumSum CumProd", kReduce, "x, axis, @exclusive=0, @reverse=0", SameAsInput},
+    {"LogCumSumExp", kReduce, "X, @axis=0", SameAsInput},
+    {"TopK", kSort, "X, K, @k, @axis=-1, @largest=1, @sorted=1", InferTopK},
     {"NonMaxSuppression", kSort,
-     "boxes, scores, max_output_boxes_per_class, iou_threshold, score_threshold"},
+     "boxes, scores, max_output_boxes_per_class, iou_threshold, score_threshold",
+     InferNonMaxSuppression},
     {"Unique", kSort, "X, @axis"},
     {"Resize Upsample", kResize,
      "X, roi, scales, sizes, @mode='nearest', @coordinate_transformation_mode='half_pixel', "
      "@nearest_mode='round_prefer_floor', @exclude_outside=0, @antialias=0, @axes, "
-     "@keep_aspect_ratio_policy='stretch', @opset=13"},
-    {"GridSample", kResize, "X, grid, @mode='linear', @padding_mode='zeros', @align_corners=0"},
-    {"STFT", kOther, "signal, frame_step, window, frame_length, @onesided=1"},
+     "@keep_aspect_ratio_policy='stretch', @opset=13", InferResize},
+    {"GridSample", kResize, "X, grid, @mode='linear', @padding_mode='zeros', @align_corners=0",
+     InferGridSample},
+    {"STFT", kOther, "signal, frame_step, window, frame_length, @onesided=1", InferStft},
     {"DFT", kOther, "input, dft_length, axis"},
-    {"ai.onnx.ml.TreeEnsemble ai.onnx.ml.TreeEnsembleRegressor", kOther, "X, @n_targets"},
+    {"ai.onnx.ml.TreeEnsemble ai.onnx.ml.TreeEnsembleRegressor", kOther, "X, @n_targets",
+     InferTreeRegressor},
   };
 }
 
 Families Movement() {
   return {
-    {"Identity", kReshape, "input"},
-    {"Dropout", kReshape, "data, ratio, training_mode"},
-    {"Reshape", kReshape, "data, shape, @allowzero=0"},
-    {"Flatten", kReshape, "input, @axis=1"},
-    {"Squeeze", kReshape, "data, axes"},
-    {"Unsqueeze", kReshape, "data, axes"},
-    {"Transpose", kTranspose, "data, @perm"},
-    {"DepthToSpace", kTranspose, "input, @blocksize, @mode='DCR'"},
-    {"SpaceToDepth", kTranspose, "input, @blocksize, @mode='DCR'"},
-    {"ReverseSequence", kTranspose, "input, sequence_lens"},
-    {"Slice", kSlice, "data, starts, ends, axes, steps, @opset=13"},
-    {"Split", kSlice, "input, split, @axis=0, @num_outputs"},
-    {"Concat", kConcat, "inputs..., @axis"},
-    {"Pad", kPad, "data, pads, constant_value, axes, @mode='constant', @value, @opset=13"},
-    {"Tile", kTile, "input, repeats"},
-    {"Expand", kTile, "input, shape"},
-    {"Gather", kGather, "data, indices, @axis=0"},
-    {"GatherElements", kGather, "data, indices, @axis=0"},
-    {"GatherND", kGather, "data, indices, @batch_dims=0"},
-    {"Compress", kGather, "input, condition, @axis"},
-    {"NonZero", kGather, "X"},
-    {"Scatter ScatterElements", kScatter, "data, indices, updates, @axis=0, @reduction='none'"},
-    {"ScatterND", kScatter, "data, indices, updates, @reduction='none'"},
-    {"TensorScatter", kScatter, "past_cache, update, write_indices"},
-    {"Shape", kShape, "data, @start=0, @end"},
-    {"Size", kShape, "data"},
-    {"ConstantOfShape", kFill, "input, value"},
-    {"Range", kFill, "start, limit, delta"},
-    {"OneHot", kFill, "indices, depth, values, @axis=-1"},
-    {"EyeLike", kFill, "input, @dtype, @k=0"},
-    {"RandomNormal RandomUniform", kRandom, "@shape, @dtype=1"},
-    {"RandomNormalLike RandomUniformLike Bernoulli", kRandom, "input, @dtype"},
+    {"Identity", kReshape, "input", SameAsInput},
+    {"Dropout", kReshape, "data, ratio, training_mode, @opset=13", InferDropout},
+    {"Reshape", kReshape, "data, shape, @allowzero=0", InferReshape},
+    {"Flatten", kReshape, "input, @axis=1", InferFlatten},
+    {"Squeeze", kReshape, "data, axes", InferSqueeze},
+    {"Unsqueeze", kReshape, "data, axes", InferUnsqueeze},
+    {"Transpose", kTranspose, "data, @perm", InferTranspose},
+    {"DepthToSpace", kTranspose, "input, @blocksize, @mode='DCR'", InferDepthToSpace},
+    {"SpaceToDepth", kTranspose, "input, @blocksize, @mode='DCR'", InferSpaceToDepth},
+    {"ReverseSequence", kTranspose, "input, sequence_lens", SameAsInput},
+    {"Slice", kSlice, "data, starts, ends, axes, steps, @opset=13", InferSlice},
+    {"Split", kSlice, "input, split, @axis=0, @num_outputs", InferSplit},
+    {"Concat", kConcat, "inputs..., @axis", InferConcat},
+    {"Pad", kPad, "data, pads, constant_value, axes, @mode='constant', @value, @opset=13", InferPad},
+    {"Tile", kTile, "input, repeats", InferTile},
+    {"Expand", kTile, "input, shape", InferExpand},
+    {"Gather", kGather, "data, indices, @axis=0", InferGather},
+    {"GatherElements", kGather, "data, indices, @axis=0", InferGatherElements},
+    {"GatherND", kGather, "data, indices, @batch_dims=0", InferGatherNd},
+    {"Compress", kGather, "input, condition, @axis", InferCompress},
+    {"NonZero", kGather, "X", InferNonZero},
+    {"Scatter ScatterElements", kScatter, "data, indices, updates, @axis=0, @reduction='none'",
+     SameAsInput},
+    {"ScatterND", kScatter, "data, indices, updates, @reduction='none'", SameAsInput},
+    {"TensorScatter", kScatter, "past_cache, update, write_indices", SameAsInput},
+    {"Shape", kShape, "data, @start=0, @end", InferShape},
+    {"Size", kShape, "data", InferSize},
+    {"ConstantOfShape", kFill, "input, value", InferConstantOfShape},
+    {"Range", kFill, "start, limit, delta", InferRange},
+    {"OneHot", kFill, "indices, depth, values, @axis=-1", InferOneHot},
+    {"EyeLike", kFill, "input, @dtype, @k=0", InferLike},
+    {"RandomNormal RandomUniform", kRandom, "@shape, @dtype=1", InferRandom},
+    {"RandomNormalLike RandomUniformLike Bernoulli", kRandom, "input, @dtype", InferLike},
     {"Multinomial", kRandom, "input, @dtype=6, @sample_size=1"},
   };
 }
 
 Families Structure() {
   return {
-    {"If", kControl, "cond"},
-    {"Loop", kControl, "M, cond, v_initial..."},
+    {"If", kControl, "cond", InferIf},
+    {"Loop", kControl, "M, cond, v_initial...", InferLoop},
     {"Scan", kControl,
      "initial_state_and_scan_inputs..., @num_scan_inputs, @scan_input_axes, @scan_output_axes, "
-     "@opset=9"},
+     "@opset=9", InferScan},
     {"SequenceMap", kControl, "input_sequence, additional_inputs..."},
     {"SequenceEmpty", kList, "@dtype"},
-    {"SequenceConstruct", kList, "inputs..."},
+    {"SequenceConstruct", kList, "inputs...", InferSequenceConstruct},
     {"SequenceInsert", kList, "input_sequence, tensor, position"},
-    {"SequenceErase", kList, "input_sequence, position"},
-    {"SequenceAt", kList, "input_sequence, position"},
-    {"SequenceLength", kList, "input_sequence"},
-    {"SplitToSequence", kList, "input, split, @axis=0, @keepdims=1"},
+    {"SequenceErase", kList, "input_sequence, position", SameAsInput},
+    {"SequenceAt", kList, "input_sequence, position", InferSequenceAt},
+    {"SequenceLength", kList, "input_sequence", InferSize},
+    {"SplitToSequence", kList, "input, split, @axis=0, @keepdims=1", InferSplitToSequence},
     {"ConcatFromSequence", kList, "input_sequence, @axis, @new_axis=0"},
-    {"Optional OptionalGetElement", kList, "input"},
+    {"Optional OptionalGetElement", kList, "input", SameAsInput},
     {"OptionalHasElement", kList, "input"},
   };
 }
@@ -203,31 +223,59 @@ bool IsCommutative(std::string_view name) {
   return std::ranges::find(kNames, name) != kNames.end();
 }
 
-std::vector<OpInfo> BuildOps() {
+struct Table {
   std::vector<OpInfo> ops;
+  std::vector<InferFunction> strict;  // by position in `ops`
+};
+
+const Table& TheTable();
+
+// A declared element type stands, since lowering narrows types under the ops that it leaves. And a
+// subgraph may hold ops that make no sense at the shapes it has, in a branch that those shapes never
+// take: exporters write one branch per rank.
+Result<Types> InferLeniently(const OpView& op) {
+  Result<Types> types = TheTable().strict[op.info() - TheTable().ops.data()](op);
+  const bool nested = op.op().block.valid() && op.module()[op.op().block].parent.valid();
+  if (!types.ok()) return nested ? Types() : types;
+  for (size_t i = 0; i < types->size(); ++i) {
+    const Type& declared = op.ResultType(i);
+    Type& type = (*types)[i];
+    if (declared.dtype != DType::kUnknown) type.dtype = declared.dtype;
+    if (nested && !Refine(declared, type)) type = declared;
+  }
+  return types;
+}
+
+Table BuildTable() {
+  Table table;
   for (const Families& families : {Elementwise(), Layers(), Movement(), Structure()}) {
     for (const Family& family : families) {
       const std::vector<Param> params = Signature(family.signature);
       for (const std::string& name : Split(family.names, ' ')) {
-        ops.push_back({.type = Symbol("onnx." + name),
-                       .kind = family.kind,
-                       .params = params,
-                       .effect = family.kind == kRandom ? Effect::kRandom : Effect::kNone,
-                       .commutative = IsCommutative(name),
-                       .infer = family.infer,
-                       .work = family.work});
+        table.strict.push_back(family.infer);
+        table.ops.push_back({.type = Symbol("onnx." + name),
+                             .kind = family.kind,
+                             .params = params,
+                             .effect = family.kind == kRandom ? Effect::kRandom : Effect::kNone,
+                             .commutative = IsCommutative(name),
+                             .infer = family.infer != nullptr ? InferLeniently : nullptr,
+                             .work = family.work,
+                             .evaluate = FindEvaluator(name),
+                             .arguments = family.kind == kControl ? BodyArguments : nullptr});
       }
     }
   }
-  return ops;
+  return table;
+}
+
+const Table& TheTable() {
+  static const Table table = BuildTable();
+  return table;
 }
 
 }  // namespace
 
-std::span<const OpInfo> Ops() {
-  static const std::vector<OpInfo> ops = BuildOps();
-  return ops;
-}
+std::span<const OpInfo> Ops() { return TheTable().ops; }
 
 DType DTypeOf(int64_t data_type) {
   using enum DType;
