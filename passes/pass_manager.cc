@@ -7,6 +7,8 @@
 #include "ir/verifier.h"
 #include "passes/calls.h"
 #include "passes/canonicalise.h"
+#include "passes/lower_to_mil.h"
+#include "passes/ort_optimize.h"
 #include "passes/stages.h"
 
 namespace seamline {
@@ -22,6 +24,8 @@ constexpr PassInfo kPasses[] = {
     {"dynamic-to-static", "Make computed shapes constant where they are known", DynamicToStatic},
     {"alter-layout", "Move transposes through elementwise ops, and cancel them", AlterLayout},
     {"dead-code", "Remove the ops that no result depends on", RemoveDeadCode},
+    {"ort-optimize", "Fold and fuse ONNX ops as ONNX Runtime does first", OrtOptimize},
+    {"lower-to-mil", "Replace ONNX ops by MIL ops", LowerToMil},
     {"rewrite", "Apply the rewrites in --rules files; rewrite=NAME applies one"},
     {"merge-composite", "Group the ops that composites match", nullptr, MergeComposite},
     {"annotate-target", "Give each op its backends", nullptr, AnnotateTarget, Stage::kModel,

@@ -34,7 +34,7 @@ const Graph& PlanState::graph() {
         if (kind != OpKind::kWeight && kind != OpKind::kStage) ops_.push_back(op);
       }
     }
-    graph_.emplace(Graph{module(), uses_.emplace(module()), functions_, ops_});
+    graph_.emplace(Graph{module(), uses_.emplace(module()), functions_, ops_, &composites});
   }
   return *graph_;
 }

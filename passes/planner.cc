@@ -9,6 +9,7 @@
 #include "passes/calls.h"
 #include "passes/guess_sources.h"
 #include "passes/source_map.h"
+#include "passes/two_level.h"
 #include "targets/rules_version.h"
 
 namespace seamline {
@@ -22,9 +23,21 @@ Status CheckDialect(PlanState& state) {
     const std::string_view dialect = state.module()[op].type.dialect();
     return llvm::is_contained(dialects, dialect) || DialectOps(dialect).empty();
   };
-  if (dialects.empty() || ops.empty() || llvm::any_of(ops, is_spoken)) return {};
+  const bool is_lowered = state.module().format == "onnx" && llvm::is_contained(dialects, "mil");
+  if (dialects.empty() || ops.empty() || is_lowered || llvm::any_of(ops, is_spoken)) return {};
   return Fail("target '{}' does not run {} models; leave out --target for one that does",
               state.info().name, state.module().format);
+}
+
+// An ONNX model on a target whose rules speak of MIL.
+Status LowerOnnx(PlanState& state, PassManager& passes) {
+  if (state.module().format != "onnx" || !llvm::is_contained(state.info().dialects, "mil")) {
+    return {};
+  }
+  // The user's rewrites get their turn on ONNX ops now, and on MIL ops later.
+  if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));
+  if (state.info().family != "apple") return passes.Run("lower-to-mil");
+  return PartitionAsOnnxRuntime(state);
 }
 
 Result<Plan> RunPipeline(const Module& module, const Target& target, const PlanOptions& options) {
@@ -64,6 +77,7 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));
+  SL_TRY(LowerOnnx(state, passes));
   return CheckDialect(state);
 }
 

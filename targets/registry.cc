@@ -9,6 +9,7 @@
 #include "targets/bare/bare.h"
 #include "targets/bnns/bnns.h"
 #include "targets/ethos/target.h"
+#include "targets/ort/ort.h"
 
 namespace seamline {
 
@@ -24,14 +25,22 @@ std::string NormalisedName(std::string_view name) {
 
 namespace {
 
+bool Takes(const TargetFamily& family, std::string_view name) {
+  return llvm::any_of(TargetFamilies(), [&](const TargetFamily& owner) {
+    return llvm::any_of(owner.settings, [&](const TargetSetting& setting) {
+      return setting.name == name && (owner.name == family.name || setting.also_for == family.name);
+    });
+  });
+}
+
 Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetOptions& options) {
   for (const auto& setting : options.settings) {
-    const auto same = [&](const TargetSetting& known) { return known.name == setting.first; };
-    if (llvm::none_of(family.settings, same)) {
+    if (!Takes(family, setting.first)) {
       return Fail("--{} does not apply to target '{}'", setting.first, options.name);
     }
   }
   SL_ASSIGN(std::unique_ptr<Target> target, family.make(options));
+  target->set_settings(options.settings);
   if (options.units != Units::kAll && !target->info().has_units) {
     return Fail("--units does not apply to target '{}'", options.name);
   }
@@ -46,10 +55,7 @@ Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetO
 
 const std::vector<TargetFamily>& TargetFamilies() {
   static const std::vector<TargetFamily> families = {
-      AppleFamily(),
-      EthosFamily(),
-      BnnsFamily(),
-      BareFamily(),
+      AppleFamily(), EthosFamily(), BnnsFamily(), ort::OrtFamily(), BareFamily(),
   };
   return families;
 }

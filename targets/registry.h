@@ -25,6 +25,7 @@ struct TargetOptions {
 struct TargetSetting {
   std::string_view name;
   std::string_view help;
+  std::string_view also_for = {};  // another family that takes it
 };
 
 struct TargetFamily {

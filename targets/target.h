@@ -4,8 +4,10 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/module.h"
@@ -84,6 +86,7 @@ struct Graph {
   const Uses& uses;
   const std::vector<FunctionId>& functions;
   const std::vector<OpId>& ops;  // all in `functions`, in program order, but for kWeight and kStage
+  const std::vector<CompositeMatch>* composites = nullptr;
 };
 
 struct OpSupport {
@@ -128,6 +131,11 @@ class Target {
   const TargetInfo& info() const { return info_; }
   const RuleSet& rules() const { return rules_; }
   RuleSet& rules() { return rules_; }
+  // TargetOptions::settings, for a runtime that stands in front of this target.
+  const std::map<std::string, std::string>& settings() const { return settings_; }
+  void set_settings(std::map<std::string, std::string> settings) {
+    settings_ = std::move(settings);
+  }
 
   // Runs after the rules, for what they cannot say, such as refusals that spread along a chain.
   virtual Status AdjustSupport(const Graph& /*graph*/, SupportTable& /*support*/) const {
@@ -166,6 +174,7 @@ class Target {
  private:
   TargetInfo info_;
   RuleSet rules_;
+  std::map<std::string, std::string> settings_;
 };
 
 }  // namespace seamline

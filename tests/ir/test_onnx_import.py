@@ -111,7 +111,9 @@ def test_values_survive_every_encoding(seamline, tmp_path, dtype, raw, count):
     model.graph.initializer.append(helper.make_tensor("w", code, [count], data, raw=raw))
     model.graph.output.add().name = "w"
     onnx.save(model, path)
-    seamline.run("opt", path, "--passes", "inline-calls", "--target=bare", "-o", tmp_path / "m.slir")
+    seamline.run(
+        "opt", path, "--passes", "inline-calls", "--target=bare", "-o", tmp_path / "m.slir"
+    )
     printed = re.search(r"const %w: \S+ = (.*)", (tmp_path / "m.slir").read_text())[1]
     if printed.startswith("hex"):
         assert bytes.fromhex(printed.split('"')[1]) == values.tobytes()

@@ -40,7 +40,8 @@ void AppendReads(const pb::NodeProto& node, Names& names) {
 
 }  // namespace
 
-Result<std::vector<int>> OrderNodes(const Nodes& nodes, llvm::function_ref<bool(llvm::StringRef)> is_bound) {
+Result<std::vector<int>> OrderNodes(const Nodes& nodes,
+                                    llvm::function_ref<bool(llvm::StringRef)> is_bound) {
   llvm::DenseMap<llvm::StringRef, int> producers(nodes.size());
   for (int i = 0; i < nodes.size(); ++i) {
     for (const std::string& name : nodes[i].output()) {

@@ -134,8 +134,8 @@ Result<Tensors> Reduce(const OpView& op) {
   SL_ASSIGN(const Tensor* x, NeedAt(op, 0));
   const std::optional<std::vector<int64_t>> axes = ReducedAxes(op);
   if (!axes) return Fail("the axes are not constants");
-  SL_ASSIGN(const Tensor kept, ReduceTensor(*x, *axes, kInitial, Step(),
-                                            [](double total, double) { return total; }));
+  SL_ASSIGN(const Tensor kept,
+            ReduceTensor(*x, *axes, kInitial, Step(), [](double total, double) { return total; }));
   return Single(ReshapeTensor(kept, op.ResultType().dims));
 }
 

@@ -231,8 +231,8 @@ struct Table {
 const Table& TheTable();
 
 // A declared element type stands, since lowering narrows types under the ops that it leaves. And a
-// subgraph may hold ops that make no sense at the shapes it has, in a branch that those shapes never
-// take: exporters write one branch per rank.
+// subgraph may hold ops that make no sense at the shapes it has, in a branch that those shapes
+// never take: exporters write one branch per rank.
 Result<Types> InferLeniently(const OpView& op) {
   Result<Types> types = TheTable().strict[op.info() - TheTable().ops.data()](op);
   const bool nested = op.op().block.valid() && op.module()[op.op().block].parent.valid();

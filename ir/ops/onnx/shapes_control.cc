@@ -42,7 +42,8 @@ Types ScanArguments(const OpView& scan) {
   for (size_t i = 0; states && i < scan.op().operands.size(); ++i) {
     const Type& type = scan.TypeOf(scan.op().operands[i].value);
     const Result<Type> slice =
-        i < *states ? type : ReduceType(type, {AxisAt(scan, "scan_input_axes", i - *states)}, false);
+        i < *states ? type
+                    : ReduceType(type, {AxisAt(scan, "scan_input_axes", i - *states)}, false);
     types.push_back(slice.ok() ? *slice : Type());
   }
   return types;

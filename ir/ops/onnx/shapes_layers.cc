@@ -203,7 +203,8 @@ Result<EinsumSizes> SizeEinsum(const OpView& op) {
   sizes.result.ranked = true;
   for (size_t i = 0; i < output.size(); ++i) {
     if (i == output.find("...")) llvm::append_range(sizes.result.dims, sizes.batch);
-    if (output[i] != '.') sizes.result.dims.push_back(sizes.letters[static_cast<uint8_t>(output[i])]);
+    if (output[i] != '.')
+      sizes.result.dims.push_back(sizes.letters[static_cast<uint8_t>(output[i])]);
   }
   return sizes;
 }

@@ -1,0 +1,127 @@
+#include "targets/ort/ort.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <array>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "targets/ort/waves.h"
+
+namespace seamline::ort {
+namespace {
+
+constexpr BackendId kProvider = 1;
+constexpr std::string_view kLibrary =
+    "the Core ML provider in onnxruntime 1.32.0 for macOS (MIT): its symbols and log messages";
+
+// Too cheap to pay for a trip into Core ML on its own.
+bool IsTrivial(Symbol type) {
+  constexpr auto kTrivial =
+      std::to_array<std::string_view>({"Cast", "Ceil", "Flatten", "Identity", "Reshape", "Squeeze",
+                                       "Tile", "Transpose", "Unsqueeze"});
+  return llvm::is_contained(kTrivial, type.base());
+}
+
+Refusal InSubgraph() {
+  return {.rule = "subgraph",
+          .message = "the provider leaves the bodies of If, Loop and Scan alone",
+          .source = std::string(kLibrary),
+          .fix = "set the provider's EnableOnSubgraphs (--ort-subgraphs on)"};
+}
+
+Refusal InTrivialPartition() {
+  return {.rule = "trivial_partition",
+          .message = "the provider drops a partition that only casts, reshapes or transposes",
+          .source = std::string(kLibrary),
+          .fix = "make one of the ops around it acceptable to the provider"};
+}
+
+class ProviderTarget : public Target {
+ public:
+  explicit ProviderTarget(const Settings& settings) : settings_(settings) {
+    const std::string format = settings.neural_network ? "NeuralNetwork" : "ML Program";
+    // The rates are nominal: which device Core ML then picks is an Apple target's question.
+    Init({.name = "ort-coreml",
+          .title = fmt::format("{}, Core ML provider ({})", kRuntimeName, format),
+          .family = "ort",
+          .backends = {{"cpu", Device::kCpu, {200, 50, 0}},
+                       {"coreml", Device::kCoreMl, {2000, 50, 0.1}, 0.1}},
+          .accelerator = Device::kCoreMl,
+          .host_runs_everything = true,
+          .unlisted =
+              Refusal{.rule = "no_builder",
+                      .message = fmt::format("the provider has no {} form of this op", format),
+                      .evidence = Evidence::kDocumented,
+                      .source = "the provider's op tables in the onnxruntime 1.32.0 wheel",
+                      .fix = "express it with ops that the provider takes"},
+          .dialects = {"onnx"},
+          .passes = settings.optimize ? std::vector<std::string>{"ort-optimize"}
+                                      : std::vector<std::string>{},
+          .ordering = Ordering::kOwn,
+          .estimate_label = "nominal rates, not real hardware",
+          .transfer_ms = 0.01});
+    rules().SetChipValue("ml_program", !settings.neural_network);
+    rules().SetChipValue("static_shapes", settings.static_shapes);
+  }
+
+  Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
+    const auto accepts = [&](OpId op) { return support[op].backends.contains(kProvider); };
+    for (const OpId op : graph.ops) {
+      const bool nested = graph.module[graph.module[op].block].parent.valid();
+      if (nested && !settings_.subgraphs && accepts(op))
+        support[op].Refuse(kProvider, InSubgraph());
+    }
+    for (const FunctionId function : graph.functions) {
+      for (const BlockId block : graph.module.BlocksUnder(graph.module[function].body)) {
+        for (const Wave& wave : SortInWaves(graph, block, accepts)) {
+          const auto is_trivial = [&](OpId op) { return IsTrivial(graph.module[op].type); };
+          if (!llvm::all_of(wave.accepted, is_trivial)) continue;
+          for (const OpId op : wave.accepted) support[op].Refuse(kProvider, InTrivialPartition());
+        }
+      }
+    }
+    return {};
+  }
+
+  std::vector<OpId> Order(const Graph& graph, BlockId block,
+                          const Placement& placement) const override {
+    const auto accepts = [&](OpId op) { return placement[op] == kProvider; };
+    std::vector<OpId> order;
+    for (const Wave& wave : SortInWaves(graph, block, accepts)) {
+      llvm::append_range(order, wave.refused);
+      llvm::append_range(order, wave.accepted);
+    }
+    return order;
+  }
+
+ private:
+  Settings settings_;
+};
+
+Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
+  SL_ASSIGN(const Settings settings, ReadSettings(options.settings));
+  if (settings.fp16) {
+    return Fail("--ort-precision decides devices inside Core ML; use it with an Apple target");
+  }
+  return MakeProvider(settings);
+}
+
+}  // namespace
+
+TargetFamily OrtFamily() {
+  return {.name = "ort",
+          .names = [] { return std::vector<std::string>{"ort-coreml"}; },
+          .make = Make,
+          .settings = SettingFlags()};
+}
+
+Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings) {
+  auto target = std::make_unique<ProviderTarget>(settings);
+  SL_TRY(target->rules().AddEmbedded("targets/ort/rules/"));
+  return std::unique_ptr<Target>(std::move(target));
+}
+
+}  // namespace seamline::ort

@@ -1,0 +1,21 @@
+// Target ort-coreml: what ONNX Runtime hands to its Core ML provider, and what stays on its CPU.
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "ir/result.h"
+#include "targets/ort/settings.h"
+#include "targets/registry.h"
+#include "targets/target.h"
+
+namespace seamline::ort {
+
+// The release that the rules describe.
+inline constexpr std::string_view kRuntimeName = "ONNX Runtime 1.32";
+
+TargetFamily OrtFamily();
+
+Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings);
+
+}  // namespace seamline::ort

@@ -1,0 +1,54 @@
+#include "targets/ort/settings.h"
+
+#include <string_view>
+
+#include "ir/strings.h"
+
+namespace seamline::ort {
+namespace {
+
+struct Choice {
+  std::string_view flag;
+  bool Settings::* member;
+  std::string_view off;
+  std::string_view on;
+  std::string_view help;
+};
+
+constexpr Choice kChoices[] = {
+    {"ort-format", &Settings::neural_network, "mlprogram", "neuralnetwork",
+     "ONNX: the Core ML provider's ModelFormat, mlprogram (default) or neuralnetwork"},
+    {"ort-precision", &Settings::fp16, "model", "fp16",
+     "ONNX: model (default) keeps the file's types; fp16 plans it as if converted to float16"},
+    {"ort-shapes", &Settings::static_shapes, "any", "static",
+     "ONNX: any (default), or static as with the provider's RequireStaticInputShapes"},
+    {"ort-subgraphs", &Settings::subgraphs, "off", "on",
+     "ONNX: off (default), or on as with the provider's EnableOnSubgraphs"},
+    {"ort-optimize", &Settings::optimize, "off", "on",
+     "ONNX: on (default) folds and fuses ops before partitioning, as ONNX Runtime does; or off"},
+};
+
+}  // namespace
+
+std::vector<TargetSetting> SettingFlags() {
+  std::vector<TargetSetting> flags;
+  for (const Choice& choice : kChoices) flags.push_back({choice.flag, choice.help, "apple"});
+  return flags;
+}
+
+Result<Settings> ReadSettings(const std::map<std::string, std::string>& given) {
+  Settings settings;
+  for (const Choice& choice : kChoices) {
+    const auto found = given.find(std::string(choice.flag));
+    if (found == given.end()) continue;
+    const std::string value = Lowercase(found->second);
+    if (value != choice.off && value != choice.on) {
+      return Fail("--{} takes {} or {}, not '{}'", choice.flag, choice.off, choice.on,
+                  found->second);
+    }
+    settings.*choice.member = value == choice.on;
+  }
+  return settings;
+}
+
+}  // namespace seamline::ort

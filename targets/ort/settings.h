@@ -1,0 +1,26 @@
+// How the user sets up ONNX Runtime and its Core ML provider.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ir/result.h"
+#include "targets/registry.h"
+
+namespace seamline::ort {
+
+struct Settings {
+  bool neural_network = false;  // the provider's ModelFormat; else an ML Program
+  bool static_shapes = false;   // RequireStaticInputShapes
+  bool subgraphs = false;       // EnableOnSubgraphs
+  bool optimize = true;         // any graph optimisation level but ORT_DISABLE_ALL
+  bool fp16 = false;            // as if the model had been converted to float16
+};
+
+// The flags, which also apply to Apple targets.
+std::vector<TargetSetting> SettingFlags();
+// Ignores the settings of other families.
+Result<Settings> ReadSettings(const std::map<std::string, std::string>& given);
+
+}  // namespace seamline::ort
