@@ -45,10 +45,12 @@ struct StripStep {
 };
 
 std::vector<StripStep> StripSteps(const Plan& plan, const Style& style) {
+  constexpr size_t kFewSegments = 8;  // these read better in full
   std::vector<uint64_t> keys;
   keys.reserve(plan.segments.size());
   for (const Segment& segment : plan.segments) {
-    keys.push_back(MixKey(static_cast<uint64_t>(segment.device), 0) + segment.ops.size());
+    const uint64_t key = MixKey(MixKey(0, static_cast<uint64_t>(segment.device)), segment.ops.size());
+    keys.push_back(plan.segments.size() > kFewSegments ? key : keys.size());
   }
   std::vector<StripStep> steps;
   for (const Repeat& repeat : FindRepeats(keys)) {
@@ -198,19 +200,14 @@ class Summary {
     std::vector<std::string> facts = {
         style_.Paint(Tone::kBold, OpTypesText(plan_, cause.ops, 3)),
         style_.Paint(refused ? Tone::kWarning : Tone::kPlain, CauseKind(plan_, cause))};
-    if (!cause.stranded.empty()) {
-      facts.push_back(fmt::format("strands {}", Plural(std::ssize(cause.stranded), "op")));
-    }
-    if (cause.cost > 0) facts.push_back(FormatShare(cause.cost) + " of cost");
-    if (const std::string gain = GainText(cause); !gain.empty()) {
-      facts.push_back(style_.Paint(Tone::kGood, gain));
-    }
+    llvm::append_range(facts, CauseFigures(plan_, cause));
     out_ += Wrap(Join(facts, " · "), style_.width, fmt::format("{:>3}. ", rank));
 
     std::string message = RefusalText(cause.refusal);
     if (refused) message += fmt::format(" [{}]", EvidenceName(cause.refusal.evidence));
     Line(kIndent, message);
-    if (!cause.refusal.fix.empty()) Line(kIndent, "fix: " + cause.refusal.fix);
+    const bool said = rank > 1 && plan_.causes[rank - 2].refusal.fix == cause.refusal.fix;
+    if (!cause.refusal.fix.empty()) Line(kIndent, "fix: " + (said ? "as above" : cause.refusal.fix));
     Line(kIndent, Where(cause.ops), Tone::kDim);
   }
 

@@ -184,6 +184,7 @@ std::string OpTypesText(const Plan& plan, llvm::ArrayRef<int32_t> ops, size_t li
   llvm::stable_sort(ranked, [](auto& a, auto& b) { return a.second.second > b.second.second; });
   std::vector<std::string> shown;
   size_t rest = ops.size();
+  if (limit > 1 && ranked.size() == limit + 1) ++limit;  // its name is no longer than "and 1 more"
   for (size_t i = 0; i < std::min(limit, ranked.size()); ++i) {
     const auto [type, count] = ranked[i].second;
     const std::string name = Shorten(type.base(), kNameWidth);
@@ -234,6 +235,16 @@ std::string RefusalText(const Refusal& refusal) {
 std::string CauseKind(const Plan& plan, const Cause& cause) {
   if (cause.why != Why::kUnsupported) return "cheaper elsewhere";
   return !cause.ops.empty() && plan.ops[cause.ops[0]].unknown ? "unknown" : "unsupported";
+}
+
+std::vector<std::string> CauseFigures(const Plan& plan, const Cause& cause) {
+  std::vector<std::string> figures;
+  if (cause.cost > 0) figures.push_back(FormatShare(cause.cost) + " of cost");
+  if (!cause.stranded.empty()) figures.push_back("strands " + Plural(std::ssize(cause.stranded), "op"));
+  if (cause.gain_ms.value_or(0) > plan.totals.ms.value_or(0) / 1000) {
+    figures.push_back("a fix wins " + FormatMs(cause.gain_ms));
+  }
+  return figures;
 }
 
 std::optional<std::string> EstimatesText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {

@@ -14,7 +14,8 @@
 namespace seamline::diagram {
 namespace {
 
-constexpr int kNodeWidth = 230;
+constexpr int kNodeWidth = 200;
+constexpr const char* kNodeInches = "2.5";
 // An edge takes a slot in every rank that it passes, and the time of a layout grows steeply with
 // the slots. The longest edges go first when there are more than this.
 constexpr int kMostSlots = 600;
@@ -28,15 +29,12 @@ std::optional<int64_t> Bytes(const Plan& plan, llvm::ArrayRef<int32_t> tensors) 
   return sum < 0 ? std::nullopt : std::optional(sum);
 }
 
+// Narrow, so that an edge into the middle of the frame passes it by.
 std::string SegmentLabel(const Plan& plan, const Segment& segment) {
-  std::string text = Plural(std::ssize(segment.ops), "op");
-  if (plan.merged) text = fmt::format("region {}: {}", plan.ops[segment.ops[0]].region, text);
-  if (const std::string place = PlaceText(plan, segment); !place.empty()) text += " in " + place;
   Lines lines(kNodeWidth);
-  lines.Add(text, {9, kInk, true}).Add(CostText(plan, segment.ops), kSmall);
-  return Row({{DevicePill(segment.device), 58},
-              {SupportBadge(segment.unsupported > 0), 26},
-              {lines.Markup(), 1}});
+  lines.AddMarkup(Row({{DevicePill(segment.device), 58}, {SupportBadge(segment.unsupported > 0), 24}}));
+  if (plan.merged) lines.Add(fmt::format("region {}", plan.ops[segment.ops[0]].region), kSmall);
+  return lines.Add(PlaceText(plan, segment), kSmall).Markup();
 }
 
 }  // namespace
@@ -117,7 +115,8 @@ void OpCanvas::AddOps(llvm::ArrayRef<int32_t> ops) {
                           {"fillcolor", "#ffffff"},
                           {"color", refused ? kAlarm : (index == focus_ ? kInk : outline)},
                           {"penwidth", index == focus_ ? "3" : (refused ? "2" : "1")},
-                          {"margin", "0.07,0.03"}}));
+                          {"width", kNodeInches},
+{"margin", "0.1,0.04"}}));
   }
 }
 
@@ -133,7 +132,8 @@ void OpCanvas::AddFold(llvm::ArrayRef<int32_t> ops) {
                         {"shape", "box"},
                         {"style", "rounded,dashed"},
                         {"color", kGrey},
-                        {"margin", "0.07,0.03"}}));
+                        {"width", kNodeInches},
+{"margin", "0.1,0.04"}}));
 }
 
 void OpCanvas::AddGap(llvm::ArrayRef<int32_t> ops) {
@@ -219,11 +219,33 @@ void OpCanvas::DrawEnds() {
   }
 }
 
+std::vector<int> OpCanvas::StackSegments(const std::vector<Edge>& edges) {
+  const auto segment = [&](int32_t node) {
+    return nodes_[node].device ? plan_.ops[nodes_[node].ops[0]].segment : kNoIndex;
+  };
+  std::vector<int> rank(nodes_.size());
+  int32_t lowest = 0;
+  int32_t floor = kNoIndex;  // the lowest node of the segments above
+  auto edge = edges.begin();
+  for (int32_t node = 0; node < std::ssize(nodes_); ++node) {
+    if (node > 0 && segment(node) != segment(node - 1)) floor = lowest;
+    for (; edge != edges.end() && edge->to == node; ++edge) {
+      rank[node] = std::max(rank[node], rank[edge->from] + 1);
+    }
+    if (floor != kNoIndex && rank[node] <= rank[floor]) {
+      rank[node] = rank[floor] + 1;
+      picture_.graph().AddEdge(nodes_[floor].handle, nodes_[node].handle,
+                               {{"style", "invis"}, {"weight", "0"}});
+    }
+    if (rank[node] >= rank[lowest]) lowest = node;
+  }
+  return rank;
+}
+
 void OpCanvas::Finish() {
   Enter(kNoIndex, kNoIndex);
   std::vector<Edge> edges = Edges();
-  std::vector<int> rank(nodes_.size());
-  for (const Edge& edge : edges) rank[edge.to] = std::max(rank[edge.to], rank[edge.from] + 1);
+  const std::vector<int> rank = StackSegments(edges);
   const auto slots = [&](const Edge& edge) { return rank[edge.to] - rank[edge.from] - 1; };
   llvm::stable_sort(edges, [&](const Edge& a, const Edge& b) { return slots(a) < slots(b); });
 

@@ -53,7 +53,9 @@ class OpCanvas {
   void Enter(int32_t segment, int32_t composite);
   void AddNode(llvm::ArrayRef<int32_t> ops, std::optional<Device> device, Graph::Node handle);
   std::string OpLabel(int32_t op) const;
-  std::vector<Edge> Edges() const;
+  std::vector<Edge> Edges() const;  // in the order of their heads
+  // Keeps each segment below the one before it, with unseen edges. Returns each node's rank.
+  std::vector<int> StackSegments(const std::vector<Edge>& edges);
   void DrawEdge(const Edge& edge);
   void DrawEnds();
 

@@ -17,7 +17,7 @@ namespace seamline::diagram {
 namespace {
 
 constexpr size_t kMostBoundarySegments = 7;
-constexpr size_t kMostRefusedOps = 3;
+constexpr size_t kMostOpsOfAKind = 3;
 constexpr size_t kMostOps = 200;
 constexpr size_t kMostNeighbours = 24;
 constexpr int kNeighbourSteps = 2;
@@ -32,27 +32,49 @@ Picture Start(const Plan& plan) {
   return picture;
 }
 
-// Draws a segment's first and last op, and an example of each refusal; folds the ops in between.
-void DrawSegmentEnds(OpCanvas& canvas, const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+// Of a segment's ops: the first that read from another device, the last that write for one, and an
+// example of each refusal. Without such an op, an end of the segment stands in.
+std::vector<bool> ChooseBoundaryOps(const Plan& plan, llvm::ArrayRef<int32_t> ops,
+                                    const std::vector<bool>& crosses) {
+  std::vector<bool> chosen(ops.size());
+  size_t readers = 0;
+  size_t writers = 0;
   std::set<int32_t> causes;
-  size_t hidden = 0;  // how many ops before this one wait to be folded
   for (size_t i = 0; i < ops.size(); ++i) {
     const PlanOp& op = plan.ops[ops[i]];
-    const bool news = op.why == Why::kUnsupported && causes.size() < kMostRefusedOps &&
-                      causes.insert(op.cause).second;
-    if (!news && i > 0 && i + 1 < ops.size()) {
-      ++hidden;
-      continue;
+    const bool reads = llvm::any_of(op.inputs, [&](int32_t tensor) {
+      const int32_t producer = plan.tensors[tensor].producer;
+      return crosses[tensor] && producer != kNoIndex && plan.ops[producer].device != op.device;
+    });
+    if (reads && readers++ < kMostOpsOfAKind) chosen[i] = true;
+    if (op.why == Why::kUnsupported && causes.size() < kMostOpsOfAKind && causes.insert(op.cause).second) {
+      chosen[i] = true;
     }
-    if (hidden > 1) canvas.AddFold(ops.slice(i - hidden, hidden));
-    canvas.AddOps(hidden == 1 ? ops.slice(i - 1, 2) : ops.slice(i, 1));
-    hidden = 0;
+    const size_t back = ops.size() - 1 - i;
+    const bool writes = llvm::any_of(plan.ops[ops[back]].outputs, [&](int32_t t) { return crosses[t]; });
+    if (writes && writers++ < kMostOpsOfAKind) chosen[back] = true;
+  }
+  if (readers == 0) chosen.front() = true;
+  if (writers == 0) chosen.back() = true;
+  return chosen;
+}
+
+// Draws the chosen ops, and folds each run of the others.
+void DrawChosen(OpCanvas& canvas, llvm::ArrayRef<int32_t> ops, const std::vector<bool>& chosen) {
+  for (size_t start = 0, end = 0; start < ops.size(); start = end) {
+    while (end < ops.size() && chosen[end] == chosen[start]) ++end;
+    const llvm::ArrayRef<int32_t> run = ops.slice(start, end - start);
+    if (chosen[start] || run.size() == 1) {
+      canvas.AddOps(run);
+    } else {
+      canvas.AddFold(run);
+    }
   }
 }
 
-void DrawBoundaryRow(OpCanvas& canvas, const Plan& plan, const std::vector<int32_t>& copies) {
+void DrawBoundaryRow(OpCanvas& canvas, const Plan& plan, const std::vector<int32_t>& copies, const std::vector<bool>& crosses) {
   const std::vector<int32_t>& first = plan.segments[copies[0]].ops;
-  DrawSegmentEnds(canvas, plan, first);
+  DrawChosen(canvas, first, ChooseBoundaryOps(plan, first, crosses));
   for (const int32_t copy : llvm::drop_begin(copies)) {
     // Rounds may differ in length; their ends, which later segments read, still correspond.
     const std::vector<int32_t>& ops = plan.segments[copy].ops;
@@ -111,11 +133,15 @@ std::vector<Repeat> RepeatsOfOps(const Plan& plan, const std::vector<int32_t>& o
 Picture DrawBoundaries(const Plan& plan) {
   Picture picture = Start(plan);
   OpCanvas canvas(picture, plan);
+  std::vector<bool> crosses(plan.tensors.size());
+  for (const Switch& change : plan.switches) {
+    for (const int32_t tensor : change.tensors) crosses[tensor] = true;
+  }
   const Outline outline = OutlineSegments(plan, kMostBoundarySegments);
   for (const OutlineRow& row : outline.rows) {
     switch (row.kind) {
       case OutlineRow::Kind::kItem:
-        DrawBoundaryRow(canvas, plan, row.members);
+        DrawBoundaryRow(canvas, plan, row.members, crosses);
         break;
       case OutlineRow::Kind::kGap:
         canvas.AddGap(OpsOf(plan, row.members));
@@ -128,7 +154,7 @@ Picture DrawBoundaries(const Plan& plan) {
         break;
     }
   }
-  picture.Note("Each segment shows its first and last op and its refused ops; the rest is folded.");
+  picture.Note("Each segment shows a few of the ops at its boundaries and of its refused ops; the rest is folded.");
   picture.ExplainOutline(outline, "segment");
   canvas.Finish();
   return picture;

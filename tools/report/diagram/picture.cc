@@ -49,11 +49,11 @@ void Picture::Introduce(const Plan& plan) {
 
 void Picture::ExplainBadges(const Plan& plan) {
   const std::string_view device = DeviceLabel(plan.accelerator);
-  legend_.AddMarkup(Row({{SupportBadge(false), 28},
+  legend_.AddMarkup(Row({{SupportBadge(false), 32},
                          {Span(fmt::format("the {} supports every op", device), kSmall), 150},
-                         {SupportBadge(true), 28},
+                         {SupportBadge(true), 32},
                          {Span(fmt::format("the {} refuses an op", device), kSmall), 140},
-                         {Span("thicker arrows move more bytes", kSmall), width_ - 350}}));
+                         {Span("thicker arrows move more bytes", kSmall), width_ - 360}}));
 }
 
 void Picture::ExplainOutline(const Outline& outline, std::string_view noun) {

@@ -88,8 +88,8 @@ std::string RowLabel(std::string_view frame, std::string_view left, std::string_
   return fmt::format(R"(<table {0} cellborder="0" cellspacing="0" cellpadding="0"><tr>)"
                      R"(<td port="predicted" width="{1}">{2}</td><td width="{3}">{4}</td>)"
                      R"(<td port="actual" width="{1}">{5}</td>)"
-                     R"(<td cellpadding="5" width="{6}">{7}</td></tr></table>)",
-                     frame, kSideWidth, left, kSignWidth, sign, right, kNoteWidth + 14,
+                     R"(<td cellpadding="7" width="{6}">{7}</td></tr></table>)",
+                     frame, kSideWidth, left, kSignWidth, sign, right, kNoteWidth + 18,
                      note.Markup(true));
 }
 
@@ -98,7 +98,7 @@ std::string Side(const Plan& plan, std::optional<Device> device, llvm::ArrayRef<
   const bool refused =
       llvm::any_of(ops, [&](int32_t op) { return plan.ops[op].why == Why::kUnsupported; });
   return fmt::format(R"(<table border="0" cellspacing="0" cellpadding="0" fixedsize="true" )"
-                     R"(width="84" height="24"><tr><td>{}</td><td>{}</td></tr></table>)",
+                     R"(width="82" height="24"><tr><td width="58">{}</td><td width="24">{}</td></tr></table>)",
                      DevicePill(*device), SupportBadge(refused));
 }
 
@@ -258,6 +258,9 @@ void AddTotals(Lines& title, const DiffSummary& summary) {
 Picture DrawDiff(const Diff& diff) {
   Picture picture(kWidth);
   picture.Introduce(diff.predicted);
+  if (diff.summary.cpu_fallback) {
+    picture.title().Add("The whole model fell back to the CPU", {11, kAlarm, true});
+  }
   picture.title().Add(DiffHeadline(diff), {11, diff.summary.differs ? kAlarm : kInk, true}, 2);
   AddTotals(picture.title(), diff.summary);
   picture.ExplainBadges(diff.predicted);

@@ -61,13 +61,7 @@ std::vector<Item> Causes(const Plan& plan) {
                  .tag = CauseKind(plan, cause),
                  .alarming = cause.why == Why::kUnsupported,
                  .ops = cause.ops};
-    std::vector<std::string> figures;
-    if (cause.cost > 0) figures.push_back(FormatShare(cause.cost) + " of cost");
-    if (!cause.stranded.empty()) {
-      figures.push_back("strands " + Plural(std::ssize(cause.stranded), "op"));
-    }
-    if (const std::string gain = GainText(cause); !gain.empty()) figures.push_back(gain);
-    item.figure = Join(figures, " · ");
+    item.figure = Join(CauseFigures(plan, cause), " · ");
     item.AddRefusal(cause.refusal);
     item.AddPlace(plan);
     llvm::append_range(item.ops, cause.stranded);
