@@ -26,23 +26,26 @@ std::string Whole(std::optional<int64_t> value) { return value ? std::to_string(
 std::string Index(int32_t index) { return index == kNoIndex ? "" : std::to_string(index); }
 
 struct ModuleTotal {
-  std::string_view name;
+  std::string name;
   bool guess = false;
-  double cost = 0;
+  std::optional<double> cost;
   int64_t ops = 0;
   std::array<int64_t, std::size(kAllDevices)> ops_on = {};
   std::vector<int32_t> fallbacks;
 };
 
-std::vector<ModuleTotal> TotalByModule(const Plan& plan) {
-  std::map<std::string_view, ModuleTotal> by_name;
+// With `join_lists`, "layers.0" and "layers.1" count as one module, "layers.*".
+std::vector<ModuleTotal> TotalByModule(const Plan& plan, bool join_lists) {
+  std::map<std::string, ModuleTotal> by_name;
   for (int32_t i = 0; i < std::ssize(plan.ops); ++i) {
     const PlanOp& op = plan.ops[i];
     if (!op.device) continue;
-    ModuleTotal& total = by_name[op.source.str()];
-    total.name = op.source.str();
+    const std::string name =
+        join_lists ? WithoutPositions(op.source.str()) : std::string(op.source.str());
+    ModuleTotal& total = by_name[name];
+    total.name = name;
     total.guess |= op.source_is_guess;
-    total.cost += op.cost.value_or(0);
+    if (op.cost) total.cost = total.cost.value_or(0) + *op.cost;
     ++total.ops;
     ++total.ops_on[static_cast<size_t>(*op.device)];
     if (op.why == Why::kUnsupported) total.fallbacks.push_back(i);
@@ -50,7 +53,10 @@ std::vector<ModuleTotal> TotalByModule(const Plan& plan) {
   std::vector<ModuleTotal> totals;
   totals.reserve(by_name.size());
   for (auto& [name, total] : by_name) totals.push_back(std::move(total));
-  llvm::stable_sort(totals, [](const auto& a, const auto& b) { return a.cost > b.cost; });
+  // A module with a fallback is what the reader looks for, however little it costs.
+  llvm::stable_sort(totals, [](const ModuleTotal& a, const ModuleTotal& b) {
+    return std::pair(!a.fallbacks.empty(), a.cost) > std::pair(!b.fallbacks.empty(), b.cost);
+  });
   return totals;
 }
 
@@ -124,7 +130,7 @@ std::string OpTableText(const Plan& plan, const Style& style) {
       row.emplace_back(figure != nullptr ? FormatFigure(*figure) : "");
     }
     if (has_sources) {
-      row.emplace_back(fmt::format("{}{}", op.source.str(), op.source_is_guess ? "?" : ""));
+      row.emplace_back(fmt::format("{}{}", op.source.str(), op.source_is_guess ? " (guess)" : ""));
     }
     row.emplace_back(WhyText(plan, op), op.why == Why::kUnsupported ? Tone::kWarning : Tone::kDim);
     table.Add(std::move(row));
@@ -133,7 +139,8 @@ std::string OpTableText(const Plan& plan, const Style& style) {
 }
 
 std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_rows) {
-  const std::vector<ModuleTotal> totals = TotalByModule(plan);
+  std::vector<ModuleTotal> totals = TotalByModule(plan, false);
+  if (totals.size() > max_rows) totals = TotalByModule(plan, true);
   if (llvm::all_of(totals, [](const ModuleTotal& total) { return total.name.empty(); })) {
     return Wrap("No module is known: there is no source map, and the weights' names give none.",
                 style.width);
@@ -146,13 +153,16 @@ std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_row
   columns.push_back({"unsupported", Align::kLeft, 32});
 
   Table table(std::move(columns));
-  bool guessed = false;
+  const bool guessed = llvm::any_of(totals, [](const ModuleTotal& total) { return total.guess; });
+  const bool mixed = guessed && llvm::any_of(totals, [](const ModuleTotal& total) {
+                       return !total.guess && !total.name.empty();
+                     });
   for (const ModuleTotal& total : llvm::ArrayRef(totals).take_front(max_rows)) {
-    guessed |= total.guess;
     std::vector<Cell> row = {
-        total.name.empty() ? Cell("(no module)", Tone::kDim)
-                           : Cell(fmt::format("{}{}", total.name, total.guess ? "?" : "")),
-        plan.totals.ms ? FormatShare(total.cost) : "?", FormatCount(total.ops)};
+        total.name.empty()
+            ? Cell("(no module)", Tone::kDim)
+            : Cell(fmt::format("{}{}", total.name, mixed && total.guess ? " (guess)" : "")),
+        FormatShare(total.cost), FormatCount(total.ops)};
     for (const DeviceTotal& device : plan.totals.devices) {
       const int64_t count = total.ops_on[static_cast<size_t>(device.device)];
       row.push_back(count > 0 ? Cell(FormatCount(count), device.device) : Cell("-", Tone::kDim));
@@ -164,7 +174,7 @@ std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_row
   std::string out = table.Text(style);
   if (totals.size() > max_rows) {
     double cost = 0;
-    for (size_t i = max_rows; i < totals.size(); ++i) cost += totals[i].cost;
+    for (size_t i = max_rows; i < totals.size(); ++i) cost += totals[i].cost.value_or(0);
     out += style.Paint(
         Tone::kDim,
         fmt::format("… {} with {} of the cost; --ops lists them all",
@@ -172,7 +182,8 @@ std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_row
                     FormatShare(cost)));
     out += '\n';
   }
-  if (guessed) out += style.Paint(Tone::kDim, "? marks a guess from the names of weights") + '\n';
+  if (guessed && !mixed)
+    out += style.Paint(Tone::kDim, "Modules are guessed from names in the model.") + '\n';
   return out;
 }
 

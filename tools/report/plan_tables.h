@@ -25,7 +25,8 @@ std::string OpPosition(const Plan& plan, const PlanOp& op);
 
 std::string OpTableText(const Plan& plan, const Style& style);
 
-// Cost and devices by the module that ops came from, costliest first, in at most `max_rows`.
+// Cost and devices by the module that ops came from: those with unsupported ops, then the
+// costliest. To fit `max_rows`, the members of a list of modules share a row.
 std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_rows);
 
 // A row per op, with numbers unrounded and in base units. A field is empty where it is unknown.

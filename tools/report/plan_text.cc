@@ -4,13 +4,14 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "ir/strings.h"
 #include "tools/report/plan_tables.h"
-#include "tools/report/repeats.h"
 #include "tools/report/table.h"
 #include "tools/report/wording.h"
 
@@ -26,6 +27,10 @@ struct Limits {
 };
 constexpr size_t kEvery = std::numeric_limits<size_t>::max();
 constexpr Limits kNoLimits = {1000, kEvery, kEvery, kEvery};
+// The first of these that fits is used.
+constexpr std::array<Limits, 5> kTighterLimits = {
+    {{3, 5, 2, 3}, {3, 5, 1, 2}, {2, 4, 1, 2}, {2, 3, 1, 1}, {2, 2, 1, 1}}};
+constexpr int kScreenLines = 38;
 
 // An eighth of a character at a time. Any share above zero shows.
 std::string Bar(double share) {
@@ -36,36 +41,6 @@ std::string Bar(double share) {
   std::string bar;
   for (int i = 0; i < eighths / 8; ++i) bar += "█";
   return bar + kParts[eighths % 8];
-}
-
-// One step of the strip: a segment, and the brackets and count of a repetition around it.
-struct StripStep {
-  std::string text;
-  size_t segments = 1;  // how many it stands for
-};
-
-std::vector<StripStep> StripSteps(const Plan& plan, const Style& style) {
-  constexpr size_t kFewSegments = 8;  // these read better in full
-  std::vector<uint64_t> keys;
-  keys.reserve(plan.segments.size());
-  for (const Segment& segment : plan.segments) {
-    const uint64_t key = MixKey(MixKey(0, static_cast<uint64_t>(segment.device)), segment.ops.size());
-    keys.push_back(plan.segments.size() > kFewSegments ? key : keys.size());
-  }
-  std::vector<StripStep> steps;
-  for (const Repeat& repeat : FindRepeats(keys)) {
-    for (size_t i = 0; i < repeat.period; ++i) {
-      const Segment& segment = plan.segments[repeat.start + i];
-      std::string text = style.Paint(
-          segment.device, fmt::format("{} {}", DeviceLabel(segment.device), segment.ops.size()));
-      if (repeat.count > 1 && i == 0) text.insert(0, "(");
-      if (repeat.count > 1 && i + 1 == repeat.period) {
-        text += ") " + style.Paint(Tone::kBold, fmt::format("×{}", repeat.count));
-      }
-      steps.push_back({std::move(text), repeat.count});
-    }
-  }
-  return steps;
 }
 
 class Summary {
@@ -122,7 +97,7 @@ class Summary {
   void Devices() {
     int64_t ops = 0;
     for (const DeviceTotal& total : plan_.totals.devices) ops += total.ops;
-    const bool costed = plan_.totals.ms.has_value();
+    const bool compare = CostsCompare(plan_);
     Table table({{""},
                  {"cost", Align::kRight},
                  {""},
@@ -134,8 +109,8 @@ class Summary {
       const double share =
           static_cast<double>(total.ops) / static_cast<double>(std::max<int64_t>(ops, 1));
       table.Add({total.device,
-                 costed ? FormatShare(total.cost) : "?",
-                 {costed ? Bar(total.cost) : "", total.device},
+                 FormatShare(DeviceCost(plan_, total)),
+                 {compare ? Bar(total.cost) : "", total.device},
                  FormatCount(total.ops),
                  {FormatShare(share), Tone::kDim},
                  FormatCount(total.segments)});
@@ -207,14 +182,15 @@ class Summary {
     if (refused) message += fmt::format(" [{}]", EvidenceName(cause.refusal.evidence));
     Line(kIndent, message);
     const bool said = rank > 1 && plan_.causes[rank - 2].refusal.fix == cause.refusal.fix;
-    if (!cause.refusal.fix.empty()) Line(kIndent, "fix: " + (said ? "as above" : cause.refusal.fix));
+    if (!cause.refusal.fix.empty())
+      Line(kIndent, "fix: " + (said ? "as above" : cause.refusal.fix));
     Line(kIndent, Where(cause.ops), Tone::kDim);
   }
 
   std::string Where(llvm::ArrayRef<int32_t> ops) const {
     const std::string source = SourceText(plan_, ops);
     if (source.empty()) return "at " + OpNamesText(plan_, ops, 2);
-    return fmt::format("at {}, in {}", OpNamesText(plan_, ops, 1), source);
+    return fmt::format("in {}, at {}", source, OpNamesText(plan_, ops.take_front(1), 1));
   }
 
   // What the prediction is not sure of.
@@ -263,46 +239,18 @@ class Summary {
 
 }  // namespace
 
-std::string SegmentStrip(const Plan& plan, const Style& style, int max_lines,
-                         std::string_view lead) {
-  constexpr int kArrowWidth = 3;
-  constexpr int kRoomToSayMore = 26;
-  const std::vector<StripStep> steps = StripSteps(plan, style);
-  const int indent = TextWidth(lead);
-  std::string out(lead);
-  int column = indent;
-  int line = 1;
-  size_t left = plan.segments.size();
-  for (const StripStep& step : steps) {
-    const int width = TextWidth(step.text);
-    if (column > indent) {
-      const bool must_say_more = line == max_lines && &step != &steps.back();
-      const int room = style.width - (must_say_more ? kRoomToSayMore : 2);
-      if (column + kArrowWidth + width <= room) {
-        out += " → ";
-        column += kArrowWidth;
-      } else if (line++ < max_lines) {
-        out += " →\n" + std::string(indent, ' ');
-        column = indent;
-      } else {
-        out += style.Paint(Tone::kDim, " … " + Plural(static_cast<int64_t>(left), "more segment"));
-        break;
-      }
-    }
-    out += step.text;
-    column += width;
-    left -= step.segments;
-  }
-  return out + '\n';
-}
-
 std::string PlanTextByModule(const Plan& plan, const Style& style, bool all_modules) {
   return Summary(plan, style, {}).ByModule(all_modules ? kEvery : 30);
 }
 
 std::string PlanText(const Plan& plan, const Style& style, bool all_ops) {
-  if (!all_ops) return Summary(plan, style, {}).Text();
-  return OpTableText(plan, style) + '\n' + Summary(plan, style, kNoLimits).Text();
+  if (all_ops) return OpTableText(plan, style) + '\n' + Summary(plan, style, kNoLimits).Text();
+  std::string text;
+  for (const Limits& limits : kTighterLimits) {
+    text = Summary(plan, style, limits).Text();
+    if (llvm::count(text, '\n') <= kScreenLines) break;
+  }
+  return text;
 }
 
 }  // namespace seamline

@@ -31,17 +31,13 @@ std::string AndMore(const std::vector<std::string>& shown, size_t more) {
   return text;
 }
 
-// "layers.8.fc1" as "layers.*.fc1": only numbers that stand alone are positions in a list.
-std::string WithoutPositions(std::string_view name) {
-  std::string out;
-  for (size_t at = 0; at < name.size();) {
-    size_t end = at;
-    while (end < name.size() && llvm::isAlnum(name[end])) ++end;
-    const std::string_view word = name.substr(at, std::max<size_t>(end - at, 1));
-    out += llvm::all_of(word, llvm::isDigit) ? "*" : word;
-    at += word.size();
-  }
-  return out;
+// The whole parts of a dotted name that `a` and `b` start with.
+std::string_view CommonScope(std::string_view a, std::string_view b) {
+  const size_t same = std::ranges::mismatch(a, b).in1 - a.begin();
+  const auto ends = [&](std::string_view name) { return same == name.size() || name[same] == '.'; };
+  if (ends(a) && ends(b)) return a.substr(0, same);
+  const size_t dot = a.substr(0, same).rfind('.');
+  return a.substr(0, dot == std::string_view::npos ? 0 : dot);
 }
 
 std::optional<std::string> CompareEstimates(const Plan& plan, llvm::ArrayRef<const PlanOp*> ops) {
@@ -137,6 +133,19 @@ std::string TargetText(const Plan& plan) {
   return Join(parts, ", ");
 }
 
+std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total) {
+  const bool costed = llvm::any_of(
+      plan.ops, [&](const PlanOp& op) { return op.device == total.device && op.cost; });
+  if (!plan.totals.ms || (total.ops > 0 && !costed)) return std::nullopt;
+  return total.cost;
+}
+
+bool CostsCompare(const Plan& plan) {
+  return llvm::all_of(plan.totals.devices, [&](const DeviceTotal& total) {
+    return DeviceCost(plan, total).has_value();
+  });
+}
+
 std::string Headline(const Plan& plan) {
   int64_t all = 0;
   int64_t offloaded = 0;
@@ -146,7 +155,7 @@ std::string Headline(const Plan& plan) {
   }
   if (all == 0) return "No op runs on a device";
   std::string text = fmt::format("{} of {}", FormatCount(offloaded), Plural(all, "op"));
-  if (plan.totals.ms && offloaded > 0 && offloaded < all) {
+  if (CostsCompare(plan) && offloaded > 0 && offloaded < all) {
     text += fmt::format(" and {} of the {}cost", FormatShare(plan.OffloadedCost()),
                         plan.totals.uncosted_ops > 0 ? "known " : "");
   }
@@ -202,6 +211,18 @@ std::string OpNamesText(const Plan& plan, llvm::ArrayRef<int32_t> ops, size_t li
   return AndMore(shown, ops.size() - shown.size());
 }
 
+std::string WithoutPositions(std::string_view name) {
+  std::string out;
+  for (size_t at = 0; at < name.size();) {
+    size_t end = at;
+    while (end < name.size() && llvm::isAlnum(name[end])) ++end;
+    const std::string_view word = name.substr(at, std::max<size_t>(end - at, 1));
+    out += llvm::all_of(word, llvm::isDigit) ? "*" : word;
+    at += word.size();
+  }
+  return out;
+}
+
 std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
   std::set<std::string_view> modules;
   bool guess = false;
@@ -215,10 +236,16 @@ std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
   std::map<std::string, std::vector<std::string_view>> families;
   for (const std::string_view module : modules)
     families[WithoutPositions(module)].push_back(module);
+  const std::string_view suffix = guess ? " (guess)" : "";
+  std::string_view scope = families.begin()->first;
+  for (const auto& family : families) scope = CommonScope(scope, family.first);
+  if (families.size() > 1 && scope.find('*') != std::string_view::npos) {
+    return Shorten(scope, 48).append(suffix);
+  }
   const auto& [pattern, members] = *std::ranges::max_element(
       families, {}, [](const auto& family) { return family.second.size(); });
   const std::string name = Shorten(members.size() == 1 ? members[0] : pattern, 48);
-  return AndMore({name}, modules.size() - members.size()) + (guess ? " (guess)" : "");
+  return AndMore({name}, modules.size() - members.size()).append(suffix);
 }
 
 std::string RefusalText(const Refusal& refusal) {
@@ -240,7 +267,8 @@ std::string CauseKind(const Plan& plan, const Cause& cause) {
 std::vector<std::string> CauseFigures(const Plan& plan, const Cause& cause) {
   std::vector<std::string> figures;
   if (cause.cost > 0) figures.push_back(FormatShare(cause.cost) + " of cost");
-  if (!cause.stranded.empty()) figures.push_back("strands " + Plural(std::ssize(cause.stranded), "op"));
+  if (!cause.stranded.empty())
+    figures.push_back("strands " + Plural(std::ssize(cause.stranded), "op"));
   if (cause.gain_ms.value_or(0) > plan.totals.ms.value_or(0) / 1000) {
     figures.push_back("a fix wins " + FormatMs(cause.gain_ms));
   }

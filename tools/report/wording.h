@@ -27,7 +27,11 @@ std::string FormatType(const Type& type);
 
 // "Apple M4 Pro, compute units all", and whatever else sets this plan apart.
 std::string TargetText(const Plan& plan);
-// "92.1% of the cost and 250 of 262 ops on the ANE, 3 switches".
+// The device's share of the cost; null if it runs ops and none of them has a cost.
+std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total);
+// False if some device's share is unknown, which makes the others' misleading.
+bool CostsCompare(const Plan& plan);
+// "250 of 262 ops and 92.1% of the cost on the ANE, 3 device switches".
 std::string Headline(const Plan& plan);
 
 // The total estimate, as "≥ 3.1 ms" if it leaves ops out.
@@ -39,6 +43,8 @@ std::string GainText(const Cause& cause);
 std::string OpTypesText(const Plan& plan, llvm::ArrayRef<int32_t> ops, size_t limit);
 // The first `limit` names: "a, b and 3 more".
 std::string OpNamesText(const Plan& plan, llvm::ArrayRef<int32_t> ops, size_t limit);
+// "layers.8.fc1" as "layers.*.fc1": only numbers that stand alone are positions in a list.
+std::string WithoutPositions(std::string_view name);
 // The modules that `ops` came from, with numbers that vary as a star: "layers.*.attn (guess)".
 // Empty if none is known.
 std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);

@@ -14,8 +14,7 @@
 namespace seamline::diagram {
 namespace {
 
-constexpr int kNodeWidth = 200;
-constexpr const char* kNodeInches = "2.5";
+constexpr int kNodeWidth = 190;
 // An edge takes a slot in every rank that it passes, and the time of a layout grows steeply with
 // the slots. The longest edges go first when there are more than this.
 constexpr int kMostSlots = 600;
@@ -32,7 +31,8 @@ std::optional<int64_t> Bytes(const Plan& plan, llvm::ArrayRef<int32_t> tensors) 
 // Narrow, so that an edge into the middle of the frame passes it by.
 std::string SegmentLabel(const Plan& plan, const Segment& segment) {
   Lines lines(kNodeWidth);
-  lines.AddMarkup(Row({{DevicePill(segment.device), 58}, {SupportBadge(segment.unsupported > 0), 24}}));
+  lines.AddMarkup(
+      Row({{DevicePill(segment.device), 58}, {SupportBadge(segment.unsupported > 0), 24}}));
   if (plan.merged) lines.Add(fmt::format("region {}", plan.ops[segment.ops[0]].region), kSmall);
   return lines.Add(PlaceText(plan, segment), kSmall).Markup();
 }
@@ -98,7 +98,7 @@ std::string OpCanvas::OpLabel(int32_t index) const {
     if (!op.source.empty()) text.Add("in " + SourceText(plan_, {index}), kSmall);
   }
   if (index == focus_ && op.device) text.Add(CostText(plan_, {index}), kSmall);
-  return text.Markup();
+  return text.Markup(true);
 }
 
 void OpCanvas::AddOps(llvm::ArrayRef<int32_t> ops) {
@@ -115,8 +115,7 @@ void OpCanvas::AddOps(llvm::ArrayRef<int32_t> ops) {
                           {"fillcolor", "#ffffff"},
                           {"color", refused ? kAlarm : (index == focus_ ? kInk : outline)},
                           {"penwidth", index == focus_ ? "3" : (refused ? "2" : "1")},
-                          {"width", kNodeInches},
-{"margin", "0.1,0.04"}}));
+                          {"margin", "0.1,0.04"}}));
   }
 }
 
@@ -127,13 +126,12 @@ void OpCanvas::AddFold(llvm::ArrayRef<int32_t> ops) {
   text.Add(Plural(std::ssize(ops), "more op"), {10, kGrey, true});
   text.Add(OpTypesText(plan_, ops, 2), kSmall);
   AddNode(ops, first.device,
-          picture_.Add({{"label", text.Markup()},
+          picture_.Add({{"label", text.Markup(true)},
                         {"id", picture_.NewPart(ops.vec())},
                         {"shape", "box"},
                         {"style", "rounded,dashed"},
                         {"color", kGrey},
-                        {"width", kNodeInches},
-{"margin", "0.1,0.04"}}));
+                        {"margin", "0.1,0.04"}}));
 }
 
 void OpCanvas::AddGap(llvm::ArrayRef<int32_t> ops) {

@@ -47,11 +47,13 @@ std::vector<bool> ChooseBoundaryOps(const Plan& plan, llvm::ArrayRef<int32_t> op
       return crosses[tensor] && producer != kNoIndex && plan.ops[producer].device != op.device;
     });
     if (reads && readers++ < kMostOpsOfAKind) chosen[i] = true;
-    if (op.why == Why::kUnsupported && causes.size() < kMostOpsOfAKind && causes.insert(op.cause).second) {
+    if (op.why == Why::kUnsupported && causes.size() < kMostOpsOfAKind &&
+        causes.insert(op.cause).second) {
       chosen[i] = true;
     }
     const size_t back = ops.size() - 1 - i;
-    const bool writes = llvm::any_of(plan.ops[ops[back]].outputs, [&](int32_t t) { return crosses[t]; });
+    const bool writes =
+        llvm::any_of(plan.ops[ops[back]].outputs, [&](int32_t t) { return crosses[t]; });
     if (writes && writers++ < kMostOpsOfAKind) chosen[back] = true;
   }
   if (readers == 0) chosen.front() = true;
@@ -72,7 +74,8 @@ void DrawChosen(OpCanvas& canvas, llvm::ArrayRef<int32_t> ops, const std::vector
   }
 }
 
-void DrawBoundaryRow(OpCanvas& canvas, const Plan& plan, const std::vector<int32_t>& copies, const std::vector<bool>& crosses) {
+void DrawBoundaryRow(OpCanvas& canvas, const Plan& plan, const std::vector<int32_t>& copies,
+                     const std::vector<bool>& crosses) {
   const std::vector<int32_t>& first = plan.segments[copies[0]].ops;
   DrawChosen(canvas, first, ChooseBoundaryOps(plan, first, crosses));
   for (const int32_t copy : llvm::drop_begin(copies)) {
@@ -154,7 +157,9 @@ Picture DrawBoundaries(const Plan& plan) {
         break;
     }
   }
-  picture.Note("Each segment shows a few of the ops at its boundaries and of its refused ops; the rest is folded.");
+  picture.Note(
+      "Each segment shows a few of the ops at its boundaries and of its refused ops; the rest is "
+      "folded.");
   picture.ExplainOutline(outline, "segment");
   canvas.Finish();
   return picture;

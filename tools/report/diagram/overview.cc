@@ -86,8 +86,12 @@ std::string CompositesText(const Plan& plan, const Segment& segment) {
   return texts.empty() ? "" : "composites: " + Join(texts, ", ");
 }
 
-// "acos: the ANE has no such op", unless the sentence names its subject already.
-std::string About(const std::string& subject, const std::string& sentence) {
+// "2 pad: the mode is reflect", without saying the type of op twice.
+std::string RefusedText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+  const std::string subject = OpTypesText(plan, ops, 2);
+  std::string sentence = WhyText(plan, plan.ops[ops[0]]);
+  const std::string type = fmt::format("{}: ", plan.ops[ops[0]].layer.type.base());
+  if (sentence.starts_with(type)) sentence.erase(0, type.size());
   return llvm::is_contained(Split(sentence, ' '), subject) ? sentence : subject + ": " + sentence;
 }
 
@@ -171,9 +175,8 @@ class Chain {
     }
     text.Add(BlockText(plan_, segment), {9});
     text.Add(CompositesText(plan_, segment), kSmall, 2);
-    if (const std::string source = Source(ops, refused); !source.empty()) {
-      text.Add("in " + source, kSmall);
-    }
+    const std::string source = segment.device != plan_.accelerator ? Source(ops, refused) : "";
+    if (!source.empty()) text.Add("in " + source, kSmall);
 
     const Colours colours = DeviceColours(segment.device);
     const std::string frame =
@@ -236,8 +239,7 @@ class Chain {
             {9, kAlarm});
         break;
       }
-      text.Add(About(OpTypesText(plan_, ops, 2), WhyText(plan_, plan_.ops[ops[0]])), {10, kAlarm},
-               3);
+      text.Add(RefusedText(plan_, ops), {10, kAlarm}, 3);
     }
     if (!causes.empty() || segment.cause == kNoIndex) return;
     const Cause& cause = plan_.causes[segment.cause];

@@ -45,6 +45,10 @@ void Picture::Introduce(const Plan& plan) {
     title_.Add("Blocker: " + RefusalText(finding.about), {10, kAlarm, true}, 3).AddSpace(4);
   }
   if (!plan.caveat.empty()) Note(plan.caveat);
+  if (plan.totals.ms && plan.totals.uncosted_ops > 0) {
+    Note(fmt::format("Shares of cost leave out {} without an estimate.",
+                     Plural(plan.totals.uncosted_ops, "op")));
+  }
 }
 
 void Picture::ExplainBadges(const Plan& plan) {
@@ -110,9 +114,9 @@ void AddShares(Lines& lines, const Plan& plan, int width) {
       static_cast<double>(plan.ops.size()) - static_cast<double>(plan.totals.folded_ops);
   std::vector<BarPart> parts;
   std::vector<std::string> texts;
+  const bool costed = CostsCompare(plan);
   for (const DeviceTotal& total : plan.totals.devices) {
     if (total.ops == 0) continue;
-    const bool costed = plan.totals.ms.has_value();
     parts.push_back({total.device, costed ? total.cost : static_cast<double>(total.ops) / ops});
     texts.push_back((costed ? FormatShare(total.cost) + " of cost, " : "") +
                     Plural(total.ops, "op"));

@@ -97,9 +97,10 @@ std::string Side(const Plan& plan, std::optional<Device> device, llvm::ArrayRef<
   if (!device) return Span("not recorded", kSmall);
   const bool refused =
       llvm::any_of(ops, [&](int32_t op) { return plan.ops[op].why == Why::kUnsupported; });
-  return fmt::format(R"(<table border="0" cellspacing="0" cellpadding="0" fixedsize="true" )"
-                     R"(width="82" height="24"><tr><td width="58">{}</td><td width="24">{}</td></tr></table>)",
-                     DevicePill(*device), SupportBadge(refused));
+  return fmt::format(
+      R"(<table border="0" cellspacing="0" cellpadding="0" fixedsize="true" )"
+      R"(width="82" height="24"><tr><td width="58">{}</td><td width="24">{}</td></tr></table>)",
+      DevicePill(*device), SupportBadge(refused));
 }
 
 class Rows {

@@ -23,6 +23,8 @@ interface Summary {
   headline: string;
   devices: { name: string; label: string; share: string; hint: string }[];
   facts: { label: string; value: string; hint: string }[];
+  /** False if some device has no costs, so that only the count of ops can weigh a segment. */
+  costsCompare: boolean;
   segments: Segment[];
   sections: { heading: string; items: Item[] }[];
   notes: string[];

@@ -167,7 +167,7 @@ Json Devices(const Plan& plan) {
     if (total.ops == 0 && total.device != plan.accelerator) continue;
     devices.push_back({{"name", DeviceName(total.device)},
                        {"label", DeviceLabel(total.device)},
-                       {"share", plan.totals.ms ? FormatShare(total.cost) : "?"},
+                       {"share", FormatShare(DeviceCost(plan, total))},
                        {"hint", fmt::format("of cost; {} in {}", Plural(total.ops, "op"),
                                             Plural(total.segments, "segment"))}});
   }
@@ -213,6 +213,7 @@ Json PageSummary(const Side& side, const Diff* diff) {
           {"headline", diff != nullptr ? DiffHeadline(*diff) : Headline(plan)},
           {"devices", Devices(plan)},
           {"facts", std::move(facts)},
+          {"costsCompare", CostsCompare(plan)},
           {"segments", Segments(plan)},
           {"sections", std::move(sections)},
           {"notes", notes}};

@@ -12,7 +12,7 @@ export const state = {
   ...NO_FILTERS,
   plan: report.first,
   diagram: "",
-  weigh: "cost",
+  weigh: report.plans.every((plan) => plan.costsCompare) ? "cost" : "ops",
   sort: { key: "position", descending: false },
   current: null,
 };
