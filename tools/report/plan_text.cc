@@ -175,7 +175,7 @@ class Summary {
     std::vector<std::string> facts = {
         style_.Paint(Tone::kBold, OpTypesText(plan_, cause.ops, 3)),
         style_.Paint(refused ? Tone::kWarning : Tone::kPlain, CauseKind(plan_, cause))};
-    llvm::append_range(facts, CauseFigures(plan_, cause));
+    llvm::append_range(facts, CauseFigures(cause));
     out_ += Wrap(Join(facts, " · "), style_.width, fmt::format("{:>3}. ", rank));
 
     std::string message = RefusalText(cause.refusal);

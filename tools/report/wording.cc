@@ -264,14 +264,12 @@ std::string CauseKind(const Plan& plan, const Cause& cause) {
   return !cause.ops.empty() && plan.ops[cause.ops[0]].unknown ? "unknown" : "unsupported";
 }
 
-std::vector<std::string> CauseFigures(const Plan& plan, const Cause& cause) {
+std::vector<std::string> CauseFigures(const Cause& cause) {
   std::vector<std::string> figures;
   if (cause.cost > 0) figures.push_back(FormatShare(cause.cost) + " of cost");
   if (!cause.stranded.empty())
     figures.push_back("strands " + Plural(std::ssize(cause.stranded), "op"));
-  if (cause.gain_ms.value_or(0) > plan.totals.ms.value_or(0) / 1000) {
-    figures.push_back("a fix wins " + FormatMs(cause.gain_ms));
-  }
+  if (std::string gain = GainText(cause); !gain.empty()) figures.push_back(std::move(gain));
   return figures;
 }
 

@@ -54,7 +54,7 @@ std::string RefusalText(const Refusal& refusal);
 // "unsupported", "unknown" or "cheaper elsewhere".
 std::string CauseKind(const Plan& plan, const Cause& cause);
 // Those of "5.1% of cost", "strands 3 ops" and "a fix wins 1.2 ms" that are worth saying.
-std::vector<std::string> CauseFigures(const Plan& plan, const Cause& cause);
+std::vector<std::string> CauseFigures(const Cause& cause);
 // "estimated cheaper: 1 ms here, 2 ms on the ANE"; null if an op lacks one of the two estimates.
 std::optional<std::string> EstimatesText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
 // Why the op is off the accelerator, and how close the choice was. Empty if there is nothing to

@@ -65,22 +65,27 @@ Result<std::string> Dot(Agraph_t* graph) {
   return std::string(data, size);
 }
 
-// Removes each span from `open` to `close`, and the end of its line.
-std::string Without(std::string_view text, std::string_view open, std::string_view close) {
+// Puts `text` in the place of each span from `open` to `close`.
+void ReplaceSpans(std::string& svg, std::string_view open, std::string_view close,
+                  std::string_view text) {
   std::string out;
-  for (size_t start = 0; (start = text.find(open)) != std::string_view::npos;) {
-    const size_t end = text.find(close, start);
+  std::string_view rest = svg;
+  for (size_t start = 0; (start = rest.find(open)) != std::string_view::npos;) {
+    const size_t end = rest.find(close, start + open.size());
     if (end == std::string_view::npos) break;
-    out += text.substr(0, start);
-    text.remove_prefix(end + close.size());
-    if (text.starts_with('\n')) text.remove_prefix(1);
+    out.append(rest.substr(0, start)).append(text);
+    rest.remove_prefix(end + close.size());
   }
-  return out += text;
+  out += rest;
+  svg = std::move(out);
 }
 
-// Titles would show internal names as tooltips, and the document type names a remote file.
-std::string TidySvg(std::string_view svg) {
-  return Without(Without(Without(svg, "<!--", "-->"), "<title>", "</title>"), "<!DOCTYPE", ">");
+void TidySvg(std::string& svg) {
+  ReplaceSpans(svg, "<!--", "-->\n", "");
+  ReplaceSpans(svg, "<title>", "</title>\n", "");  // internal names, shown as tooltips
+  ReplaceSpans(svg, "<!DOCTYPE", ">\n", "");       // names a remote file
+  // SVG 1.1 has no such colour, and some editors draw it black.
+  ReplaceSpans(svg, "stroke=\"transparent", "\"", "stroke=\"none\"");
 }
 
 // Spaces take the place of the date, so that the offsets of the file's objects still hold.
@@ -168,7 +173,7 @@ Result<std::string> Graph::Render(std::string_view extension) && {
     return Fail("Graphviz cannot draw this as {}: {}", extension,
                 Complaints().empty() ? "it gives no reason" : Join(Split(Complaints(), '\n'), " "));
   }
-  if (extension == ".svg") return TidySvg(out);
+  if (extension == ".svg") TidySvg(out);
   if (extension == ".pdf") BlankCreationDate(out);
   return out;
 }

@@ -101,7 +101,7 @@ std::vector<OutlineRow> LeaveOut(const std::vector<OutlineRow>& rows,
   const std::vector<size_t> order = Rank(rows, items);
   for (const size_t row : llvm::ArrayRef(order).take_front(4 * max_rows)) {
     kept[row] = true;
-    kept[row] = Height(Keep(rows, kept)) <= max_rows || row == order[0];
+    kept[row] = Height(Keep(rows, kept)) <= max_rows;
   }
   // A gap that hides a single row saves nothing.
   const size_t height = Height(Keep(rows, kept));

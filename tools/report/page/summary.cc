@@ -57,11 +57,11 @@ void AddSection(Json& sections, const std::string& heading, const std::vector<It
 std::vector<Item> Causes(const Plan& plan) {
   std::vector<Item> items;
   for (const Cause& cause : plan.causes) {
-    Item item = {.title = OpTypesText(plan, cause.ops, 3),
+    Item item = {.title = fmt::format("{}. {}", items.size() + 1, OpTypesText(plan, cause.ops, 3)),
                  .tag = CauseKind(plan, cause),
                  .alarming = cause.why == Why::kUnsupported,
                  .ops = cause.ops};
-    item.figure = Join(CauseFigures(plan, cause), " · ");
+    item.figure = Join(CauseFigures(cause), " · ");
     item.AddRefusal(cause.refusal);
     item.AddPlace(plan);
     llvm::append_range(item.ops, cause.stranded);
