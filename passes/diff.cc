@@ -10,6 +10,7 @@
 
 #include "ir/files.h"
 #include "ir/strings.h"
+#include "passes/capture_plan.h"
 #include "passes/mismatches.h"
 #include "passes/planner.h"
 
@@ -77,6 +78,31 @@ std::multimap<LayerId, Reason> RecordedRefusals(const RecordJoin& join, const Di
     }
   }
   return refusals;
+}
+
+// Where the record has the cost of every op, its shares replace our estimates' in the actual plan.
+void AdoptRecordedCosts(Diff& diff) {
+  if (diff.record.coverage != Record::Coverage::kWhole) return;
+  double sum = 0;
+  for (const DiffOp& op : diff.ops) {
+    if (op.recorded == kNoIndex || !op.actual) continue;
+    if (!diff.record.ops[op.recorded].cost) return;
+    sum += *op.cost;
+  }
+  if (sum <= 0) return;
+  Plan& plan = diff.actual;
+  for (Segment& segment : plan.segments) segment.cost = 0;
+  for (Cause& cause : plan.causes) cause.cost = 0;
+  for (DeviceTotal& total : plan.totals.devices) total.cost = 0;
+  for (size_t i = 0; i < plan.ops.size(); ++i) {
+    PlanOp& op = plan.ops[i];
+    if (diff.ops[i].cost) *diff.ops[i].cost /= sum;
+    op.cost = diff.ops[i].cost.value_or(0);
+    if (op.segment != kNoIndex) plan.segments[op.segment].cost += *op.cost;
+    if (op.cause != kNoIndex) plan.causes[op.cause].cost += *op.cost;
+    for (DeviceTotal& total : plan.totals.devices)
+      total.cost += op.device == total.device ? *op.cost : 0;
+  }
 }
 
 void Count(Agreement& agreement, bool agreed, double weight = 1) {
@@ -227,6 +253,7 @@ Result<Diff> MakeDiff(const Module& module, const Target& target, const PlanOpti
     SL_ASSIGN(diff.actual, MakePlan(module, target, following));
   }
   PairOps(join, diff);
+  AdoptRecordedCosts(diff);
   SumDevices(module, options, diff);
   if (diff.totals_only()) {
     JudgeTotals(diff);
@@ -243,7 +270,11 @@ Result<Diff> MakeDiff(const Module& module, const Target& target, const PlanOpti
   return diff;
 }
 
-Plan RecordedPlan(const Diff& diff) {
+Result<Plan> RecordedPlan(const Diff& diff) {
+  if (diff.totals_only()) {
+    return Fail("{}: the record has totals only, so it places no op; `seamline diff` compares them",
+                diff.record.file);
+  }
   Plan plan = diff.actual;
   llvm::append_range(plan.notes, diff.notes);
   if (diff.summary.silent_ops > 0) {
@@ -254,15 +285,7 @@ Plan RecordedPlan(const Diff& diff) {
     plan.notes.push_back(fmt::format("The record has {} that the model lacks.",
                                      Plural(std::ssize(diff.unmatched), "op")));
   }
-  const Record& record = diff.record;
-  for (const auto& [name, timing] :
-       {std::pair("compile", record.compile), std::pair("load", record.load),
-        std::pair("predict", record.predict)}) {
-    if (!timing) continue;
-    plan.totals.figures.push_back({Symbol(fmt::format("measured_{}_ms", name)),
-                                   Symbol(fmt::format("measured {}", name)),
-                                   Figure::Unit::kMilliseconds, timing->median_ms});
-  }
+  AddMeasuredTimes(diff.record, plan);
   for (size_t i = 0; i < plan.ops.size(); ++i) {
     const DiffOp& op = diff.ops[i];
     if (op.cause == Mismatch::kTie) {

@@ -106,7 +106,7 @@ Result<Diff> MakeDiff(const Module& module, const Target& target, const PlanOpti
                       Record record);
 
 // Diff::actual for a reader who sees nothing else of the diff: with the recorded times, and notes
-// on what is still predicted.
-Plan RecordedPlan(const Diff& diff);
+// on what is still predicted. An error if the record has totals only.
+Result<Plan> RecordedPlan(const Diff& diff);
 
 }  // namespace seamline

@@ -34,6 +34,13 @@ bool IsDecoration(StringRef word) {
   return llvm::is_contained(kWords, word);
 }
 
+// Words that begin the name of a module, and seldom hold other modules.
+bool OpensName(StringRef word) {
+  static constexpr const char* kWords[] = {"layer", "self", "cross", "linear",    "norm",
+                                           "ln",    "c",    "feed",  "pointwise", "depthwise"};
+  return llvm::is_contained(kWords, word);
+}
+
 // Core ML turns the dots of a path into underscores, which names hold too. A dot is put back
 // around numbers, and wherever paths part ways.
 class DotRestorer {
@@ -49,11 +56,10 @@ class DotRestorer {
     std::string path = owner.str();
     if (owner.contains('.')) return path;
     ForEachJoint(owner, [&](size_t at, StringRef last, StringRef next) {
-      // In "layer_norm" beside "layer_scale" the first word is no module, and nothing tells it
-      // from one; these words at least never stand alone.
-      const bool prefix = last == "layer" || last == "self" || last == "linear" || last == "norm";
-      const bool forks = joints_.lookup(owner.take_front(at)).forks && !prefix;
-      if (forks || IsNumber(last) || IsNumber(next)) path[at] = '.';
+      // Paths that part after "attn_linear" are of the modules "linear_q" and "linear_k".
+      const bool parts = Forks(owner.take_front(at)) ||
+                         (OpensName(next) && Forks(owner.take_front(at + 1 + next.size())));
+      if ((parts && !OpensName(last)) || IsNumber(last) || IsNumber(next)) path[at] = '.';
     });
     return path;
   }
@@ -63,6 +69,8 @@ class DotRestorer {
     StringRef first_next;
     bool forks = false;
   };
+
+  bool Forks(StringRef start) const { return joints_.lookup(start).forks; }
 
   template <typename Visit>
   static void ForEachJoint(StringRef owner, Visit visit) {

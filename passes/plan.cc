@@ -1,5 +1,7 @@
 #include "passes/plan.h"
 
+#include <algorithm>
+
 namespace seamline {
 
 std::string_view StrategyName(Strategy strategy) {
@@ -14,7 +16,9 @@ std::string_view WhyName(Why why) {
 }
 
 std::optional<double> Plan::OffloadedCost() const {
-  if (!totals.ms) return std::nullopt;
+  // A plan made from a capture alone has shares, but no times.
+  const auto has_cost = [](const DeviceTotal& total) { return total.cost > 0; };
+  if (!totals.ms && std::ranges::none_of(totals.devices, has_cost)) return std::nullopt;
   for (const DeviceTotal& total : totals.devices) {
     if (total.device == accelerator) return total.cost;
   }

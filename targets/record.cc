@@ -23,6 +23,14 @@ Result<std::string> RecordFile(const std::string& path) {
 
 }  // namespace
 
+std::vector<std::pair<std::string_view, Timing>> Record::Times() const {
+  std::vector<std::pair<std::string_view, Timing>> times;
+  if (compile) times.emplace_back("compile", *compile);
+  if (load) times.emplace_back("load", *load);
+  if (predict) times.emplace_back("predict", *predict);
+  return times;
+}
+
 const std::vector<RecordReader>& RecordReaders() {
   static const std::vector<RecordReader> readers = {
       {"analytics", apple::ReadAnalytics},

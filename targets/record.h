@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/module.h"
@@ -60,6 +61,9 @@ struct Record {
     kWhole,    // every op that runs
     kPartial,  // some: an excerpt of a log, or only the fallbacks
   };
+
+  // Those of "compile", "load" and "predict" that it has.
+  std::vector<std::pair<std::string_view, Timing>> Times() const;
 
   std::string file;    // the path, for messages; ReadRecord sets it
   std::string format;  // the reader's name; ReadRecord sets it if the reader does not

@@ -292,7 +292,8 @@ Result<std::vector<int32_t>> OpsOfFunction(const Record& record, const Module& m
   }
   std::vector<int32_t> ops;
   for (size_t i = span.first; i < span.second; ++i) {
-    if (!named || is_of_it(record.ops[i])) ops.push_back(static_cast<int32_t>(i));
+    const RecordedOp& op = record.ops[i];
+    if (!named || is_of_it(op) || op.function.empty()) ops.push_back(static_cast<int32_t>(i));
   }
   return ops;
 }

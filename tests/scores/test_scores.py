@@ -19,6 +19,7 @@ FLOORS = {
         "networks.switch_f1>=1",
         "other-chips.device>=0.99",
     ],
+    "recorded": ["exact>=1"],
     "ethos-u": [
         "device>=1",
         "blockers>=1",

@@ -8,6 +8,8 @@ namespace seamline {
 void AddPlanCommand(Command& root);
 void AddExplainCommand(Command& root);
 void AddDiffCommand(Command& root);
+void AddCompareCommand(Command& root);
+void AddCheckCommand(Command& root);
 void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
 void AddWhatIfCommand(Command& root);

@@ -6,6 +6,8 @@ void DeclareCommands(seamline::Command& root) {
   AddPlanCommand(root);
   AddExplainCommand(root);
   AddDiffCommand(root);
+  AddCompareCommand(root);
+  AddCheckCommand(root);
   AddInspectCommand(root);
   AddOptCommand(root);
   AddWhatIfCommand(root);

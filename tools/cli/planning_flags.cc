@@ -115,6 +115,22 @@ Result<PlanOptions> ReadPlanOptions(const PlanningFlags& flags, const std::strin
   return options;
 }
 
+void AdoptTarget(const Plan& saved, PlanningFlags& flags) {
+  // A capture's chip may be none that we know.
+  if (flags.targets.empty() &&
+      (!saved.tensors.empty() || MakeTarget({.name = saved.target}).ok())) {
+    flags.targets = {saved.target};
+  }
+  if (flags.units.empty()) flags.units = {std::string(UnitsName(saved.units))};
+  const auto takes_os = [&](const std::string& name) {
+    return MakeTarget({.name = name, .os = saved.os}).ok();
+  };
+  if (flags.os.empty() && !saved.os.empty() &&
+      std::ranges::all_of(SplitCommas(flags.targets), takes_os)) {
+    flags.os = saved.os;
+  }
+}
+
 std::vector<std::string> InputFiles(const PlanningFlags& flags, const std::string& model) {
   std::vector<std::string> files = flags.rules;
   files.insert(files.end(), flags.profiles.begin(), flags.profiles.end());

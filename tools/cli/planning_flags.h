@@ -41,6 +41,9 @@ Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
 Result<std::unique_ptr<Target>> MakeOneTarget(const PlanningFlags& flags, std::string_view format);
 Result<PlanOptions> ReadPlanOptions(const PlanningFlags& flags, const std::string& model);
 
+// Takes from a saved plan the target, compute units and OS that `flags` leaves open.
+void AdoptTarget(const Plan& saved, PlanningFlags& flags);
+
 // `model`, and every file that the flags name: what no output may overwrite.
 std::vector<std::string> InputFiles(const PlanningFlags& flags, const std::string& model);
 

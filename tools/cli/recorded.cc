@@ -71,11 +71,7 @@ Result<RecordedRun> ReadRecordedRun(const std::string& record_path, const Module
 }
 
 Result<Plan> PlanAsRecorded(const Module& module, RecordedRun run) {
-  SL_ASSIGN(Diff diff, MakeDiff(module, *run.target, run.options, std::move(run.record)));
-  if (diff.totals_only()) {
-    return Fail("{}: the record has totals only, so it places no op; `seamline diff` compares them",
-                diff.record.file);
-  }
+  SL_ASSIGN(const Diff diff, MakeDiff(module, *run.target, run.options, std::move(run.record)));
   return RecordedPlan(diff);
 }
 

@@ -55,14 +55,11 @@ Json RecordJson(const Diff& diff) {
                {"os", TextOrNull(record.os)},
                {"compute_units", record.units ? Json(UnitsName(*record.units)) : Json()},
                {"joined_by", JoinMethodName(diff.method)}};
-  for (const auto& [name, timing] :
-       {std::pair("compile", record.compile), std::pair("load", record.load),
-        std::pair("predict", record.predict)}) {
-    if (!timing) continue;
-    json["times"][name] = {{"runs", timing->runs},
-                           {"median_ms", Rounded(timing->median_ms)},
-                           {"min_ms", Rounded(timing->min_ms)},
-                           {"max_ms", Rounded(timing->max_ms)}};
+  for (const auto& [name, timing] : record.Times()) {
+    json["times"][std::string(name)] = {{"runs", timing.runs},
+                                        {"median_ms", Rounded(timing.median_ms)},
+                                        {"min_ms", Rounded(timing.min_ms)},
+                                        {"max_ms", Rounded(timing.max_ms)}};
   }
   for (const Figure& figure : record.figures) {
     json["figures"][std::string(figure.key.str())] = Rounded(figure.value);

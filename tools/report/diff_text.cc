@@ -156,10 +156,8 @@ class DiffWriter {
   void Measurements() {
     const Record& record = diff_.record;
     std::vector<std::string> times;
-    for (const auto& [name, timing] :
-         {std::pair("compile", record.compile), std::pair("load", record.load),
-          std::pair("predict", record.predict)}) {
-      if (timing) times.push_back(fmt::format("{} {}", name, FormatMs(timing->median_ms)));
+    for (const auto& [name, timing] : record.Times()) {
+      times.push_back(fmt::format("{} {}", name, FormatMs(timing.median_ms)));
     }
     if (!times.empty()) Line(Label("Measured"), Join(times, ", ") + " (medians)");
     std::vector<std::string> figures;
@@ -210,8 +208,8 @@ class DiffWriter {
     }
     if (!silent.empty()) {
       Line(Label("Unmatched"),
-           fmt::format("{} only in the model: {}", Plural(std::ssize(silent), "op"),
-                       OpNamesText(plan_, silent, kNamesShown)));
+           fmt::format("{} only in the model, shown as predicted: {}",
+                       Plural(std::ssize(silent), "op"), OpNamesText(plan_, silent, kNamesShown)));
     }
     std::vector<std::string> names;
     for (const int32_t position : diff_.unmatched) {

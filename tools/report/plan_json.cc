@@ -126,6 +126,13 @@ Json EstimateJson(const Plan& plan) {
   return json;
 }
 
+// What the member of "estimate" with this key means.
+Json FigureLabelJson(const Figure& figure) {
+  return {{"key", figure.key.str()},
+          {"label", figure.label.str()},
+          {"unit", kFigureUnitNames[static_cast<size_t>(figure.unit)]}};
+}
+
 Json TotalsJson(const Plan& plan) {
   Json devices = Json::object();
   for (const DeviceTotal& total : plan.totals.devices) {
@@ -223,6 +230,8 @@ std::string PlanJson(const Plan& plan) {
   out.Add("hazards", FindingsJson(plan, FindingKind::kHazard));
   out.Add("advice", FindingsJson(plan, FindingKind::kAdvice));
   out.Add("notes", plan.notes);
+  out.AddList("figures", plan.totals.figures.size(),
+              [&](size_t i) { return FigureLabelJson(plan.totals.figures[i]); });
   out.AddList("causes", plan.causes.size(), [&](size_t i) { return CauseJson(plan.causes[i]); });
   out.AddList("switches", plan.switches.size(),
               [&](size_t i) { return SwitchJson(plan, plan.switches[i]); });

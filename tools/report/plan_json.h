@@ -1,12 +1,18 @@
 // A plan as JSON; docs/json.md describes the fields.
 #pragma once
 
+#include <array>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
+#include <string_view>
 
 #include "passes/plan.h"
 
 namespace seamline {
+
+// By Figure::Unit.
+inline constexpr std::array<std::string_view, 4> kFigureUnitNames = {"count", "bytes", "ms",
+                                                                     "share"};
 
 std::string PlanJson(const Plan& plan);
 

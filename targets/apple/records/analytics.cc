@@ -63,7 +63,7 @@ Result<std::optional<Record>> ReadAnalytics(const RecordSource& source) {
       record.ops.push_back(std::move(recorded));
     }
   }
-  ReadChipFromCachePath(source.path, record);
+  ReadCachePath(source.path, record);
   Tidy(record);
   return record;
 }

@@ -205,7 +205,7 @@ Result<std::optional<Record>> ReadSegmentationLog(const RecordSource& source) {
     Status status;
     if (!open) {
       if (line.endswith("{")) open.emplace();
-      ReadChipFromCachePath(line, record);
+      ReadCachePath(line, record);
     } else if (line == "}" && open->at_top()) {
       status = open->AddTo(ops);
       open.reset();

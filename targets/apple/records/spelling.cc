@@ -76,7 +76,13 @@ std::string ChipName(std::string_view written) {
   return name == "unknown" ? "" : name;
 }
 
-void ReadChipFromCachePath(std::string_view path, Record& record) {
+void ReadCachePath(std::string_view path, Record& record) {
+  // A build starts with Darwin's version: 23 is macOS 14, and 25 is macOS 26.
+  const llvm::StringRef build = llvm::StringRef(path).split("e5bundlecache/").second;
+  const int64_t darwin = ParseInt(build.take_while(llvm::isDigit)).value_or(0);
+  if (darwin >= 21 && darwin < 99 && path.find("/Users/") != std::string_view::npos) {
+    record.os = fmt::format("macOS {}", darwin < 25 ? darwin - 9 : darwin + 1);
+  }
   for (int generation = 13; generation <= 16; ++generation) {
     const std::string bundle = fmt::format("H{}G.bundle", generation);
     if (!record.chip.empty() || path.find(bundle) == std::string_view::npos) continue;

@@ -18,8 +18,9 @@ Result<std::optional<Device>> ReadDevice(std::string_view word);
 // "Apple M4 Pro" as "m4-pro", and "iPhone 15 Pro" as "iphone15-pro".
 std::string ChipName(std::string_view written);
 
-// Sets the chip from a path in Core ML's cache, which names the ANE's generation: "/H13G.bundle/".
-void ReadChipFromCachePath(std::string_view path, Record& record);
+// Sets the chip and OS from a path in a Mac's Core ML cache, which names the OS build and the
+// generation of the ANE: "com.apple.e5rt.e5bundlecache/23F79/.../H13G.bundle/".
+void ReadCachePath(std::string_view path, Record& record);
 
 // The entry of `op` for this backend, added if need be; null for a name that is no backend's.
 RecordedBackend* BackendOf(RecordedOp& op, std::string_view name);

@@ -1,0 +1,212 @@
+#include "passes/comparison.h"
+
+#include <random>
+
+#include "passes/check.h"
+#include "passes/guess_sources.h"
+#include "tests/support/planning.h"
+
+namespace seamline {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::IsEmpty;
+
+// A chain from words: "fc:NAME" is heavy and has a weight, "relu" is light, "even" costs the same
+// everywhere, and any other type runs only on the CPU.
+Plan Export(const std::string& words, const std::string& prefix = "v") {
+  std::string text = "func main(%x: fp16[4]) {\n";
+  std::string last = "x";
+  int count = 0;
+  for (const std::string& word : Split(words, ' ')) {
+    std::string op = fmt::format("t.{}(x: %{}, @cpu: 1.0)", word, last);
+    if (word == "relu") op = fmt::format("t.relu(x: %{}, @cpu: 0.02, @ane: 0.01)", last);
+    if (word == "even") op = fmt::format("t.even(x: %{}, @cpu: 0.01, @ane: 0.01)", last);
+    if (word.starts_with("fc:")) {
+      text += fmt::format("const %{}_weight: fp16[4,4]\n", word.substr(3));
+      op = fmt::format("t.fc(x: %{}, w: %{}_weight, @cpu: 9.0, @ane: 1.0)", last, word.substr(3));
+    }
+    last = prefix + std::to_string(count++);
+    text += fmt::format("%{}: fp16[4] = {}\n", last, op);
+  }
+  return Ok(MakePlan(Ir(text + "return %" + last + "\n}"), ScriptedTarget(Units::kCpuAndNe), {}));
+}
+
+Comparison Compare(const std::string& before, const std::string& after) {
+  return ComparePlans(Export(before, "a"), Export(after, "b"));
+}
+
+// "failure fallback, warning tie".
+std::string Objections(const Plan& plan, const Plan* baseline, const Policy& policy = {}) {
+  static constexpr const char* kSeverities[] = {"failure", "warning", "accepted"};
+  std::vector<std::string> words;
+  for (const Objection& objection : CheckPlan(plan, baseline, policy).objections) {
+    words.push_back(
+        fmt::format("{} {}", kSeverities[static_cast<int>(objection.severity)], objection.kind));
+  }
+  return Join(words, ", ");
+}
+
+TEST(Comparison, NamesOnlyTheOpThatWasAddedWhereverItGoes) {
+  std::mt19937 random(3);
+  for (int round = 0; round < 60; ++round) {
+    std::vector<std::string> words;
+    for (int i = 0; i < 12; ++i) {
+      const std::array<std::string, 3> kinds = {fmt::format("fc:l{}", i), "relu", "cumsum"};
+      words.push_back(kinds[random() % 3]);
+    }
+    const std::string before = Join(words, " ");
+    ASSERT_TRUE(Compare(before, before).unchanged());
+    const auto at = static_cast<int32_t>(random() % 13);
+    words.insert(words.begin() + at, "acos");
+    const Comparison worse = Compare(before, Join(words, " "));
+    ASSERT_THAT(worse.added, ElementsAre(at)) << before;
+    ASSERT_THAT(worse.removed, IsEmpty());
+    ASSERT_EQ(worse.introduced.size(), 1) << before;
+    ASSERT_THAT(worse.introduced[0].ops, ElementsAre(at));
+    ASSERT_THAT(Compare(Join(words, " "), before).fixed.at(0).ops, ElementsAre(at));
+  }
+}
+
+TEST(Comparison, AFixInOneLayerHidesNoFallbackInAnother) {
+  const Comparison result = Compare("fc:a acos fc:b fc:c", "fc:a fc:b acos fc:c");
+  EXPECT_THAT(OpsOf(result.fixed), ElementsAre(1));
+  EXPECT_THAT(OpsOf(result.introduced), ElementsAre(2));
+}
+
+TEST(Comparison, SeesThroughRenumberedAndRenamedWeights) {
+  EXPECT_THAT(Compare("fc:n_0 fc:n_1 cumsum fc:n_3 relu fc:n_5",
+                      "relu fc:n_1 fc:n_2 cumsum fc:n_4 relu fc:n_6")
+                  .added,
+              ElementsAre(0));
+  EXPECT_TRUE(Compare("fc:a acos fc:b", "fc:model_a acos fc:model_b").unchanged());
+}
+
+TEST(Comparison, IgnoresTheOrderOfBranches) {
+  const auto plan = [](const char* first, const char* second) {
+    return PlanOnBare(Ir(fmt::format(
+        "func main(%x: fp16[4]) {{\n{}\n{}\n%y: fp16[4] = t.s(x: %a, y: %b)\nreturn %y\n}}", first,
+        second)));
+  };
+  const char* a = "%a: fp16[4] = t.s(x: %x)";
+  const char* b = "%b: fp16[4] = t.u(x: %x)";
+  EXPECT_THAT(AlignPlans(plan(a, b), plan(b, a)).before_of, ElementsAre(1, 0, 2));
+}
+
+TEST(Comparison, ShowsChangedPortsAndShapes) {
+  const auto plan = [](const char* type) {
+    return PlanOnBare(
+        Ir(fmt::format("func main(%x: {0}) {{\n%y: {0} = t.s(x: %x)\nreturn %y\n}}", type)));
+  };
+  const Comparison result = ComparePlans(plan("fp32[4]"), plan("fp16[8]"));
+  EXPECT_EQ(result.ports.size(), 2);
+  EXPECT_THAT(result.retyped, ElementsAre(0));
+  EXPECT_FALSE(result.unchanged());
+}
+
+TEST(Check, FailsOnlyOnWhatTheBaselineLacks) {
+  const Plan baseline = Export("fc:a cumsum fc:b fc:c");
+  EXPECT_EQ(Objections(Export("fc:a cumsum fc:b fc:c", "w"), &baseline), "");
+  EXPECT_EQ(Objections(Export("fc:a fc:b fc:c"), &baseline), "");
+  EXPECT_EQ(Objections(Export("fc:a cumsum fc:b acos fc:c"), &baseline),
+            "failure fallback, failure switches");
+  EXPECT_EQ(Objections(baseline, nullptr), "failure fallback");
+}
+
+TEST(Check, FailsOnANewSwitchWithoutANewFallback) {
+  const Plan baseline = Export("fc:a cumsum acos");
+  EXPECT_EQ(Objections(Export("fc:a cumsum fc:b acos"), &baseline), "failure switches");
+}
+
+TEST(Check, HoldsThresholds) {
+  const Plan plan = Export("fc:a cumsum fc:b fc:c");
+  EXPECT_EQ(Objections(plan, nullptr, {.max_switches = 2, .min_offload = 0.75}), "");
+  EXPECT_EQ(Objections(plan, nullptr, {.max_switches = 1, .min_offload = 0.76}),
+            "failure switches, failure offload");
+}
+
+TEST(Check, NeverLeavesAnUncostedFallbackOutOfTheShare) {
+  Plan plan = Export("fc:a acos");
+  plan.ops[1].cost.reset();
+  plan.ops[0].work.flops = 95;
+  plan.ops[1].work.flops = 5;
+  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.95}), "");
+  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.96}), "failure offload");
+  plan.ops[1].work.flops.reset();
+  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.01}), "failure offload");
+}
+
+TEST(Check, OnlyWarnsOfATie) {
+  Plan offloaded = Export("fc:a even cumsum");
+  Plan left = offloaded;
+  ASSERT_EQ(left.ops[1].margin, Margin::kTie);
+  offloaded.ops[1].device = Device::kAne;
+  left.ops[1].device = Device::kCpu;
+  left.ops[1].runner_up = Device::kAne;
+  EXPECT_EQ(Objections(left, &offloaded), "warning tie");
+}
+
+TEST(Check, AcceptsAFallbackWithItsSwitchesAndNoOther) {
+  const Plan baseline = Export("fc:l_0_in fc:l_0_out fc:l_1_in fc:l_1_out");
+  const Plan plan = Export("fc:l_0_in acos relu acos fc:l_0_out fc:l_1_in fc:l_1_out");
+  const auto accepting = [&](Acceptance entry) {
+    return Objections(plan, &baseline, {.accepted = {std::move(entry)}});
+  };
+  for (const Acceptance& entry :
+       {Acceptance{.op = "acos"}, {.module = "l.0"}, {.module = "l.*"}, {.rule = "no_cost"}}) {
+    EXPECT_EQ(accepting(entry), "accepted fallback");
+  }
+  for (const Acceptance& entry : {Acceptance{.op = "asin"},
+                                  {.op = "acos", .module = "l.1"},
+                                  {.op = "acos", .target = "m1"}}) {
+    EXPECT_EQ(accepting(entry), "failure fallback, failure switches");
+  }
+}
+
+TEST(Check, DoesNotBlameTheModelForNewRules) {
+  const Module module = Ir(
+      "func main(%x: fp16[4]) {\n%a: fp16[4] = t.s(x: %x)\n%y: fp16[4] = t.u(x: %a)\nreturn %y\n}");
+  Plan baseline = PlanOnBare(module, {.allow = {"t.s", "t.u"}});
+  EXPECT_EQ(Objections(PlanOnBare(module), &baseline), "failure fallback, failure switches");
+  baseline.rules_version = "older";
+  EXPECT_EQ(Objections(PlanOnBare(module), &baseline), "warning rules-changed");
+
+  Plan old_export = Export("fc:a fc:b");
+  old_export.rules_version = "older";
+  EXPECT_EQ(Objections(Export("fc:a acos fc:b"), &old_export),
+            "failure fallback, failure switches");
+}
+
+TEST(Check, FailsOnBlockersAndUnknownOpsThatTheBaselineHasToo) {
+  Plan plan = Export("fc:a acos");
+  plan.ops[1].unknown = true;
+  plan.findings.push_back({FindingKind::kBlocker});
+  EXPECT_EQ(Objections(plan, &plan), "failure blocker, failure unknown-op");
+}
+
+TEST(GuessSources, FindsTheOwnerOfAWeight) {
+  EXPECT_EQ(WeightOwner("layers_8_fc1_weight_to_fp16_palettized"), "layers_8_fc1");
+  EXPECT_EQ(WeightOwner("attn_in_proj_bias"), "attn");
+  EXPECT_EQ(WeightOwner("bn1.running_var"), "bn1");
+  for (const char* generated :
+       {"const_12_to_fp16", "linear_0_bias_0_to_fp16", "op_9", "weight", ""}) {
+    EXPECT_EQ(WeightOwner(generated), "");
+  }
+}
+
+TEST(GuessSources, PutsAnOpInTheModuleThatHoldsItsNeighbours) {
+  std::vector<std::string_view> sources;
+  for (const PlanOp& op :
+       Export("fc:p_layers_0_self_attn_q_proj softmax fc:p_layers_0_self_attn_out_proj add "
+              "fc:p_layers_0_fc add fc:p_layers_1_fc")
+           .ops) {
+    sources.push_back(op.source.str());
+    EXPECT_TRUE(op.source_is_guess);
+  }
+  EXPECT_THAT(sources, ElementsAre("layers.0.self_attn.q_proj", "layers.0.self_attn",
+                                   "layers.0.self_attn.out_proj", "layers.0", "layers.0.fc",
+                                   "layers.0", "layers.1.fc"));
+}
+
+}  // namespace
+}  // namespace seamline

@@ -1,0 +1,249 @@
+"""`compare`, `check` and source modules, as a user runs them."""
+
+import json
+import random
+
+import pytest
+
+from tools.python.source_map import save_source_map
+
+
+def export(path, prefix, extra=False, flexible=""):
+    """Three convolutions as text IR, with an op that the ANE lacks after the first if `extra`."""
+    tensor = "fp16[1,256,64,?]" if flexible else "fp16[1,256,64,64]"
+    lines = [f"func main(%x: {tensor}) {{", flexible]
+    last = "x"
+    for n in range(3):
+        lines.append(f"const %body_{n}_weight: fp16[256,256,1,1]")
+        ops = [f"conv(x: %{{}}, weight: %body_{n}_weight)", "relu(x: %{})"]
+        for op in ops + ["acos(x: %{})"] * (extra and n == 0):
+            name = f"{prefix}_{len(lines)}"
+            lines.append(f"%{name}: {tensor} = mil.{op.format(last)}")
+            last = name
+    path.write_text("\n".join(['seamline-ir 1\nformat "mlprogram"', *lines, f"return %{last}\n}}"]))
+    return path
+
+
+@pytest.fixture
+def old(tmp_path):
+    return export(tmp_path / "old.slir", "var")
+
+
+@pytest.fixture
+def worse(tmp_path):
+    return export(tmp_path / "worse.slir", "op", extra=True)
+
+
+@pytest.fixture
+def baseline(seamline, old, tmp_path):
+    seamline.run("plan", old, "-t", "m2", "-u", "cpu-and-ne", "-o", tmp_path / "baseline.json")
+    return tmp_path / "baseline.json"
+
+
+def causes(groups):
+    return [op["op"] for group in groups for op in group["ops"]]
+
+
+def test_renaming_every_op_changes_nothing(seamline, old, baseline, tmp_path):
+    renamed = export(tmp_path / "new.slir", "op")
+    assert seamline.json("compare", old, renamed)["unchanged"]
+    assert seamline.json("compare", baseline, renamed)["unchanged"]
+    report = seamline.json("check", renamed, "--baseline", baseline)
+    assert [case["label"] for case in report["cases"]] == ["m2 cpu-and-ne"]
+
+
+def test_an_added_op_is_the_only_cause(seamline, old, worse, baseline, tmp_path):
+    files = [tmp_path / f"out.{extension}" for extension in ("md", "svg", "html")]
+    result = seamline.json("compare", baseline, worse, *(f"-o{file}" for file in files))
+    assert causes(result["introduced"]) == ["acos"]
+    assert all("acos" in file.read_text() for file in files)
+    assert causes(seamline.json("compare", worse, old)["fixed"]) == ["acos"]
+    report = seamline.json("check", worse, "--baseline", baseline, status=1)
+    assert causes(report["findings"]) == ["acos"]
+
+
+def test_every_shape_is_checked(seamline, tmp_path):
+    for shapes in (
+        "shape [1, 256, 64, 64] shape [1, 256, 64, 70000]",
+        "range 1 1 range 256 256 range 64 64 range 64 70000",
+    ):
+        flexible = f"flexible %x default [1, 256, 64, 64] {shapes}"
+        model = export(tmp_path / "flexible.slir", "var", flexible=flexible)
+        report = seamline.json("check", model, "--min-offload", "90", status=1)
+        assert {case["label"]: case["passed"] for case in report["cases"]} == {
+            "m4 x=1x256x64x64": True,
+            "m4 x=1x256x64x70000": False,
+        }
+
+
+def test_every_function_is_checked_on_every_target(seamline, old, worse, tmp_path):
+    second = worse.read_text().partition("func main")[2]
+    old.write_text(f"{old.read_text()}\nfunc decode{second}")
+    report = seamline.json("check", old, "-t", "m1,m4", "--min-offload", "99", status=1)
+    assert [case["passed"] for case in report["cases"]] == [True, False, True, False]
+    seamline.run("check", old, "-t", "m1,m4", "--save-baseline", tmp_path / "all.json")
+    assert len(seamline.json("check", old, "--baseline", tmp_path / "all.json")["cases"]) == 4
+    error = seamline.error("check", old, "--baseline", tmp_path / "all.json", "-t", "m3")
+    assert "no plan for m3" in error
+
+
+def test_a_settings_file_accepts_fallbacks(seamline, worse, baseline, tmp_path):
+    settings = tmp_path / "seamline.json"
+    accept = [{"op": "acos", "module": "body", "reason": "needed"}, {"op": "tan", "reason": "old"}]
+    settings.write_text(json.dumps({"baseline": baseline.name, "accept": accept}))
+    text = seamline.text("check", worse, "--settings", settings)
+    assert "acos on the CPU: needed" in text
+    assert "Entry 2 of 'accept'" in text
+    seamline.run("check", worse, "--settings", settings, "--max-switches", "0", status=1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"max_switchs": 1}, "did you mean 'max_switches'"),
+        ({"max_switches": -1}, "whole number"),
+        ({"min_offload": 0.95}, "percentage"),
+        ({"accept": [{"op": "acos"}]}, "needs a 'reason'"),
+        ({"accept": [{"reason": "all"}]}, "needs an 'op'"),
+        ({"baseline": "seamline.json"}, "not a saved plan"),
+        ({"schema": 2}, "schema 2"),
+    ],
+)
+def test_bad_settings_never_pass(seamline, old, tmp_path, settings, message):
+    (tmp_path / "seamline.json").write_text(json.dumps(settings))
+    assert message in seamline.error("check", old, "--settings", tmp_path / "seamline.json")
+
+
+def test_several_models_share_a_table_and_a_baseline(seamline, old, worse, tmp_path):
+    done = seamline.run("check", old, tmp_path / "gone", worse, "--json", status=2)
+    assert [case["passed"] for case in json.loads(done.stdout)["cases"]] == [True, False]
+    assert "gone" in done.stderr
+    seamline.run("check", old, worse, "--save-baseline", tmp_path / "both.json")
+    seamline.run("check", worse, old, "--baseline", tmp_path / "both.json")
+    old.write_text(worse.read_text())
+    seamline.run("check", old, "--baseline", tmp_path / "both.json", status=1)
+
+
+def test_a_damaged_plan_is_refused_or_read_but_never_crashes(seamline, old, worse, tmp_path):
+    text = seamline.text("plan", worse, "--json")
+    chance = random.Random(1)
+    statuses = set()
+    for _ in range(16):
+        plan = json.loads(text)
+        entry = chance.choice(plan[chance.choice(["ops", "segments", "switches", "causes"])])
+        entry[chance.choice(list(entry))] = chance.choice([None, 999, 0, "x", [], [999]])
+        (tmp_path / "plan.json").write_text(json.dumps(plan))
+        done = seamline.run(
+            "compare", tmp_path / "plan.json", old, "-o", tmp_path / "out.dot", status=(0, 2)
+        )
+        statuses.add(done.returncode)
+    assert statuses == {0, 2}
+
+
+@pytest.mark.parametrize(
+    "name", ["parakeet_streaming_encoder", "silero_vad", "silero_vad_palette4"]
+)
+def test_a_package_and_its_compiled_form_are_the_same(seamline, corpus, name):
+    forms = [corpus / f"models/{form}/{name}.{form}" for form in ("mlpackage", "mlmodelc")]
+    assert seamline.json("compare", *forms)["unchanged"]
+
+
+def test_a_source_map_replaces_guesses(seamline, old, worse, tmp_path):
+    ops = seamline.json("plan", old)["ops"]
+    assert (ops[0]["source"], ops[0]["source_is_guess"]) == ("body.0", True)
+    where = {"module": "stem", "file": "net.py", "line": 7}
+    entries = [{key: op[key] for key in ("function", "op", "output")} | where for op in ops]
+    (tmp_path / "map.json").write_text(json.dumps({"schema": 1, "source_map": entries}))
+    op = seamline.json("plan", old, "--source-map", tmp_path / "map.json")["ops"][0]
+    assert (op["source"], op["source_is_guess"]) == ("stem", False)
+    assert op["source_location"] == "net.py:7"
+    assert "another export" in seamline.error("plan", worse, "--source-map", tmp_path / "map.json")
+
+
+@pytest.fixture(scope="module")
+def transformer():
+    torch = pytest.importorskip("torch")
+    nn = torch.nn
+    length, width, heads = 128, 256, 4
+
+    class Attention(nn.Module):
+        def __init__(self):
+            super().__init__()
+            for name in ("q_proj", "k_proj", "v_proj", "out_proj"):
+                setattr(self, name, nn.Linear(width, width))
+
+        def forward(self, x):
+            q, k, v = (
+                proj(x).view(1, length, heads, -1).transpose(1, 2)
+                for proj in (self.q_proj, self.k_proj, self.v_proj)
+            )
+            weights = (q @ k.transpose(2, 3) / 8).softmax(-1)
+            return self.out_proj((weights @ v).transpose(1, 2).reshape(1, length, width))
+
+    class Block(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+            self.self_attn = Attention()
+            self.mlp = nn.Sequential(
+                nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
+            )
+
+        def forward(self, x):
+            x = x + self.self_attn(self.norm1(x))
+            return x + self.mlp(self.norm2(x))
+
+    class Transformer(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.layers = nn.ModuleList(Block() for _ in range(3))
+            self.head = nn.Linear(width, 10)
+
+        def forward(self, x):
+            for layer in self.layers:
+                x = layer(x)
+            return self.head(x)
+
+    torch.manual_seed(0)
+    network = Transformer().eval()
+    for parameter in network.parameters():
+        nn.init.normal_(parameter)  # as after training; the converter merges equal weights
+    return torch, network, torch.zeros(1, length, width)
+
+
+def convert(program, example, folder):
+    import coremltools as ct
+
+    inputs = [ct.TensorType(shape=example.shape)]
+    model = ct.convert(program, inputs=inputs, minimum_deployment_target=ct.target.iOS17)
+    save_source_map(model, folder / "map.json", network=program)
+    model.save(str(folder / "model.mlpackage"))
+    return folder / "model.mlpackage", folder / "map.json"
+
+
+def test_guesses_match_the_source_map_of_a_transformer(seamline, transformer, tmp_path):
+    torch, network, example = transformer
+    model, sources = convert(torch.jit.trace(network, example), example, tmp_path)
+    guessed = seamline.json("plan", model)["ops"]
+    mapped = seamline.json("plan", model, "--source-map", sources)["ops"]
+    assert not any(op.get("source_is_guess") for op in mapped)
+    assert "layers.2.mlp.1" in {op.get("source") for op in mapped}
+    share = sum(
+        a["cost"]
+        for a, b in zip(guessed, mapped, strict=True)
+        if a.get("source") == b.get("source")
+    )
+    print(f"guessed right: {share:.3f} of the cost")
+    assert share >= 0.9
+
+
+def test_torch_export_gives_files_and_lines(seamline, transformer, tmp_path):
+    torch, network, example = transformer
+    program = torch.export.export(network.layers[0], (example,)).run_decompositions({})
+    model, sources = convert(program, example, tmp_path)
+    ops = seamline.json("plan", model, "--source-map", sources)["ops"]
+    softmax = next(op for op in ops if op["op"] == "softmax")
+    file, line = softmax["source_location"].rsplit(":", 1)
+    with open(file) as source:
+        assert ".softmax(-1)" in source.readlines()[int(line) - 1]
+    assert softmax["source"].endswith("attn")
