@@ -6,6 +6,7 @@
 
 #include "ir/files.h"
 #include "targets/apple/records/readers.h"
+#include "targets/ethos/records/readers.h"
 
 namespace seamline {
 namespace {
@@ -33,6 +34,9 @@ std::vector<std::pair<std::string_view, Timing>> Record::Times() const {
 
 const std::vector<RecordReader>& RecordReaders() {
   static const std::vector<RecordReader> readers = {
+      {"vela-model", ethos::ReadCompiledModel},
+      {"vela-layers", ethos::ReadLayerTable},
+      {"vela-printout", ethos::ReadPrintout},
       {"analytics", apple::ReadAnalytics},
       {"segmentation-log", apple::ReadSegmentationLog},
       {"device-log", apple::ReadDeviceLog},
