@@ -87,13 +87,13 @@ Accelerator ReadAccelerator(const std::string& name) {
 }
 
 // `figures` are the clock scale, ports, burst length, two latencies and two limits on requests.
-Memory MakeMemory(const Accelerator& npu, size_t kind, const std::array<double, 7>& figures) {
+Memory MakeMemory(int64_t port_bytes, size_t kind, const std::array<double, 7>& figures) {
   const auto whole = [&](size_t i, int64_t least) {
     return std::max(static_cast<int64_t>(figures[i]), least);
   };
   const int64_t ports = whole(1, 1);
   return {static_cast<Memory::Kind>(kind),
-          figures[0] * static_cast<double>(npu.port_bytes * ports),
+          figures[0] * static_cast<double>(port_bytes * ports),
           whole(2, 1),
           whole(3, 0),
           whole(4, 0),
@@ -101,14 +101,13 @@ Memory MakeMemory(const Accelerator& npu, size_t kind, const std::array<double, 
           whole(6, 1) * ports};
 }
 
-System BuiltInSystem(const Accelerator& npu, const Json& json) {
+System BuiltInSystem(int64_t port_bytes, const Json& json) {
   System system = {.clock_hz = 1e6 * json["mhz"].get<double>()};
   for (size_t port = 0; port < 2; ++port) {
     const Json& row = json["memories"][port];
     std::array<double, 7> figures{};
     for (size_t i = 0; i < figures.size(); ++i) figures[i] = row[i + 1];
-    system.ports[port] = MakeMemory(
-        npu, llvm::find(kMemoryKinds, row[0].get<std::string>()) - kMemoryKinds.begin(), figures);
+    system.ports[port] = MakeMemory(port_bytes, llvm::find(kMemoryKinds, row[0].get<std::string>()) - kMemoryKinds.begin(), figures);
   }
   return system;
 }
@@ -135,7 +134,7 @@ Result<size_t> Choice(const Ini::Section& section, const std::string& key,
   return static_cast<size_t>(found - choices.begin());
 }
 
-Result<System> UserSystem(const Accelerator& npu, const Ini::Section& section) {
+Result<System> UserSystem(int64_t port_bytes, const Ini::Section& section) {
   static constexpr std::array<std::string_view, 7> kKeys = {
       "clock_scale",   "ports_used", "burst_length", "read_latency",
       "write_latency", "max_reads",  "max_writes"};
@@ -147,9 +146,9 @@ Result<System> UserSystem(const Accelerator& npu, const Ini::Section& section) {
     std::array<double, 7> figures{};
     for (size_t i = 0; i < figures.size(); ++i) {
       const std::string key = fmt::format("{}_{}", kMemoryKinds[kind], kKeys[i]);
-      SL_ASSIGN(figures[i], Number(section, key, i == 0 ? 1 : 0, i == 0 ? 1e-6 : 0, 1e6));
+      SL_ASSIGN(figures[i], Number(section, key, kKeys[i] == "burst_length" ? 64 : 1, i == 0 ? 1e-6 : 0, 1e6));
     }
-    system.ports[port] = MakeMemory(npu, kind, figures);
+    system.ports[port] = MakeMemory(port_bytes, kind, figures);
   }
   return system;
 }
@@ -198,11 +197,11 @@ class Catalogue {
                 Printable(Join(names, ", ")));
   }
 
-  Result<System> FindSystem(const Accelerator& npu, const std::string& name) const {
+  Result<System> FindSystem(int64_t port_bytes, const std::string& name) const {
     if (!llvm::is_contained(ini_.Names(kSystem), name))
-      return BuiltInSystem(npu, Data()["systems"][name]);
+      return BuiltInSystem(port_bytes, Data()["systems"][name]);
     return FromSection<System>(
-        kSystem + name, [&](const Ini::Section& section) { return UserSystem(npu, section); });
+        kSystem + name, [&](const Ini::Section& section) { return UserSystem(port_bytes, section); });
   }
 
   Result<Mode> FindMode(const std::string& name) const {
@@ -262,7 +261,8 @@ Result<Hardware> ConfigureHardware(const std::string& accelerator, const Setting
   SL_TRY(catalogue.Load(Setting(settings, "config")));
   SL_ASSIGN(hardware.system,
             catalogue.Choose(settings, "system-config", hardware.npu.default_system));
-  SL_ASSIGN(const System system, catalogue.FindSystem(hardware.npu, hardware.system));
+  hardware.port_bytes = hardware.system.starts_with("Ethos_U55") ? 8 : 16;
+  SL_ASSIGN(const System system, catalogue.FindSystem(hardware.port_bytes, hardware.system));
   SL_ASSIGN(hardware.memory_mode,
             catalogue.Choose(settings, "memory-mode", hardware.npu.default_memory_mode));
   SL_ASSIGN(const Mode mode, catalogue.FindMode(hardware.memory_mode));

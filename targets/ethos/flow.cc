@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace seamline::ethos {
@@ -24,14 +25,40 @@ bool HasData(const Module& module, ValueId value) {
   return value.valid() && module[value].is_constant() && module[value].constant->in_memory();
 }
 
-Flow::Flow(const Module& module, const IdMap<OpId, bool>& on_npu)
+Fate RunningFate(const OpView& op, bool on_npu) {
+  return on_npu && !IsPrecompiled(op) ? Fate::kNpu : Fate::kHost;
+}
+
+IdMap<OpId, Fate> FindFates(const Module& module, const IdMap<OpId, bool>& on_npu) {
+  IdMap<OpId, Fate> fates(module.num_ops(), Fate::kDropped);
+  const auto keep = [&](OpId op) {
+    if (op.valid()) fates[op] = RunningFate({module, op}, on_npu[op]);
+  };
+  for (const FunctionId function : module.functions()) {
+    const Block& body = module[module[function].body];
+    for (const ValueId result : body.results) keep(module[result].producer);
+    for (const OpId id : llvm::reverse(body.ops)) {
+      const OpView op(module, id);
+      if (op.op().results.empty()) keep(id);
+      if (fates[id] == Fate::kDropped) continue;
+      // The NPU takes a result's shape from its type, and knows a variable by its address. So
+      // whatever computed that shape or the variable's handle is not needed.
+      const bool only_data = fates[id] == Fate::kNpu && (op.kind() == OpKind::kReshape || op.kind() == OpKind::kResize || op.kind() == OpKind::kState);
+      for (const Operand& operand : op.op().operands) {
+        if (!only_data || operand.name == "x") keep(module[operand.value].producer);
+      }
+    }
+  }
+  return fates;
+}
+
+Flow::Flow(const Module& module, IdMap<OpId, Fate> fates)
     : module_(module),
       uses_(module),
-      fates_(module.num_ops(), Fate::kDropped),
+      fates_(std::move(fates)),
       views_(module.num_ops()),
       from_outside_(module.num_values(), true) {
   for (const FunctionId function : module.functions()) {
-    MarkLive(module[function].body, on_npu);
     for (const OpId id : module[module[function].body].ops) {
       if (fates_[id] != Fate::kNpu) continue;
       const OpView op(module, id);
@@ -45,29 +72,6 @@ Flow::Flow(const Module& module, const IdMap<OpId, bool>& on_npu)
   }
 }
 
-// The NPU takes a result's shape from its type, and knows a variable by its address. So whatever
-// computed that shape or the variable's handle is not needed.
-bool Flow::Needs(const OpView& op, const Operand& operand) const {
-  return fates_[op.id()] != Fate::kNpu || operand.name == "x" ||
-         (op.kind() != OpKind::kReshape && op.kind() != OpKind::kState);
-}
-
-void Flow::MarkLive(BlockId block, const IdMap<OpId, bool>& on_npu) {
-  const auto keep = [&](OpId op) {
-    if (op.valid())
-      fates_[op] = on_npu[op] && !IsPrecompiled({module_, op}) ? Fate::kNpu : Fate::kHost;
-  };
-  for (const ValueId result : module_[block].results) keep(module_[result].producer);
-  for (const OpId id : llvm::reverse(module_[block].ops)) {
-    const OpView op(module_, id);
-    if (op.op().results.empty()) keep(id);
-    if (fates_[id] == Fate::kDropped) continue;
-    for (const Operand& operand : op.op().operands) {
-      if (Needs(op, operand)) keep(module_[operand.value].producer);
-    }
-  }
-}
-
 bool Flow::Leaves(ValueId value) const {
   return uses_.is_returned(value) ||
          llvm::any_of(uses_.users(value), [&](OpId user) { return fates_[user] == Fate::kHost; });
@@ -76,9 +80,16 @@ bool Flow::Leaves(ValueId value) const {
 // Something has to write a tensor that leaves the NPU, and one buffer cannot have two shapes.
 bool Flow::IsRemovedReshape(const OpView& op) const {
   const ValueId input = op.Input("x");
-  const bool shared =
-      uses_.users(input).size() > 1 && op.TypeOf(input).dims != op.ResultType().dims;
-  return !shared && !(from_outside_[input] && Leaves(op.op().results[0]));
+  // A run of reshapes counts as one.
+  constexpr int kLongestRun = 8;
+  ValueId end = op.op().results[0];
+  for (int step = 0; step < kLongestRun && !Leaves(end) && uses_.users(end).size() == 1; ++step) {
+    const OpView next(module_, uses_.users(end)[0]);
+    if (next.kind() != OpKind::kReshape || next.op().results.empty()) break;
+    end = next.op().results[0];
+  }
+  const bool shared = uses_.users(input).size() > 1 && op.TypeOf(input).dims != op.TypeOf(end).dims;
+  return !shared && !(from_outside_[input] && Leaves(end));
 }
 
 bool Flow::IsWindow(ValueId result) const {
@@ -87,6 +98,17 @@ bool Flow::IsWindow(ValueId result) const {
     return kind == OpKind::kTranspose || kind == OpKind::kTile || kind == OpKind::kGather ||
            kind == OpKind::kScatter || kind == OpKind::kSlice;
   });
+}
+
+bool Flow::IsWrittenInPlace(ValueId part) const {
+  const OpId producer = module_[part].producer;
+  if (!producer.valid() || fates_[producer] != Fate::kNpu || Leaves(part) || uses_.users(part).size() != 1) return false;
+  const Op& joiner = module_[uses_.users(part)[0]];
+  const OpKind kind = OpView(module_, producer).kind();
+  return (kind < OpKind::kReshape || kind == OpKind::kResize) && !joiner.results.empty() &&
+         module_[part].type.rank() == module_[joiner.results[0]].type.rank() &&
+         llvm::count_if(joiner.operands, [&](const Operand& in) { return in.value == part; }) == 1 &&
+         SameQuantization(module_[part], module_[joiner.results[0]]);
 }
 
 bool Flow::AbsorbsPadding(OpId pad_id, OpId reader_id) const {

@@ -27,10 +27,14 @@ bool SameQuantization(const Value& a, const Value& b);
 // A constant whose values the model holds.
 bool HasData(const Module& module, ValueId value);
 
+Fate RunningFate(const OpView& op, bool on_npu);
+// Drops what reaches no output, given the ops that the NPU takes.
+IdMap<OpId, Fate> FindFates(const Module& module, const IdMap<OpId, bool>& on_npu);
+
 class Flow {
  public:
-  // `on_npu` is by op. The module must outlive the flow.
-  Flow(const Module& module, const IdMap<OpId, bool>& on_npu);
+  // The module must outlive the flow.
+  Flow(const Module& module, IdMap<OpId, Fate> fates);
 
   const Module& module() const { return module_; }
   const Uses& uses() const { return uses_; }
@@ -42,12 +46,12 @@ class Flow {
   bool IsWindow(ValueId result) const;
   // Whether `reader` pads its input itself, in place of the PAD before it.
   bool AbsorbsPadding(OpId pad, OpId reader) const;
+  // Whether this input of a concatenation or a PAD is written straight into that op's result.
+  bool IsWrittenInPlace(ValueId part) const;
   // Whether the CPU or the caller reads the value.
   bool Leaves(ValueId value) const;
 
  private:
-  bool Needs(const OpView& op, const Operand& operand) const;
-  void MarkLive(BlockId block, const IdMap<OpId, bool>& on_npu);
   bool IsRemovedReshape(const OpView& op) const;
   bool IsView(const OpView& op) const;
 

@@ -26,11 +26,33 @@ std::array<int64_t, 2> PairOf(const OpView& op, std::string_view name, int64_t l
           std::clamp<int64_t>(values.back(), 1, largest)};
 }
 
-// Larger strides and dilations are compiled into several commands that do the same work in all.
+// Within the strides and dilations of the hardware.
 Kernel KernelOf(const OpView& op, int64_t h, int64_t w) {
   const auto [stride_h, stride_w] = PairOf(op, "strides", 3);
   const auto [dilation_h, dilation_w] = PairOf(op, "dilations", 2);
   return {h, w, stride_h, stride_w, dilation_h, dilation_w};
+}
+
+// A stride above 3 takes a command for each output position, or with padding one for each tap.
+void Unroll(const OpView& op, Command& command) {
+  const auto [stride_h, stride_w] = PairOf(op, "strides", kLargestTensor);
+  Extent& in = command.inputs[0].extent;
+  Extent& out = command.outputs[0].extent;
+  if ((stride_h <= 3 || out.h == 1) && (stride_w <= 3 || out.w == 1)) return;
+  const Kernel kernel = std::exchange(command.kernel, {});
+  const bool padded = (out.h - 1) * stride_h + kernel.h > in.h || (out.w - 1) * stride_w + kernel.w > in.w;
+  int64_t commands = out.area();
+  if (padded || command.unit == Unit::kDepthwise) {
+    commands = std::min(kernel.taps(), kLargestTensor);
+    command.weight_sets = std::min(command.weight_sets * commands, kLargestTensor);
+    in = {out.h, out.w, in.c};
+  } else {
+    command.kernel = {.h = kernel.h, .w = kernel.w};
+    in = {kernel.h, kernel.w, in.c};
+    out = {1, 1, out.c};
+  }
+  command.repeats = std::min(command.repeats * commands, kLargestTensor);
+  command.inputs[0].partial = command.outputs[0].partial = true;
 }
 
 // A fully connected layer runs its batch as a plane that is about square.
@@ -86,7 +108,7 @@ class Lowering {
   // Where it can, the producer of a part of a concatenation or a padded tensor writes it there.
   void WriteInPlace(const OpView& op) {
     const bool pads = op.type() == "tfl.PAD" || op.type() == "tfl.PADV2";
-    if ((op.type() != "tfl.CONCATENATION" && !pads) || flow_.is_view(op.id()) ||
+    if ((op.kind() != OpKind::kConcat && !pads) || flow_.is_view(op.id()) ||
         op.op().results.empty())
       return;
     const ValueId result = op.op().results[0];
@@ -96,14 +118,7 @@ class Lowering {
       const bool at_the_end = pads || part == op.op().operands.back().value;
       if (extent.c != whole.extent.c && extent.c % 16 != 0 && !at_the_end)
         builder_.buffer(whole).linear = true;
-      const OpId producer = module_[part].producer;
-      if (!producer.valid() || flow_.fate(producer) != Fate::kNpu ||
-          flow_.uses().is_returned(part) || flow_.uses().users(part).size() != 1 ||
-          OpView(module_, producer).kind() >= OpKind::kReshape ||
-          !SameQuantization(module_[part], module_[result])) {
-        continue;
-      }
-      builder_.Bind(part, Part(whole, extent));
+      if (flow_.IsWrittenInPlace(part)) builder_.Bind(part, Part(whole, extent));
     }
   }
 
@@ -147,6 +162,7 @@ class Lowering {
       case OpKind::kResize:
         return LowerResize(builder_, op, in, out);
       case OpKind::kTranspose:
+        if (const auto order = op.Ints("perm"); order && std::ranges::is_sorted(*order)) return Join(op.Inputs("x"), out);
         return LowerTranspose(builder_, in, out);
       case OpKind::kConcat:
         return Join(op.Inputs("xs"), out);
@@ -197,10 +213,10 @@ class Lowering {
       channels = filter[3] / groups;
       depth = single ? 1 : channels;
     } else if (op.kind() == OpKind::kConvTranspose) {
-      // The hardware spreads an input by 2. Other strides take a convolution for each phase.
+      // A U55 or U65 spreads its input by 2. Otherwise each phase is a convolution of its own.
       const auto [stride_h, stride_w] = PairOf(op, "strides", 256);
       kernel = {.h = filter[1], .w = filter[2], .upscale = std::max(stride_h, stride_w)};
-      if (kernel.upscale > 2 || (builder_.npu().is_u85() && stride_h != stride_w)) {
+      if (kernel.upscale > 2 || builder_.npu().is_u85()) {
         phases = stride_h * stride_w;
         kernel = {.h = CeilDiv(filter[1], stride_h), .w = CeilDiv(filter[2], stride_w)};
         out = Part(
@@ -215,6 +231,7 @@ class Lowering {
     command.weight_sets = groups * phases;
     command.repeats =
         std::min(command.repeats * std::min(command.weight_sets, kLargestTensor), kLargestTensor);
+    if (op.kind() == OpKind::kConv) Unroll(op, command);
   }
 
   void FullyConnected(const OpView& op, const Access& in, const Access& out) {
@@ -237,6 +254,7 @@ class Lowering {
     Command& command = builder_.Add(Unit::kPooling, in, out);
     command.kernel = KernelOf(op, h, w);
     command.work = op.type() == "tfl.MAX_POOL_2D" ? kMaximum : kPlain;
+    Unroll(op, command);
   }
 
   // A function of one element: a clamp, a table, or a command of its own.

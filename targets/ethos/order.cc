@@ -1,7 +1,9 @@
 #include "targets/ethos/order.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -17,11 +19,13 @@ namespace {
 class Sequencer {
  public:
   Sequencer(const Flow& flow, BlockId block)
-      : flow_(flow),
-        module_(flow.module()),
-        block_(module_[block]),
-        graph_(module_, block),
-        nodes_(graph_.size()) {}
+      : flow_(flow), module_(flow.module()), block_(module_[block]), nodes_(block_.ops.size()) {
+    const Dependencies graph(module_, block);
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
+      for (const Dependencies::Edge& edge : graph.before(node)) Connect(edge.node, node);
+    }
+    for (uint32_t node = 0; node < nodes_.size(); ++node) ShareCopy(node);
+  }
 
   Order Run() {
     VisitFromOutputs();
@@ -53,6 +57,8 @@ class Sequencer {
   static constexpr size_t kNever = std::numeric_limits<size_t>::max();
 
   struct Node {
+    llvm::SmallVector<uint32_t, 2> before;  // Only nodes that are not dropped.
+    llvm::SmallVector<uint32_t, 2> after;
     bool seen = false;
     bool reads_a_chore = false;
     Stage stage = kMiddle;
@@ -83,25 +89,58 @@ class Sequencer {
     return value.type.dtype == DType::kBool && value.type.rank() > 0 && !value.is_constant();
   }
 
-  void PushProducer(ValueId value) {
-    const OpId producer = module_[value].producer;
-    if (producer.valid()) tasks_.push_back({Task::kVisit, flow_.uses().position(producer), {}});
+  void Connect(uint32_t from, uint32_t to) {
+    if (!IsLive(from) || !IsLive(to)) return;
+    nodes_[to].before.push_back(from);
+    nodes_[from].after.push_back(to);
   }
 
-  // Each input of a concatenation is copied as soon as it is ready.
+  // Once a reshape has copied its input, every other reader of that input reads the copy.
+  void ShareCopy(uint32_t node) {
+    const OpView op(module_, block_.ops[node]);
+    const ValueId input = op.Input("x");
+    const auto is_known = [&](const Operand& operand) {
+      const OpId producer = module_[operand.value].producer;
+      return operand.value == input || !producer.valid() || flow_.fate(producer) == Fate::kDropped;
+    };
+    if (op.kind() != OpKind::kReshape || flow_.fate(op.id()) != Fate::kNpu || IsView(node) || !input.valid() ||
+        module_[input].is_constant() || !llvm::all_of(op.op().operands, is_known) ||
+        !copies_.try_emplace(input.index, node).second) {
+      return;
+    }
+    for (const OpId reader : flow_.uses().users(input)) {
+      if (reader != op.id()) Connect(node, flow_.uses().position(reader));
+    }
+  }
+
+  void PushSource(ValueId value) {
+    if (const auto copy = copies_.find(value.index); copy != copies_.end() && !nodes_[copy->second].seen) {
+      tasks_.push_back({Task::kVisit, copy->second, {}});
+    } else if (const OpId producer = module_[value].producer; producer.valid()) {
+      tasks_.push_back({Task::kVisit, flow_.uses().position(producer), {}});
+    }
+  }
+
+  // The inputs of a concatenation that are written in place come first. Each other one is copied as
+  // soon as it is ready.
   void PushInputs(uint32_t node) {
     const OpView op(module_, block_.ops[node]);
-    for (const Dependencies::Edge& edge : graph_.before(node))
-      tasks_.push_back({Task::kVisit, edge.node, {}});
+    for (const uint32_t earlier : nodes_[node].before) tasks_.push_back({Task::kVisit, earlier, {}});
+    const bool joins = op.kind() == OpKind::kConcat && !IsHost(node);
+    llvm::SmallVector<ValueId, 4> in_place;
     for (const Operand& operand : op.op().operands) {
-      const bool converts =
-          !module_[operand.value].producer.valid() && NeedsConversion(operand.value);
+      if (joins && flow_.IsWrittenInPlace(operand.value)) {
+        in_place.push_back(operand.value);
+        continue;
+      }
+      const bool converts = !module_[operand.value].producer.valid() && NeedsConversion(operand.value);
       nodes_[node].reads_a_chore |= converts;
-      if (converts || (op.kind() == OpKind::kConcat && !IsHost(node))) {
+      if (converts || joins) {
         tasks_.push_back({Task::kChore, node, operand.value});
       }
-      PushProducer(operand.value);
+      PushSource(operand.value);
     }
+    for (const ValueId value : llvm::reverse(in_place)) PushSource(value);
   }
 
   void AddChore(const Task& task) {
@@ -117,15 +156,14 @@ class Sequencer {
 
   // Depth first, the last output and the last input first. Ops without results count as outputs.
   void VisitFromOutputs() {
-    for (uint32_t node = 0; node < graph_.size(); ++node)
-      tasks_.push_back({Task::kVisit, node, {}});
+    for (uint32_t node = 0; node < nodes_.size(); ++node) tasks_.push_back({Task::kVisit, node, {}});
     for (const ValueId result : block_.results) {
       if (module_[result].producer.valid() && NeedsConversion(result)) {
         tasks_.push_back({Task::kChore, flow_.uses().position(module_[result].producer), result});
       }
-      PushProducer(result);
+      PushSource(result);
     }
-    for (uint32_t node = 0; node < graph_.size(); ++node) {
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
       if (module_[block_.ops[node]].results.empty()) tasks_.push_back({Task::kVisit, node, {}});
     }
     while (!tasks_.empty()) {
@@ -146,65 +184,57 @@ class Sequencer {
   }
 
   void MoveHostOpsToTheEnds() {
-    const auto is_live = [&](const Dependencies::Edge& edge) { return IsLive(edge.node); };
-    const auto is_early = [&](const Dependencies::Edge& edge) {
-      return nodes_[edge.node].stage == kFront || !is_live(edge);
-    };
+    const auto is_early = [&](uint32_t node) { return nodes_[node].stage == kFront; };
     const auto is_returned = [&](ValueId value) { return flow_.uses().is_returned(value); };
-    for (const uint32_t node : visited_) {
-      if (!IsHost(node)) continue;
-      if (!nodes_[node].reads_a_chore && llvm::all_of(graph_.before(node), is_early)) {
-        nodes_[node].stage = kFront;
-      } else if (nodes_[node].first_chore == kNever && llvm::none_of(graph_.after(node), is_live) &&
-                 llvm::all_of(module_[block_.ops[node]].results, is_returned)) {
-        nodes_[node].stage = kBack;
+    for (const uint32_t index : visited_) {
+      Node& node = nodes_[index];
+      if (!IsHost(index)) continue;
+      if (!node.reads_a_chore && llvm::all_of(node.before, is_early)) {
+        node.stage = kFront;
+      } else if (node.first_chore == kNever && node.after.empty() &&
+                 llvm::all_of(module_[block_.ops[index]].results, is_returned)) {
+        node.stage = kBack;
       }
     }
   }
 
-  // A host op waits until its first reader or the next host op is due. A view is due with its
-  // readers.
+  // A host op waits until its first reader or the next host op is due. A view is due with its readers.
   void SinkHostOps() {
     size_t next_host = steps_.size();
-    for (const uint32_t node : llvm::reverse(visited_)) {
-      if (nodes_[node].stage != kMiddle || (!IsHost(node) && !IsView(node))) continue;
-      size_t slot = std::min(IsHost(node) ? next_host : steps_.size(), nodes_[node].first_chore);
-      for (const Dependencies::Edge& edge : graph_.after(node)) {
-        if (IsLive(edge.node) && nodes_[edge.node].stage == kMiddle)
-          slot = std::min(slot, nodes_[edge.node].slot);
+    for (const uint32_t index : llvm::reverse(visited_)) {
+      Node& node = nodes_[index];
+      if (node.stage != kMiddle || (!IsHost(index) && !IsView(index))) continue;
+      node.slot = std::min(IsHost(index) ? next_host : steps_.size(), node.first_chore);
+      for (const uint32_t later : node.after) {
+        if (nodes_[later].stage == kMiddle) node.slot = std::min(node.slot, nodes_[later].slot);
       }
-      nodes_[node].slot = slot;
-      if (IsHost(node)) next_host = slot;
+      if (IsHost(index)) next_host = node.slot;
     }
   }
 
   // A view of what the NPU has made stays with the op that made it.
   void PlaceViews() {
-    std::vector<bool> anchored(graph_.size());
-    for (const uint32_t node : visited_) {
-      anchored[node] = !IsHost(node) && !IsView(node);
-      if (!IsView(node)) continue;
-      size_t latest = 0;
-      bool after_host = false;
-      for (const Dependencies::Edge& edge : graph_.before(node)) {
-        if (!IsLive(edge.node)) continue;
-        latest = std::max(latest, nodes_[edge.node].slot);
-        anchored[node] = true;
-        after_host |= !anchored[edge.node];
-      }
-      anchored[node] = anchored[node] && !after_host;
-      if (anchored[node]) nodes_[node].slot = latest;
+    std::vector<bool> anchored(nodes_.size());
+    for (const uint32_t index : visited_) {
+      anchored[index] = !IsHost(index) && !IsView(index);
+      Node& node = nodes_[index];
+      if (!IsView(index) || node.before.empty()) continue;
+      const uint32_t latest = std::ranges::max(node.before, {}, [&](uint32_t earlier) {
+        return std::tuple(nodes_[earlier].stage, nodes_[earlier].slot, !IsHost(earlier));
+      });
+      anchored[index] = anchored[latest];
+      if (anchored[index]) node.slot = nodes_[latest].slot;
     }
   }
 
   const Flow& flow_;
   const Module& module_;
   const Block& block_;
-  Dependencies graph_;
   std::vector<Node> nodes_;
   std::vector<Task> tasks_;
   std::vector<Step> steps_;
-  std::vector<uint32_t> visited_;  // The nodes among the steps.
+  std::vector<uint32_t> visited_;              // The nodes among the steps.
+  llvm::DenseMap<uint32_t, uint32_t> copies_;  // The reshape that copies a value.
   llvm::DenseSet<uint32_t> converted_;
 };
 

@@ -82,7 +82,7 @@ void LowerSoftmax(ProgramBuilder& builder, const Access& in, const Access& out) 
         builder.WithScalar(kAdd, builder.WithScalar(kMultiply, shifted, full()), builder.Like(in));
   }
   const Access exponentials = narrow ? full() : builder.Like(in);
-  builder.Activate(shifted, exponentials, kTable, narrow ? 1024 : 2048);
+  builder.Activate(shifted, exponentials, kTable, narrow ? 1024 : 2 * 2048);
   const Access terms = narrow ? builder.WithScalar(kPlain, exponentials, full()) : exponentials;
   const Access sum = per_row();
   builder.Add(Unit::kReduceSum, terms, sum);
@@ -219,7 +219,12 @@ void LowerLstm(ProgramBuilder& builder, const OpView& op, const Access& in, cons
   };
   const auto gate = [&](const std::string& name) {
     const Access recurrent = product(state, "r_" + name);
-    return squash(builder.Elementwise(kAdd, {product(input, "w_" + name), recurrent}, vector()));
+    const Access value = squash(builder.Elementwise(kAdd, {product(input, "w_" + name), recurrent}, vector()));
+    if (!builder.npu().is_u85()) return value;
+    // A U85 limits the result with a command of its own.
+    const Access limited = vector();
+    builder.Activate(value, limited, kClamp, 0);
+    return limited;
   };
   const Access added = builder.Elementwise(kMultiply, {gate("cell"), gate("input")}, vector());
   const Access kept = builder.Elementwise(kMultiply, {gate("forget"), cell}, vector());
@@ -257,6 +262,8 @@ void LowerMatmul(ProgramBuilder& builder, const OpView& op, const Access& in, co
   }
   builder.Begin(op.id(), out.extent.c);
   const Access products = builder.Temporary(left.extent, kWide);
+  builder.buffer(products).scratch = true;
+  builder.buffer(products).linear = true;
   builder.Elementwise(kMultiply, {left, Part(right, {1, 1, depth})}, products);
   builder.buffer(out).linear = true;
   builder.Add(Unit::kReduceSum, products, Part(out, rows));

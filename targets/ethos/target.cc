@@ -41,11 +41,12 @@ std::optional<Attribute> WeightSum(const Module& module, const Uses&,
                           AsInt(*arguments[1].value).value_or(0));
 }
 
-template <typename OnNpu>
-Flow MakeFlow(const Graph& graph, OnNpu is_on_npu) {
-  IdMap<OpId, bool> on_npu(graph.module.num_ops());
-  for (const OpId op : graph.ops) on_npu[op] = is_on_npu(op);
-  return {graph.module, on_npu};
+Flow MakeFlow(const Graph& graph, const Placement& placement) {
+  IdMap<OpId, Fate> fates(graph.module.num_ops(), Fate::kDropped);
+  for (const OpId op : graph.ops) {
+    if (placement[op] != kNoBackend) fates[op] = RunningFate({graph.module, op}, placement[op] == kNpu);
+  }
+  return {graph.module, std::move(fates)};
 }
 
 class EthosTarget : public Target {
@@ -80,8 +81,10 @@ class EthosTarget : public Target {
   }
 
   Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
-    const Flow flow = MakeFlow(graph, [&](OpId op) { return support[op].backends.contains(kNpu); });
-    for (const OpId op : graph.ops) support[op].dropped = flow.fate(op) == Fate::kDropped;
+    IdMap<OpId, bool> on_npu(graph.module.num_ops());
+    for (const OpId op : graph.ops) on_npu[op] = support[op].backends.contains(kNpu);
+    const IdMap<OpId, Fate> fates = FindFates(graph.module, on_npu);
+    for (const OpId op : graph.ops) support[op].dropped = fates[op] == Fate::kDropped;
     return {};
   }
 
@@ -92,7 +95,7 @@ class EthosTarget : public Target {
   std::vector<OpId> Order(const Graph& graph, BlockId block,
                           const Placement& placement) const override {
     std::vector<OpId> order =
-        Sequence(MakeFlow(graph, [&](OpId op) { return placement[op] == kNpu; }), block).ops;
+        Sequence(MakeFlow(graph, placement), block).ops;
     for (const OpId op : graph.module[block].ops) {
       if (placement[op] == kNoBackend) order.push_back(op);
     }
@@ -103,7 +106,7 @@ class EthosTarget : public Target {
 
   Result<Review> Assess(const Graph& graph, const Placement& placement,
                         const std::vector<std::vector<OpId>>& segments) const override {
-    const Flow flow = MakeFlow(graph, [&](OpId op) { return placement[op] == kNpu; });
+    const Flow flow = MakeFlow(graph, placement);
     WeightProfiles profiles(graph.module);
     const ModelEstimate estimate = EstimateModel(flow, hardware_, profiles);
     Review review = {
@@ -132,6 +135,11 @@ class EthosTarget : public Target {
           fmt::format("Between CPU operators Vela makes {} that only copy or convert a tensor, and "
                       "that the segments do not show.",
                       Plural(std::ssize(review.extra_regions), "more NPU region")));
+    }
+    if (hardware_.port_bytes != hardware_.npu.port_bytes) {
+      review.notes.push_back(fmt::format(
+          "This NPU's ports are {} bytes wide, but Vela, and so this estimate, takes them as {}: it assumes 8 only if the "
+          "system configuration's name starts with Ethos_U55.", hardware_.npu.port_bytes, hardware_.port_bytes));
     }
     if (precompiled > 0) {
       review.notes.push_back(

@@ -101,7 +101,8 @@ std::vector<ValueId> WeightsOf(const Module& module, OpId op) {
 bool IsNamed(const Module& module, OpId op, const std::string& name) {
   if (module[op].origins.empty()) return false;
   const Layer& layer = module[module[op].origins[0]];
-  return name == fmt::format("#{}", layer.index) || layer.type.base() == name ||
+  if (const std::optional<int64_t> index = ParseInt(name)) return index == layer.index;
+  return layer.type.base() == name ||
          layer.output.find(name) != std::string::npos;
 }
 

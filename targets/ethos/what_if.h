@@ -39,7 +39,7 @@ struct WhatIf {
   std::string reason;             // Why there are no `layers`.
 };
 
-// `layers` name ops by a part of the name of their result, by their type, or as "#index"; none
+// `layers` name ops by a part of the name of their result, by their type, or by their index; none
 // means all. A name that fits no op with weights on the NPU is an error.
 Result<WhatIf> EstimateChanges(const Flow& flow, const Hardware& hardware,
                                const std::vector<WeightChange>& changes,

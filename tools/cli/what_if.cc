@@ -85,7 +85,7 @@ Result<Exit> WhatIf(const WhatIfFlags& flags) {
             ethos::ConfigureHardware(target->info().name, options.front().settings));
   SL_ASSIGN(const PlanOptions plan_options, ReadPlanOptions(flags.planning, flags.model));
   SL_ASSIGN(const Plan plan, MakePlan(module, *target, plan_options));
-  const ethos::Flow flow(module, OnNpu(module, plan));
+  const ethos::Flow flow(module, ethos::FindFates(module, OnNpu(module, plan)));
   SL_ASSIGN(const auto what_if,
             ethos::EstimateChanges(flow, hardware, changes, SplitCommas(flags.layers)));
 
@@ -109,7 +109,7 @@ void AddWhatIfCommand(Command& root) {
   command.Option("--cluster", "COUNTS", flags->cluster,
                  "Numbers of values per tensor, as in 16,32. Default, without --prune: 32");
   command.Option("--layers", "NAMES", flags->layers,
-                 "Change only these: a part of a name, an op type, or #INDEX");
+                 "Change only these: a part of a name, an op type, or an index");
   AddOutputFlags(command, flags->output, {".json", ".csv"});
   AddPlanningFlags(command, flags->planning);
   command.Examples(

@@ -86,6 +86,8 @@ struct Hardware {
   Accelerator npu;
   std::string system;
   std::string memory_mode;
+  // What Vela takes a port's width to be. It goes by the name of the system, and so can be wrong.
+  int64_t port_bytes = 8;
   double clock_hz = 1;
   Memory sram;
   Memory external;  // Holds the constants.

@@ -18,6 +18,7 @@ struct Buffer {
   bool graph_input = false;
   bool graph_output = false;
   bool persistent = false;  // Keeps its content between inferences.
+  bool scratch = false;     // Private to one operator, and never moved to the cache.
   // Stored as plain NHWC. Otherwise channels are stored in bricks of 16, which suits the NPU.
   bool linear = false;
 

@@ -187,6 +187,8 @@ class Simulator {
     step.idle_bus_cycles = compute;
     if (command(i).weights < 0 || !BuffersHelp()) return;
 
+    // Repeats of a convolution follow each other directly, and so can share a buffer.
+    const bool shared = command(i).unit != Unit::kVectorProduct && command(i).repeats > command(i).weight_sets;
     const double passes = Real(timer.WeightPasses());
     const auto read = [&](const Memory& memory) {
       return passes * ReadCycles(memory, step.weights.stream, step.weights.bytes());
@@ -194,7 +196,7 @@ class Simulator {
     const double in_place = std::max(compute, read(hardware_.external));
     const bool compute_bound = compute > read(hardware_.external);
     const double copy = CopyCycles(step.weights.bytes());
-    if (passes == 1) {
+    if (passes == 1 && !shared) {
       // Weights that are read once gain only from a head start, or from biases that arrive sooner.
       const bool head_start =
           copy - IdleBusBefore(i) + read(hardware_.sram) < read(hardware_.external);
@@ -213,7 +215,7 @@ class Simulator {
         i > 0 && i == first && sram.Peak(2 * i - 1, 2 * i - 1) + plan.even_bytes < budget_;
     auto [busy, waiting] = RunSlices(i, timer, plan);
     if (compute_bound && waiting < kToleratedWait * Real(plan.slices)) waiting = 0;
-    if (std::max(busy + waiting, read(hardware_.sram)) > in_place * (1 + 1e-9)) return;
+    if (!shared && std::max(busy + waiting, read(hardware_.sram)) > in_place * (1 + 1e-9)) return;
 
     // The buffer of the last slice is held to the end; the other makes way for the next weights.
     const bool ends_even = plan.odd_bytes == 0 || plan.slices % 2 == 1;
