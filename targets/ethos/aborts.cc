@@ -43,7 +43,8 @@ bool IsTooWide(const Flow& flow, const OpView& op) {
   if (op.kind() == OpKind::kLinear)
     return bits == 16 && op.TypeOf(x).rank() > 0 && op.TypeOf(x).dims.back() > kLongestAxis;
   if (bits < 32) return false;
-  if (op.type().base().starts_with("RELU") || op.type() == "tfl.LOGISTIC" || op.type() == "tfl.TANH") {
+  if (op.type().base().starts_with("RELU") || op.type() == "tfl.LOGISTIC" ||
+      op.type() == "tfl.TANH") {
     const OpId producer = op.module()[x].producer;
     return !producer.valid() || flow.fate(producer) != Fate::kNpu;
   }
@@ -67,9 +68,12 @@ std::optional<Refusal> Abort(const Flow& flow, const Accelerator& npu, const OpV
   }
   const ValueId list = op.Input(op.kind() == OpKind::kTile ? "multiples" : "axes");
   if (list.valid() && !op.module()[list].is_constant()) {
-    return Seen("computed_parameter",
-                fmt::format("Vela accepts {} with a parameter that is computed at run time, and then crashes", op.type().base()),
-                "convert the model with a fixed batch size, so that the converter can fold it");
+    return Seen(
+        "computed_parameter",
+        fmt::format(
+            "Vela accepts {} with a parameter that is computed at run time, and then crashes",
+            op.type().base()),
+        "convert the model with a fixed batch size, so that the converter can fold it");
   }
   const Type& result = op.ResultType();
   if (result.is_static() && result.elements().value_or(kLargestTensor) >= kLargestTensor) {

@@ -107,7 +107,9 @@ System BuiltInSystem(int64_t port_bytes, const Json& json) {
     const Json& row = json["memories"][port];
     std::array<double, 7> figures{};
     for (size_t i = 0; i < figures.size(); ++i) figures[i] = row[i + 1];
-    system.ports[port] = MakeMemory(port_bytes, llvm::find(kMemoryKinds, row[0].get<std::string>()) - kMemoryKinds.begin(), figures);
+    system.ports[port] = MakeMemory(
+        port_bytes, llvm::find(kMemoryKinds, row[0].get<std::string>()) - kMemoryKinds.begin(),
+        figures);
   }
   return system;
 }
@@ -146,7 +148,8 @@ Result<System> UserSystem(int64_t port_bytes, const Ini::Section& section) {
     std::array<double, 7> figures{};
     for (size_t i = 0; i < figures.size(); ++i) {
       const std::string key = fmt::format("{}_{}", kMemoryKinds[kind], kKeys[i]);
-      SL_ASSIGN(figures[i], Number(section, key, kKeys[i] == "burst_length" ? 64 : 1, i == 0 ? 1e-6 : 0, 1e6));
+      SL_ASSIGN(figures[i],
+                Number(section, key, kKeys[i] == "burst_length" ? 64 : 1, i == 0 ? 1e-6 : 0, 1e6));
     }
     system.ports[port] = MakeMemory(port_bytes, kind, figures);
   }
@@ -200,8 +203,9 @@ class Catalogue {
   Result<System> FindSystem(int64_t port_bytes, const std::string& name) const {
     if (!llvm::is_contained(ini_.Names(kSystem), name))
       return BuiltInSystem(port_bytes, Data()["systems"][name]);
-    return FromSection<System>(
-        kSystem + name, [&](const Ini::Section& section) { return UserSystem(port_bytes, section); });
+    return FromSection<System>(kSystem + name, [&](const Ini::Section& section) {
+      return UserSystem(port_bytes, section);
+    });
   }
 
   Result<Mode> FindMode(const std::string& name) const {

@@ -43,7 +43,9 @@ IdMap<OpId, Fate> FindFates(const Module& module, const IdMap<OpId, bool>& on_np
       if (fates[id] == Fate::kDropped) continue;
       // The NPU takes a result's shape from its type, and knows a variable by its address. So
       // whatever computed that shape or the variable's handle is not needed.
-      const bool only_data = fates[id] == Fate::kNpu && (op.kind() == OpKind::kReshape || op.kind() == OpKind::kResize || op.kind() == OpKind::kState);
+      const bool only_data =
+          fates[id] == Fate::kNpu && (op.kind() == OpKind::kReshape ||
+                                      op.kind() == OpKind::kResize || op.kind() == OpKind::kState);
       for (const Operand& operand : op.op().operands) {
         if (!only_data || operand.name == "x") keep(module[operand.value].producer);
       }
@@ -102,12 +104,15 @@ bool Flow::IsWindow(ValueId result) const {
 
 bool Flow::IsWrittenInPlace(ValueId part) const {
   const OpId producer = module_[part].producer;
-  if (!producer.valid() || fates_[producer] != Fate::kNpu || Leaves(part) || uses_.users(part).size() != 1) return false;
+  if (!producer.valid() || fates_[producer] != Fate::kNpu || Leaves(part) ||
+      uses_.users(part).size() != 1)
+    return false;
   const Op& joiner = module_[uses_.users(part)[0]];
   const OpKind kind = OpView(module_, producer).kind();
   return (kind < OpKind::kReshape || kind == OpKind::kResize) && !joiner.results.empty() &&
          module_[part].type.rank() == module_[joiner.results[0]].type.rank() &&
-         llvm::count_if(joiner.operands, [&](const Operand& in) { return in.value == part; }) == 1 &&
+         llvm::count_if(joiner.operands, [&](const Operand& in) { return in.value == part; }) ==
+             1 &&
          SameQuantization(module_[part], module_[joiner.results[0]]);
 }
 

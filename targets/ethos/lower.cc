@@ -40,7 +40,8 @@ void Unroll(const OpView& op, Command& command) {
   Extent& out = command.outputs[0].extent;
   if ((stride_h <= 3 || out.h == 1) && (stride_w <= 3 || out.w == 1)) return;
   const Kernel kernel = std::exchange(command.kernel, {});
-  const bool padded = (out.h - 1) * stride_h + kernel.h > in.h || (out.w - 1) * stride_w + kernel.w > in.w;
+  const bool padded =
+      (out.h - 1) * stride_h + kernel.h > in.h || (out.w - 1) * stride_w + kernel.w > in.w;
   int64_t commands = out.area();
   if (padded || command.unit == Unit::kDepthwise) {
     commands = std::min(kernel.taps(), kLargestTensor);
@@ -162,7 +163,8 @@ class Lowering {
       case OpKind::kResize:
         return LowerResize(builder_, op, in, out);
       case OpKind::kTranspose:
-        if (const auto order = op.Ints("perm"); order && std::ranges::is_sorted(*order)) return Join(op.Inputs("x"), out);
+        if (const auto order = op.Ints("perm"); order && std::ranges::is_sorted(*order))
+          return Join(op.Inputs("x"), out);
         return LowerTranspose(builder_, in, out);
       case OpKind::kConcat:
         return Join(op.Inputs("xs"), out);

@@ -103,8 +103,9 @@ class Sequencer {
       const OpId producer = module_[operand.value].producer;
       return operand.value == input || !producer.valid() || flow_.fate(producer) == Fate::kDropped;
     };
-    if (op.kind() != OpKind::kReshape || flow_.fate(op.id()) != Fate::kNpu || IsView(node) || !input.valid() ||
-        module_[input].is_constant() || !llvm::all_of(op.op().operands, is_known) ||
+    if (op.kind() != OpKind::kReshape || flow_.fate(op.id()) != Fate::kNpu || IsView(node) ||
+        !input.valid() || module_[input].is_constant() ||
+        !llvm::all_of(op.op().operands, is_known) ||
         !copies_.try_emplace(input.index, node).second) {
       return;
     }
@@ -114,7 +115,8 @@ class Sequencer {
   }
 
   void PushSource(ValueId value) {
-    if (const auto copy = copies_.find(value.index); copy != copies_.end() && !nodes_[copy->second].seen) {
+    if (const auto copy = copies_.find(value.index);
+        copy != copies_.end() && !nodes_[copy->second].seen) {
       tasks_.push_back({Task::kVisit, copy->second, {}});
     } else if (const OpId producer = module_[value].producer; producer.valid()) {
       tasks_.push_back({Task::kVisit, flow_.uses().position(producer), {}});
@@ -125,7 +127,8 @@ class Sequencer {
   // soon as it is ready.
   void PushInputs(uint32_t node) {
     const OpView op(module_, block_.ops[node]);
-    for (const uint32_t earlier : nodes_[node].before) tasks_.push_back({Task::kVisit, earlier, {}});
+    for (const uint32_t earlier : nodes_[node].before)
+      tasks_.push_back({Task::kVisit, earlier, {}});
     const bool joins = op.kind() == OpKind::kConcat && !IsHost(node);
     llvm::SmallVector<ValueId, 4> in_place;
     for (const Operand& operand : op.op().operands) {
@@ -133,7 +136,8 @@ class Sequencer {
         in_place.push_back(operand.value);
         continue;
       }
-      const bool converts = !module_[operand.value].producer.valid() && NeedsConversion(operand.value);
+      const bool converts =
+          !module_[operand.value].producer.valid() && NeedsConversion(operand.value);
       nodes_[node].reads_a_chore |= converts;
       if (converts || joins) {
         tasks_.push_back({Task::kChore, node, operand.value});
@@ -156,7 +160,8 @@ class Sequencer {
 
   // Depth first, the last output and the last input first. Ops without results count as outputs.
   void VisitFromOutputs() {
-    for (uint32_t node = 0; node < nodes_.size(); ++node) tasks_.push_back({Task::kVisit, node, {}});
+    for (uint32_t node = 0; node < nodes_.size(); ++node)
+      tasks_.push_back({Task::kVisit, node, {}});
     for (const ValueId result : block_.results) {
       if (module_[result].producer.valid() && NeedsConversion(result)) {
         tasks_.push_back({Task::kChore, flow_.uses().position(module_[result].producer), result});
@@ -198,7 +203,8 @@ class Sequencer {
     }
   }
 
-  // A host op waits until its first reader or the next host op is due. A view is due with its readers.
+  // A host op waits until its first reader or the next host op is due. A view is due with its
+  // readers.
   void SinkHostOps() {
     size_t next_host = steps_.size();
     for (const uint32_t index : llvm::reverse(visited_)) {

@@ -219,7 +219,8 @@ void LowerLstm(ProgramBuilder& builder, const OpView& op, const Access& in, cons
   };
   const auto gate = [&](const std::string& name) {
     const Access recurrent = product(state, "r_" + name);
-    const Access value = squash(builder.Elementwise(kAdd, {product(input, "w_" + name), recurrent}, vector()));
+    const Access value =
+        squash(builder.Elementwise(kAdd, {product(input, "w_" + name), recurrent}, vector()));
     if (!builder.npu().is_u85()) return value;
     // A U85 limits the result with a command of its own.
     const Access limited = vector();

@@ -44,7 +44,8 @@ std::optional<Attribute> WeightSum(const Module& module, const Uses&,
 Flow MakeFlow(const Graph& graph, const Placement& placement) {
   IdMap<OpId, Fate> fates(graph.module.num_ops(), Fate::kDropped);
   for (const OpId op : graph.ops) {
-    if (placement[op] != kNoBackend) fates[op] = RunningFate({graph.module, op}, placement[op] == kNpu);
+    if (placement[op] != kNoBackend)
+      fates[op] = RunningFate({graph.module, op}, placement[op] == kNpu);
   }
   return {graph.module, std::move(fates)};
 }
@@ -94,8 +95,7 @@ class EthosTarget : public Target {
 
   std::vector<OpId> Order(const Graph& graph, BlockId block,
                           const Placement& placement) const override {
-    std::vector<OpId> order =
-        Sequence(MakeFlow(graph, placement), block).ops;
+    std::vector<OpId> order = Sequence(MakeFlow(graph, placement), block).ops;
     for (const OpId op : graph.module[block].ops) {
       if (placement[op] == kNoBackend) order.push_back(op);
     }
@@ -137,9 +137,11 @@ class EthosTarget : public Target {
                       Plural(std::ssize(review.extra_regions), "more NPU region")));
     }
     if (hardware_.port_bytes != hardware_.npu.port_bytes) {
-      review.notes.push_back(fmt::format(
-          "This NPU's ports are {} bytes wide, but Vela, and so this estimate, takes them as {}: it assumes 8 only if the "
-          "system configuration's name starts with Ethos_U55.", hardware_.npu.port_bytes, hardware_.port_bytes));
+      review.notes.push_back(
+          fmt::format("This NPU's ports are {} bytes wide, but Vela, and so this estimate, takes "
+                      "them as {}: it assumes 8 only if the "
+                      "system configuration's name starts with Ethos_U55.",
+                      hardware_.npu.port_bytes, hardware_.port_bytes));
     }
     if (precompiled > 0) {
       review.notes.push_back(

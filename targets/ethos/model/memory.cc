@@ -179,9 +179,8 @@ int64_t MemoryPlan::Surroundings(const Cascade& cascade) const {
   const auto result = [&](int i) {
     return program_.buffers[program_.commands[i].output().buffer].bytes();
   };
-  const int64_t before =
-      sram_.During(cascade.first) -
-      (ReusedInput(cascade.first, in_sram_) >= 0 ? 0 : result(cascade.first));
+  const int64_t before = sram_.During(cascade.first) -
+                         (ReusedInput(cascade.first, in_sram_) >= 0 ? 0 : result(cascade.first));
   return std::max<int64_t>(before, 0) + result(cascade.last);
 }
 
@@ -258,8 +257,8 @@ void MemoryPlan::FillCache(std::span<const double> accesses) {
   std::vector<bool> eligible(program_.buffers.size());
   for (size_t i = 0; i < eligible.size(); ++i) {
     const BufferUse& use = uses_[i];
-    eligible[i] = use.writers > 0 && use.readers > 0 && !use.host && !in_sram_[i] && !program_.buffers[i].scratch &&
-                  cascade(use.first) == nullptr &&
+    eligible[i] = use.writers > 0 && use.readers > 0 && !use.host && !in_sram_[i] &&
+                  !program_.buffers[i].scratch && cascade(use.first) == nullptr &&
                   host_commands_before[use.first] == host_commands_before[use.last];
   }
   // An elementwise command gains nothing from one fast operand while it waits for the other.

@@ -188,7 +188,8 @@ class Simulator {
     if (command(i).weights < 0 || !BuffersHelp()) return;
 
     // Repeats of a convolution follow each other directly, and so can share a buffer.
-    const bool shared = command(i).unit != Unit::kVectorProduct && command(i).repeats > command(i).weight_sets;
+    const bool shared =
+        command(i).unit != Unit::kVectorProduct && command(i).repeats > command(i).weight_sets;
     const double passes = Real(timer.WeightPasses());
     const auto read = [&](const Memory& memory) {
       return passes * ReadCycles(memory, step.weights.stream, step.weights.bytes());

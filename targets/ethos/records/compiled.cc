@@ -20,12 +20,17 @@ namespace {
 std::string AcceleratorOf(const OpView& op) {
   const Tensor* stream = op.Constant("xs");
   const Result<std::string_view> bytes = stream != nullptr ? stream->Bytes() : Error();
-  if (!bytes.ok() || bytes->size() < 12 || !bytes->starts_with("COP1") || (*bytes)[4] != 1) return "";
+  if (!bytes.ok() || bytes->size() < 12 || !bytes->starts_with("COP1") || (*bytes)[4] != 1)
+    return "";
   uint32_t config = 0;
   std::memcpy(&config, bytes->data() + 8, sizeof config);
   const uint32_t product = config >> 28;
   if (product > 2) return "";
-  return fmt::format("ethos-u{}-{}", product == 0 ? 55 : product == 1 ? 65 : 85, 1 << (config & 15));
+  return fmt::format("ethos-u{}-{}",
+                     product == 0   ? 55
+                     : product == 1 ? 65
+                                    : 85,
+                     1 << (config & 15));
 }
 
 // What compiling leaves unchanged of a subgraph's interface, and of an op that stays on the CPU.
@@ -33,13 +38,15 @@ std::string Fingerprint(const Module& module, llvm::ArrayRef<ValueId> values) {
   std::string text;
   for (const ValueId value : values) {
     const Type& type = module[value].type;
-    if (type.kind == TypeKind::kTensor) text += fmt::format("{}x{} ", DTypeName(type.dtype), type.elements().value_or(-1));
+    if (type.kind == TypeKind::kTensor)
+      text += fmt::format("{}x{} ", DTypeName(type.dtype), type.elements().value_or(-1));
   }
   return text;
 }
 
 std::string Kind(const Module& module, OpId op) {
-  return fmt::format("{} {}", module[op].type.str(), OpView(module, op).String("custom_code").value_or(""));
+  return fmt::format("{} {}", module[op].type.str(),
+                     OpView(module, op).String("custom_code").value_or(""));
 }
 
 std::string ResultName(const Module& module, OpId op) {
@@ -47,7 +54,8 @@ std::string ResultName(const Module& module, OpId op) {
 }
 
 // Pairs ops by the names of their results, then those that lost their names by type and size.
-Status MarkSurvivors(const Module& compiled, const Block& block, const Block& source, Ledger& ledger) {
+Status MarkSurvivors(const Module& compiled, const Block& block, const Block& source,
+                     Ledger& ledger) {
   const Module& module = ledger.module();
   std::vector<OpId> left;
   for (const OpId op : block.ops) {
@@ -55,7 +63,8 @@ Status MarkSurvivors(const Module& compiled, const Block& block, const Block& so
   }
   for (const bool by_name : {true, false}) {
     const auto key = [&](const Module& owner, OpId op) {
-      return Kind(owner, op) + (by_name ? ResultName(owner, op) + " " : "") + Fingerprint(owner, owner[op].results);
+      return Kind(owner, op) + (by_name ? ResultName(owner, op) + " " : "") +
+             Fingerprint(owner, owner[op].results);
     };
     std::map<std::string, std::vector<OpId>> candidates;
     for (const OpId op : llvm::reverse(source.ops)) {
@@ -69,7 +78,8 @@ Status MarkSurvivors(const Module& compiled, const Block& block, const Block& so
       return true;
     });
   }
-  if (!left.empty()) return AnotherModel(compiled[left[0]].type.base(), ResultName(compiled, left[0]));
+  if (!left.empty())
+    return AnotherModel(compiled[left[0]].type.base(), ResultName(compiled, left[0]));
   return {};
 }
 
@@ -85,14 +95,17 @@ Result<std::optional<Record>> ReadCompiledModel(const RecordSource& source) {
   }
   if (compiled.num_functions() != module.num_functions()) {
     return Fail("this is Vela's output for another model: it has {}, not {}",
-                Plural(static_cast<int64_t>(compiled.num_functions()), "subgraph"), module.num_functions());
+                Plural(static_cast<int64_t>(compiled.num_functions()), "subgraph"),
+                module.num_functions());
   }
   for (const FunctionId function : module.functions()) {
     const Block& after = compiled[compiled[function].body];
     const Block& before = module[module[function].body];
     if (Fingerprint(compiled, after.arguments) != Fingerprint(module, before.arguments) ||
         Fingerprint(compiled, after.results) != Fingerprint(module, before.results)) {
-      return Fail("this is Vela's output for another model: subgraph {} has other inputs or outputs", function.index);
+      return Fail(
+          "this is Vela's output for another model: subgraph {} has other inputs or outputs",
+          function.index);
     }
     SL_TRY(MarkSurvivors(compiled, after, before, ledger));
   }

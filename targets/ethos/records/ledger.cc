@@ -14,13 +14,20 @@ namespace {
 // One spelling for the builtin's name and Vela's.
 std::string TypeKey(std::string_view type) {
   static const std::map<std::string, std::string> kAliases = {
-      {"avgpool", "averagepool2d"},   {"maxpool", "maxpool2d"},
-      {"concat", "concatenation"},    {"l2norm", "l2normalization"},
-      {"sigmoid", "logistic"},        {"lrn", "localresponsenormalization"},
-      {"gatherv2", "gather"},         {"transposeconv2d", "transposeconv"},
-      {"reducesum", "sum"},           {"fakequantwithminmaxargs", "fakequant"},
-      {"reduceproduct", "reduceprod"}, {"variable", "varhandle"},
-      {"variableread", "readvariable"}, {"variablewrite", "assignvariable"}};
+      {"avgpool", "averagepool2d"},
+      {"maxpool", "maxpool2d"},
+      {"concat", "concatenation"},
+      {"l2norm", "l2normalization"},
+      {"sigmoid", "logistic"},
+      {"lrn", "localresponsenormalization"},
+      {"gatherv2", "gather"},
+      {"transposeconv2d", "transposeconv"},
+      {"reducesum", "sum"},
+      {"fakequantwithminmaxargs", "fakequant"},
+      {"reduceproduct", "reduceprod"},
+      {"variable", "varhandle"},
+      {"variableread", "readvariable"},
+      {"variablewrite", "assignvariable"}};
   std::string key = Lowercase(type);
   std::erase(key, '_');
   const auto alias = kAliases.find(key);
@@ -30,7 +37,8 @@ std::string TypeKey(std::string_view type) {
 }  // namespace
 
 Error AnotherModel(std::string_view type, std::string_view name) {
-  return Fail("this is Vela's output for another model: the model has no {} {}", Printable(type), Quote(name));
+  return Fail("this is Vela's output for another model: the model has no {} {}", Printable(type),
+              Quote(name));
 }
 
 Result<Ledger> Ledger::Open(const RecordSource& source) {
@@ -47,7 +55,8 @@ Ledger::Ledger(const Module& module) : module_(&module), entries_(module.num_ops
       const Op& op = module[ops[index]];
       by_type_[TypeKey(op.type.base())].push_back(ops[index]);
       for (const ValueId result : op.results) by_result_[module[result].name].push_back(ops[index]);
-      if (op.results.empty()) by_result_[fmt::format("placeholder-for-{}-OFM", index)].push_back(ops[index]);
+      if (op.results.empty())
+        by_result_[fmt::format("placeholder-for-{}-OFM", index)].push_back(ops[index]);
     }
   }
   by_result_.erase("");
@@ -63,7 +72,8 @@ const std::vector<OpId>& Ledger::OfType(std::string_view type) const {
   return found != by_type_.end() ? found->second : kNone;
 }
 
-// The nearest op of `type` whose result takes the name of `op`'s when the ops between are merged away.
+// The nearest op of `type` whose result takes the name of `op`'s when the ops between are merged
+// away.
 OpId Ledger::Behind(OpId op, std::string_view type) const {
   constexpr size_t kMostVisits = 64;
   std::vector<OpId> queue = {op};
@@ -75,12 +85,15 @@ OpId Ledger::Behind(OpId op, std::string_view type) const {
       continue;
     }
     const OpView view(module(), queue[i]);
-    if (view.kind() != OpKind::kReshape && view.kind() != OpKind::kConcat && view.kind() != OpKind::kPad &&
-        view.kind() != OpKind::kActivation && view.kind() != OpKind::kTranspose) {
+    if (view.kind() != OpKind::kReshape && view.kind() != OpKind::kConcat &&
+        view.kind() != OpKind::kPad && view.kind() != OpKind::kActivation &&
+        view.kind() != OpKind::kTranspose) {
       continue;
     }
-    for (auto operand = view.op().operands.rbegin(); operand != view.op().operands.rend(); ++operand) {
-      if (const OpId producer = module()[operand->value].producer; producer.valid()) queue.push_back(producer);
+    for (auto operand = view.op().operands.rbegin(); operand != view.op().operands.rend();
+         ++operand) {
+      if (const OpId producer = module()[operand->value].producer; producer.valid())
+        queue.push_back(producer);
     }
   }
   return found;
@@ -122,21 +135,25 @@ Record Ledger::Finish(std::optional<Device> rest) const {
         continue;
       }
       const Layer& layer = module()[module()[op].origins[0]];
-      RecordedOp& recorded = record.ops.emplace_back(RecordedOp{
-          .function = std::string(layer.function.str()),
-          .subgraph = static_cast<int32_t>(SubgraphNumber(module(), function)),
-          .index = layer.index,
-          .type = std::string(layer.type.base()),
-          .output = layer.output});
+      RecordedOp& recorded = record.ops.emplace_back(
+          RecordedOp{.function = std::string(layer.function.str()),
+                     .subgraph = static_cast<int32_t>(SubgraphNumber(module(), function)),
+                     .index = layer.index,
+                     .type = std::string(layer.type.base()),
+                     .output = layer.output});
       if (fates[op] == Fate::kDropped) continue;
-      recorded.device = IsPrecompiled({module(), op}) ? Device::kNpu : entry.device ? entry.device : rest;
+      recorded.device = IsPrecompiled({module(), op}) ? Device::kNpu
+                        : entry.device                ? entry.device
+                                                      : rest;
       if (!entry.message.empty() && recorded.device == Device::kCpu) {
-        recorded.backends.push_back({.name = "npu", .device = Device::kNpu, .message = entry.message});
+        recorded.backends.push_back(
+            {.name = "npu", .device = Device::kNpu, .message = entry.message});
       }
       if (entry.cycles && recorded.device == Device::kNpu) {
         if (total > 0) recorded.cost = *entry.cycles / total;
-        recorded.figures = {{Symbol("cycles"), Symbol("cycles"), Figure::Unit::kCount, *entry.cycles},
-                            {Symbol("macs"), Symbol("MACs"), Figure::Unit::kCount, entry.macs}};
+        recorded.figures = {
+            {Symbol("cycles"), Symbol("cycles"), Figure::Unit::kCount, *entry.cycles},
+            {Symbol("macs"), Symbol("MACs"), Figure::Unit::kCount, entry.macs}};
       }
     }
   }

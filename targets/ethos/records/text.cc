@@ -58,9 +58,14 @@ std::optional<Row> ParseRow(StringRef line, char separator, const Layout& layout
   if (layout.has_device && cells[2] != "CPU" && cells[2] != "NPU") return std::nullopt;
   const bool quoted = line.size() > 1 && line.front() == '"' && line.back() == '"';
   std::string name = (quoted ? line.drop_front().drop_back() : line.rtrim()).str();
-  for (size_t at = 0; quoted && (at = name.find("\"\"", at)) != std::string::npos; ++at) name.erase(at, 1);
-  return Row{cells[0].str(), cells[1].str(), layout.has_device && cells[2] == "CPU" ? Device::kCpu : Device::kNpu,
-             *cycles, *macs, std::move(name)};
+  for (size_t at = 0; quoted && (at = name.find("\"\"", at)) != std::string::npos; ++at)
+    name.erase(at, 1);
+  return Row{cells[0].str(),
+             cells[1].str(),
+             layout.has_device && cells[2] == "CPU" ? Device::kCpu : Device::kNpu,
+             *cycles,
+             *macs,
+             std::move(name)};
 }
 
 // Finds the op of each row whose tensor has no name: the k-th of its type among such ops.
@@ -70,8 +75,9 @@ std::vector<OpId> MatchUnnamed(const std::vector<Row>& rows, const Ledger& ledge
   size_t start = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].name.starts_with(kUnnamed)) continue;
-    if (i > 0 && ops[i - 1].valid() && rows[i].type == rows[start].type && rows[i].device == Device::kNpu &&
-        rows[start].device == Device::kNpu && rows[i].primitive != rows[start].primitive) {
+    if (i > 0 && ops[i - 1].valid() && rows[i].type == rows[start].type &&
+        rows[i].device == Device::kNpu && rows[start].device == Device::kNpu &&
+        rows[i].primitive != rows[start].primitive) {
       ops[i] = ops[i - 1];
       continue;
     }
@@ -89,20 +95,26 @@ std::vector<OpId> MatchUnnamed(const std::vector<Row>& rows, const Ledger& ledge
 Status EnterRows(const std::vector<Row>& rows, Ledger& ledger) {
   std::vector<OpId> ops = MatchUnnamed(rows, ledger);
   for (size_t i = 0; i < rows.size(); ++i) {
-    const bool continues = i > 0 && rows[i].name == rows[i - 1].name && rows[i].type == rows[i - 1].type &&
+    const bool continues = i > 0 && rows[i].name == rows[i - 1].name &&
+                           rows[i].type == rows[i - 1].type &&
                            rows[i].primitive != rows[i - 1].primitive;
     if (!ops[i].valid()) ops[i] = continues ? ops[i - 1] : ledger.Find(rows[i].type, rows[i].name);
     if (ops[i].valid()) ledger[ops[i]].device = rows[i].device;
   }
   const bool any_matched = llvm::any_of(ops, [](OpId op) { return op.valid(); });
   for (size_t i = rows.size(); i-- > 1;) {
-    if (!ops[i - 1].valid() && rows[i - 1].type == rows[i].type && rows[i - 1].device == Device::kNpu) ops[i - 1] = ops[i];
+    if (!ops[i - 1].valid() && rows[i - 1].type == rows[i].type &&
+        rows[i - 1].device == Device::kNpu)
+      ops[i - 1] = ops[i];
   }
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (!ops[i].valid() && i > 0 && rows[i].type == rows[i - 1].type && rows[i].device == Device::kNpu) ops[i] = ops[i - 1];
+    if (!ops[i].valid() && i > 0 && rows[i].type == rows[i - 1].type &&
+        rows[i].device == Device::kNpu)
+      ops[i] = ops[i - 1];
     if (!ops[i].valid()) {
       const bool plausible = rows[i].type == "None" || !ledger.OfType(rows[i].type).empty();
-      if (rows[i].device == Device::kCpu || !any_matched || !plausible) return AnotherModel(rows[i].type, rows[i].name);
+      if (rows[i].device == Device::kCpu || !any_matched || !plausible)
+        return AnotherModel(rows[i].type, rows[i].name);
       continue;
     }
     Ledger::Entry& entry = ledger[ops[i]];
@@ -130,7 +142,8 @@ class PrintoutReader {
     while (!text.empty()) {
       const auto [line, rest] = text.split('\n');
       text = rest;
-      if (line.contains("Compilation failed")) return Fail("Vela rejected the model: {}", Printable(line.trim().str()));
+      if (line.contains("Compilation failed"))
+        return Fail("Vela rejected the model: {}", Printable(line.trim().str()));
       SL_TRY(ReadWarning(line, rest.split('\n').first));
       ReadTable(line);
       ReadSummary(line);
@@ -139,12 +152,15 @@ class PrintoutReader {
     for (const Row& row : rows_) {
       // The printed table cuts long types short.
       constexpr size_t kTypeWidth = 20;
-      if (row.type != "None" && row.type.size() < kTypeWidth && ledger_.OfType(row.type).empty()) return AnotherModel(row.type, row.name);
+      if (row.type != "None" && row.type.size() < kTypeWidth && ledger_.OfType(row.type).empty())
+        return AnotherModel(row.type, row.name);
     }
     // Every fallback has a warning, except those of --ignore-ops, which only the count gives away.
     const bool whole = cpu_count_ ? *cpu_count_ <= warnings_ : !rows_.empty();
     Record record = ledger_.Finish(whole ? std::optional(Device::kNpu) : std::nullopt);
-    if (!whole) record.notes.emplace_back("The printout does not account for every CPU operator, so it is silent on the others.");
+    if (!whole)
+      record.notes.emplace_back(
+          "The printout does not account for every CPU operator, so it is silent on the others.");
     if (!rows_.empty() && ledger_.module().num_functions() == 1 && !figures_.contains("cycles")) {
       record.figures.push_back(TotalCycles(rows_));
     }
@@ -164,7 +180,8 @@ class PrintoutReader {
     const std::string type = head.rsplit(' ').second.str();
     const std::string name = quoted.rsplit('\'').first.str();
     ++warnings_;
-    const std::string reason = next.consume_front("Reason: ") || next.consume_front(" - ") ? next.str() : "";
+    const std::string reason =
+        next.consume_front("Reason: ") || next.consume_front(" - ") ? next.str() : "";
     if (name.starts_with(kUnnamed)) {
       unnamed_[type].push_back(reason);
       return {};
@@ -179,7 +196,8 @@ class PrintoutReader {
   void ReadTable(StringRef line) {
     if (const std::optional<Layout> layout = LayoutOf(line)) {
       layout_ = layout;
-    } else if (const std::optional<Row> row = layout_ ? ParseRow(line, ' ', *layout_) : std::nullopt) {
+    } else if (const std::optional<Row> row =
+                   layout_ ? ParseRow(line, ' ', *layout_) : std::nullopt) {
       rows_.push_back(*row);
     }
   }
@@ -189,7 +207,9 @@ class PrintoutReader {
     const auto keep = [&](const std::string& key, std::string_view label, Figure::Unit unit) {
       const std::optional<double> value = number();
       if (!value || !(*value >= 0 && *value < 1e15)) return;
-      figures_.insert_or_assign(key, Total(key, label, unit, unit == Figure::Unit::kBytes ? std::round(*value * 1024) : *value));
+      figures_.insert_or_assign(
+          key, Total(key, label, unit,
+                     unit == Figure::Unit::kBytes ? std::round(*value * 1024) : *value));
     };
     if (line.consume_front("Accelerator configuration")) {
       chip_ = line.trim().lower();
@@ -200,7 +220,8 @@ class PrintoutReader {
       keep("sram_bytes", "SRAM peak", Figure::Unit::kBytes);
     } else if (line.consume_front("Total DRAM used")) {
       keep("dram_bytes", "DRAM", Figure::Unit::kBytes);
-    } else if (line.consume_front("Total Off-chip Flash used") || line.consume_front("Total On-chip Flash used")) {
+    } else if (line.consume_front("Total Off-chip Flash used") ||
+               line.consume_front("Total On-chip Flash used")) {
       keep("flash_bytes", "flash", Figure::Unit::kBytes);
     } else if (line.consume_front("Neural network macs")) {
       keep("macs", "MACs", Figure::Unit::kCount);
@@ -217,13 +238,15 @@ class PrintoutReader {
     }
     for (const auto& [type, reasons] : unnamed_) {
       const std::vector<OpId>& same = ledger_.OfType(type);
-      if (same.empty() && type != "None" && !type.starts_with("RELU")) return AnotherModel(type, kUnnamed);
+      if (same.empty() && type != "None" && !type.starts_with("RELU"))
+        return AnotherModel(type, kUnnamed);
       if (same.empty()) warnings_ -= std::ssize(reasons);
       for (const OpId op : same) {
         Ledger::Entry& entry = ledger_[op];
         if (same.size() == reasons.size()) entry.device = Device::kCpu;
         entry.unknown = !entry.device;
-        if (entry.message.empty() && reasons.front() == reasons.back()) entry.message = reasons.front();
+        if (entry.message.empty() && reasons.front() == reasons.back())
+          entry.message = reasons.front();
       }
     }
     return {};
@@ -244,7 +267,9 @@ class PrintoutReader {
 Result<std::optional<Record>> ReadLayerTable(const RecordSource& source) {
   auto [header, text] = StringRef(source.text.data(), source.text.size()).split('\n');
   if (header.startswith("experiment,network,accelerator_configuration")) {
-    return Fail("Vela's summary has no operators; give its per-layer CSV, its printout or the *_vela.tflite");
+    return Fail(
+        "Vela's summary has no operators; give its per-layer CSV, its printout or the "
+        "*_vela.tflite");
   }
   const std::optional<Layout> layout = LayoutOf(header);
   if (!layout || !header.contains(',')) return std::nullopt;
@@ -262,7 +287,8 @@ Result<std::optional<Record>> ReadLayerTable(const RecordSource& source) {
   SL_TRY(EnterRows(rows, ledger));
   // Ops that the NPU does in passing have no row, and nor have those of any subgraph but one.
   const bool single = ledger.module().num_functions() == 1;
-  Record record = ledger.Finish(layout->has_device && single ? std::optional(Device::kNpu) : std::nullopt);
+  Record record =
+      ledger.Finish(layout->has_device && single ? std::optional(Device::kNpu) : std::nullopt);
   if (single) {
     record.figures.push_back(TotalCycles(rows));
   } else {
@@ -273,8 +299,9 @@ Result<std::optional<Record>> ReadLayerTable(const RecordSource& source) {
 
 Result<std::optional<Record>> ReadPrintout(const RecordSource& source) {
   const StringRef text(source.text.data(), source.text.size());
-  if (!text.contains("\nAccelerator configuration") && !text.contains("Warning (supported operators)") &&
-      !text.contains("\nPerformance for NPU ") && !text.contains("RuntimeError: Compilation failed")) {
+  if (!text.contains("\nAccelerator configuration") &&
+      !text.contains("Warning (supported operators)") && !text.contains("\nPerformance for NPU ") &&
+      !text.contains("RuntimeError: Compilation failed")) {
     return std::nullopt;
   }
   SL_ASSIGN(Ledger ledger, Ledger::Open(source));
