@@ -70,7 +70,7 @@ std::string FormatBytes(int64_t bytes) {
 std::string FormatCount(int64_t count) {
   std::string text = std::to_string(count);
   const size_t first_digit = count < 0 ? 1 : 0;
-  for (size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, ",");
+  for (size_t end = text.size(); end > first_digit + 3; end -= 3) text.insert(end - 3, 1, ',');
   return text;
 }
 
