@@ -12,6 +12,7 @@ void AddCompareCommand(Command& root);
 void AddCheckCommand(Command& root);
 void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
+void AddSplitCommand(Command& root);
 void AddWhatIfCommand(Command& root);
 void AddLearnCommand(Command& root);
 void AddCompletionCommand(Command& root);

@@ -10,6 +10,7 @@ void DeclareCommands(seamline::Command& root) {
   AddCheckCommand(root);
   AddInspectCommand(root);
   AddOptCommand(root);
+  AddSplitCommand(root);
   AddWhatIfCommand(root);
   AddLearnCommand(root);
   AddCompletionCommand(root);

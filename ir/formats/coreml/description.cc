@@ -156,6 +156,12 @@ void DescribeInputs(const Interface& interface, BlockId body, const Destination&
     }
   }
   if (!images.empty()) destination.attributes().Set("image_inputs", std::move(images));
+
+  std::vector<std::string> image_outputs;
+  for (const Feature& output : interface.outputs) {
+    if (output.is_image) image_outputs.push_back(output.name);
+  }
+  if (!image_outputs.empty()) destination.attributes().Set("image_outputs", image_outputs);
 }
 
 std::optional<int32_t> ArrayTypeCode(DType dtype) {

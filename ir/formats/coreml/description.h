@@ -39,8 +39,8 @@ struct Description {
 // `bytes` is a ModelDescription.
 Result<Description> ReadDescription(std::string_view bytes);
 
-// Records which arguments of the function's `body` are images (the attribute "image_inputs") and,
-// unless `with_shapes` is false, which shapes they may take.
+// Records which inputs and outputs are images (the attributes "image_inputs" and "image_outputs")
+// and, unless `with_shapes` is false, which shapes the arguments of the function's `body` may take.
 void DescribeInputs(const Interface& interface, BlockId body, const Destination& destination,
                     bool with_shapes = true);
 

@@ -76,16 +76,18 @@ class PackageWriter {
       if (!module[value].is_constant() || !baseline.IsKept(value)) continue;
       const Tensor& tensor = *module[value].constant;
       now_.Add(tensor);
-      now_.is_missing |=
-          !tensor.in_memory() && BlobFileOf(tensor) == nullptr && !baseline.IsSame(value);
+      has_blank_ |= !tensor.in_memory() && tensor.external() == nullptr && !baseline.IsSame(value);
     }
     const bool had_no_file = original.num_functions() > 0 && before_.files.empty();
-    if (now_.is_missing || before_.is_missing || had_no_file) {
+    if (has_blank_ || now_.is_missing || before_.is_missing || had_no_file) {
       mode_ = Mode::kWeightless;
     } else if (!package_.empty() && now_.blobs == before_.blobs) {
       mode_ = Mode::kAppend;
     }
   }
+
+  // Whether a new constant has no values.
+  bool has_blank() const { return has_blank_; }
 
   template <typename Encode>
   Status Write(const fs::path& folder, Encode encode) {
@@ -174,6 +176,7 @@ class PackageWriter {
   std::string package_;
   Stock before_;
   Stock now_;
+  bool has_blank_ = false;
   Mode mode_ = Mode::kFresh;
 };
 
@@ -220,8 +223,9 @@ Status WritePackage(const Module& module, const std::string& source, const std::
     if (!file) return WritePart(module, source, folder);
     const Result<Baseline> baseline = Baseline::Load(module, &*file);
     if (!baseline.ok()) return baseline.error().In(source);
-    return PackageWriter(module, *baseline, IsPackage(source) ? source : "")
-        .Write(folder, [&](WeightWriter& weights) {
+    PackageWriter writer(module, *baseline, IsPackage(source) ? source : "");
+    if (writer.has_blank()) return Fail("a rewrite needs the model's weights, which are missing");
+    return writer.Write(folder, [&](WeightWriter& weights) {
           return RewriteModel(module, file->file->bytes(), *baseline, weights);
         });
   });

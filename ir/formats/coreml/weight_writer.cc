@@ -84,7 +84,7 @@ Result<std::optional<BlobReference>> WeightWriter::Place(const TensorPtr& tensor
   if (const BlobFile* file = BlobFileOf(*tensor); file != nullptr && !Moves(*tensor)) {
     return BlobReference{file->name(), external->offset};
   }
-  if (tensor->in_memory() &&
+  if ((tensor->in_memory() || (external != nullptr && BlobFileOf(*tensor) == nullptr)) &&
       (mode_ == Mode::kWeightless || !BelongsInFile(type) || BlobTypeCode(type.dtype) == 0)) {
     return std::nullopt;
   }
