@@ -196,7 +196,8 @@ Result<Groups> GroupsEndingAt(const Module& module, FunctionId function,
   SL_ASSIGN(const auto found, FindCuts(module, body, cuts));
   std::vector<size_t> group_of(body.ops.size(), found.size());
   for (size_t cut = 0; cut < found.size(); ++cut) {
-    for (const uint32_t position : found[cut]) group_of[position] = std::min(group_of[position], cut);
+    for (const uint32_t position : found[cut])
+      group_of[position] = std::min(group_of[position], cut);
   }
   const Dependencies dependencies(module, module[function].body);
   for (auto position = static_cast<uint32_t>(body.ops.size()); position-- > 0;) {

@@ -65,7 +65,8 @@ class Wiring {
     if (IsWeight(module_, value) || makers_[value] == reader || carried_.contains(value)) return;
     const Type type = CarrierType(module_[value].type, opset).value_or(module_[value].type);
     const PiecePort* returned = Returned(value);
-    carried_[value] = returned != nullptr && returned->type == type ? *returned : NewPort(value, type);
+    carried_[value] =
+        returned != nullptr && returned->type == type ? *returned : NewPort(value, type);
   }
 
   const Module& module_;
@@ -108,7 +109,8 @@ class PieceBuilder {
   ValueId Get(ValueId id) {
     if (const ValueId known = copies_.lookup(id.index); known.valid()) return known;
     const Value& value = whole_[id];
-    if (value.is_constant()) return copies_[id.index] = part().AddConstant(value.name, value.constant);
+    if (value.is_constant())
+      return copies_[id.index] = part().AddConstant(value.name, value.constant);
     if (IsWeight(whole_, id)) {
       CopyWeight(value.producer);
       return copies_[id.index];
@@ -191,7 +193,8 @@ class PieceBuilder {
     const ValueId constant =
         part().AddConstant(fmt::format("{}_{}", name, parameter), ToTensor(argument));
     const OpId op = part().AppendOp(
-        body(), {.type = Symbol(type), .operands = {{Symbol("x"), x}, {Symbol(parameter), constant}}});
+        body(),
+        {.type = Symbol(type), .operands = {{Symbol("x"), x}, {Symbol(parameter), constant}}});
     const ValueId value = part().AddResult(op, name, result);
     AddLayer(op, "");
     return value;
@@ -257,7 +260,8 @@ Result<SplitModel> SplitProgram(const Module& module, const Target& target,
     Piece piece = PieceBuilder(whole, function, wiring, split.pieces.size()).Build(ops);
     SL_TRY(Verify(piece.module));
     for (const OpId op : ops) {
-      if (state.placement[op] != kNoBackend) piece.devices.insert(state.DeviceOf(state.placement[op]));
+      if (state.placement[op] != kNoBackend)
+        piece.devices.insert(state.DeviceOf(state.placement[op]));
     }
     split.pieces.push_back(std::move(piece));
   }

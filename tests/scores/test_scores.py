@@ -6,6 +6,7 @@ import sys
 import pytest
 
 FLOORS = {
+    "models": ["exact>=1", "planned>=1"],
     "regions": ["optimal>=1", "ports_mean<=0.94", "ports_worst<=1"],
     "placements": [
         "single-op.device>=1",

@@ -365,6 +365,22 @@ def constexpr_affine_dequantize(quantized_data, zero_point, scale, axis):
 
 
 @op
+def constexpr_lut_to_dense(indices, lut, shape):
+    """As in iOS 16, where the indices are packed into bytes."""
+    bits, count = int(np.log2(len(lut))), int(np.prod(shape))
+    stream = np.unpackbits(indices.astype(np.uint8), bitorder="little")[: count * bits]
+    return lut[stream.reshape(count, bits) @ (1 << np.arange(bits))].reshape(shape)
+
+
+@op
+def constexpr_sparse_to_dense(nonzero_data, mask, shape):
+    """As in iOS 16, where the mask is packed into bytes."""
+    dense = np.zeros(int(np.prod(shape)))
+    dense[np.flatnonzero(np.unpackbits(mask.astype(np.uint8), bitorder="little"))] = nonzero_data
+    return dense.reshape(shape)
+
+
+@op
 def constexpr_blockwise_shift_scale(data, scale, offset=None):
     block = np.ones(np.array(data.shape) // scale.shape)
     return (data - (0 if offset is None else np.kron(offset, block))) * np.kron(scale, block)

@@ -38,7 +38,8 @@ Status CheckFolder(const SplitFlags& flags) {
   }
   std::error_code error;
   if (!fs::exists(flags.folder, error)) return {};
-  const Result<std::string> manifest = ReadTextFile((fs::path(flags.folder) / kSplitManifest).string());
+  const Result<std::string> manifest =
+      ReadTextFile((fs::path(flags.folder) / kSplitManifest).string());
   for (fs::directory_iterator entry(flags.folder, error);
        !error && entry != fs::directory_iterator(); entry.increment(error)) {
     const std::string name = entry->path().filename().string();
@@ -108,8 +109,9 @@ void AddSplitCommand(Command& root) {
   const auto flags = std::make_shared<SplitFlags>();
   Command command = root.AddCommand("split", "Cut an ML Program into one package per segment");
   command.Argument("MODEL", flags->model, "The model");
-  command.Option("--at", "A,B", flags->cuts,
-                 "End a piece with these tensors, instead of at each segment. Repeat for more cuts");
+  command.Option(
+      "--at", "A,B", flags->cuts,
+      "End a piece with these tensors, instead of at each segment. Repeat for more cuts");
   AddPlanningFlags(command, flags->planning);
   command.Group("Output");
   command.Option("-o,--output", "DIR", flags->folder, "The folder for the pieces and split.json");

@@ -100,16 +100,16 @@ std::string SplitText(const SplitView& view, const std::string& folder, const St
     const Piece& piece = split.pieces[i];
     const bool loses = LosesDevice(piece, view.alone[i]);
     lost += loses ? 1 : 0;
-    table.Add({PieceFileName(split, i), FormatCount(static_cast<int64_t>(piece.ops)),
+    table.Add({PieceFileName(split, i),
+               FormatCount(static_cast<int64_t>(piece.ops)),
                UnitsName(UnitsFor(piece.devices)),
                {AloneText(view.alone[i]), loses ? Tone::kWarning : Tone::kPlain},
                piece.inputs.empty() ? "" : PortsText(piece.inputs),
                piece.outputs.empty() ? "" : PortsText(piece.outputs)});
   }
-  std::string text = fmt::format("{} on {}: {} in {}\n\n{}\n", Printable(view.model),
-                                 view.alone.front().target_title,
-                                 Plural(std::ssize(split.pieces), "piece"), Printable(folder),
-                                 table.Text(style, 2));
+  std::string text = fmt::format(
+      "{} on {}: {} in {}\n\n{}\n", Printable(view.model), view.alone.front().target_title,
+      Plural(std::ssize(split.pieces), "piece"), Printable(folder), table.Text(style, 2));
   text += fmt::format("Run them in this order. {} says how they connect.\n", kSplitManifest);
   std::vector<std::string> notes = split.notes;
   if (lost > 0) {

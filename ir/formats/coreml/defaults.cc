@@ -16,10 +16,12 @@ std::optional<Attribute> LaterDefault(std::string_view name, std::string_view op
   return std::nullopt;
 }
 
-// A float parameter has the type of the data. In fp16, a tiny epsilon must not become 0.
+// A float parameter has the type of the data, except for crop_resize's scale. In fp16, a tiny
+// epsilon must not become 0.
 Tensor ToParameter(const Attribute& value, std::string_view name, DType data) {
   const double* number = std::get_if<double>(&value);
-  if (number == nullptr || (data != DType::kFp16 && name != "constant_val")) return ToTensor(value);
+  const bool follows = name == "constant_val" || (data == DType::kFp16 && name != "spatial_scale");
+  if (number == nullptr || !follows) return ToTensor(value);
   constexpr double kSmallestHalf = 0x1p-24;
   return Tensor::FromDoubles(Type::Scalar(data),
                              {*number > 0 ? std::max(*number, kSmallestHalf) : *number});

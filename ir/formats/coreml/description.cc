@@ -129,10 +129,18 @@ const Interface& Description::Of(std::string_view function) const {
 Result<Description> ReadDescription(std::string_view bytes) {
   pb::ModelDescription message;
   SL_TRY(ParseInto(bytes, message));
+  if (message.functions_size() > kMaxFunctions) {
+    return Fail("describes more than {} functions", kMaxFunctions);
+  }
   Description description{.model = ReadInterface(message, ""),
                           .default_function = message.default_function_name()};
   for (const pb::FunctionDescription& function : message.functions()) {
     description.functions.push_back(ReadInterface(function, function.name()));
+  }
+  for (const Feature& input : description.model.inputs) {
+    if (input.type.rank() > kMaxRank) {
+      return Fail("the input '{}' has more than {} dimensions", input.name, kMaxRank);
+    }
   }
   return description;
 }

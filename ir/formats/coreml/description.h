@@ -12,6 +12,10 @@
 
 namespace seamline::coreml {
 
+// Far more than Core ML allows. They keep the work on a damaged file in proportion to its size.
+inline constexpr int kMaxRank = 32;
+inline constexpr int kMaxFunctions = 4096;
+
 struct Feature {
   std::string name;
   // An image is [1, channels, height, width]. A dimension that may vary is unknown.

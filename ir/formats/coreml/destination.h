@@ -18,7 +18,7 @@ struct Site {
 class Destination {
  public:
   explicit Destination(Module& module) : module_(&module) {}
-  // Appends a core.stage op to the pipeline at `outer`. Pipeline::Connect gives it its operands.
+  // Appends a core.stage op to the pipeline at `outer`. ImportPipeline gives it its operands.
   Destination(Module& module, const Site& outer, int32_t number);
 
   Module& module() const { return *module_; }

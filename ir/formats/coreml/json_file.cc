@@ -1,5 +1,6 @@
 #include "ir/formats/coreml/json_file.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "ir/files.h"

@@ -7,6 +7,7 @@
 #include <limits>
 #include <memory>
 
+#include "ir/formats/coreml/description.h"
 #include "ir/strings.h"
 
 namespace seamline::coreml {
@@ -154,6 +155,7 @@ Dims MilScanner::ParseDims() {
   Dims dims;
   Expect('[');
   for (bool first = true; NextItem(']', first);) dims.push_back(ParseDim());
+  if (dims.size() > kMaxRank) FailHere(fmt::format("a type has over {} dimensions", kMaxRank));
   return dims;
 }
 

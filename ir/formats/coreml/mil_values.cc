@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/formats/coreml/description.h"
 #include "ir/formats/coreml/fields.h"
 #include "ir/formats/coreml/mil.pb.h"
 
@@ -20,6 +21,7 @@ constexpr auto kMilTypes = std::to_array<std::pair<int32_t, DType>>({
 });
 
 Result<Type> ToType(const pb::TensorType& tensor) {
+  if (tensor.dimensions_size() > kMaxRank) return Fail("a type has over {} dimensions", kMaxRank);
   Type type{.ranked = tensor.rank() >= 0};
   for (const auto& [code, dtype] : kMilTypes) {
     if (code == tensor.data_type()) type.dtype = dtype;

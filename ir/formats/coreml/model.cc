@@ -29,10 +29,11 @@ class ModelImporter {
   Status Import(std::string_view bytes, Destination destination) {
     SL_ASSIGN(const Message model, Message::Parse(bytes));
     SL_ASSIGN(const Description description, ReadDescription(model.Bytes(kDescription)));
-    const Field* body = llvm::find_if(
-        model.fields(), [](const Field& field) { return field.number >= kFirstType; });
+    const auto is_model = [](const Field& field) { return field.number >= kFirstType; };
+    const Field* body = llvm::find_if(model.fields(), is_model);
     if (body == model.fields().end())
       return Fail("is truncated: it describes a model but has none");
+    if (std::any_of(body + 1, model.fields().end(), is_model)) return Fail("holds several models");
     if (!destination.is_stage()) {
       destination.module().attributes.Set("specification_version",
                                           model.Int(kSpecificationVersion));

@@ -46,7 +46,6 @@ class ProgramWriter {
     Result<WrittenFunction> written =
         WriteFunction(module_, function.body, opset, before, baseline_, weights_);
     if (!written.ok()) return written.error().In(fmt::format("function '{}'", name));
-    if (!before.empty() && !HasSameInterface(function.body)) changed_ = true;
     if (before.empty() || !HasSameInterface(function.body)) {
       described_.push_back({name, &written_.emplace_back(*written), &function.flexible_inputs});
       for (const Port& port : llvm::concat<Port>(written->arguments, written->results)) {
@@ -62,7 +61,7 @@ class ProgramWriter {
         std::max<int64_t>(version_, CoreMlOpset(opset).value_or(Opset()).specification_version);
   }
 
-  bool interface_changed() const { return changed_; }
+  bool interface_changed() const { return !described_.empty(); }
 
   // The Model, from `old` and the Program.
   Result<std::string> Finish(const Message& old, std::string_view description,
@@ -98,7 +97,6 @@ class ProgramWriter {
   std::deque<WrittenFunction> written_;
   std::vector<DescribedFunction> described_;
   int64_t version_ = 0;
-  bool changed_ = false;
 };
 
 class Rewriter {

@@ -226,8 +226,8 @@ Status WritePackage(const Module& module, const std::string& source, const std::
     PackageWriter writer(module, *baseline, IsPackage(source) ? source : "");
     if (writer.has_blank()) return Fail("a rewrite needs the model's weights, which are missing");
     return writer.Write(folder, [&](WeightWriter& weights) {
-          return RewriteModel(module, file->file->bytes(), *baseline, weights);
-        });
+      return RewriteModel(module, file->file->bytes(), *baseline, weights);
+    });
   });
 }
 

@@ -183,6 +183,7 @@ class ProgramImporter {
 Result<size_t> DefaultFunction(const std::vector<std::string_view>& names,
                                std::string_view declared) {
   if (names.empty()) return Fail("the program has no functions");
+  if (names.size() > kMaxFunctions) return Fail("has more than {} functions", kMaxFunctions);
   const auto found = std::ranges::find(names, declared.empty() ? "main" : declared);
   if (found != names.end()) return static_cast<size_t>(found - names.begin());
   if (!declared.empty()) return Fail("the default function '{}' does not exist", declared);

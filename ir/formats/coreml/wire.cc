@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/LEB128.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 

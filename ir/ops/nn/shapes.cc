@@ -71,6 +71,7 @@ Result<Types> ForEachResult(const OpView& op, Result<Types> types) {
   // There are no scalars: what would be one has a dimension of 1.
   for (Type& type : *types) {
     if (type.rank() == 0) type.dims = {1};
+    if (type.rank() > kMaxRank) return Fail("would have rank {}", type.rank());
   }
   return types;
 }

@@ -12,6 +12,9 @@
 
 namespace seamline::nn {
 
+// Core ML stops at 5, but its converter writes layers beyond that, and they deserve a verdict.
+inline constexpr int kMaxRank = 16;
+
 // The layer's inputs, as it sees them. Older networks see each input of the model as [sequence,
 // batch, channels, height, width], and a layer that reads one of those has the attribute rank5.
 Types InputTypes(const OpView& op);

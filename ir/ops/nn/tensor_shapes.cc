@@ -10,8 +10,6 @@
 namespace seamline::nn {
 namespace {
 
-constexpr int64_t kMaxRank = 5;
-
 Type Unranked() { return Type::Unranked(DType::kFp32); }
 
 // `x` with a new axis of that size.
