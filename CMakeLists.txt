@@ -67,6 +67,7 @@ add_executable(seamline tools/cli/main.cc)
 target_compile_options(seamline PRIVATE ${warnings})
 target_link_libraries(seamline PRIVATE seamline_cli)
 install(TARGETS seamline)
+install(PROGRAMS tools/python/assets/seamline_capture.py TYPE BIN RENAME seamline-capture)
 
 if(SEAMLINE_TESTS)
   enable_testing()

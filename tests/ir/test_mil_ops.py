@@ -31,7 +31,13 @@ def each(names, **params):
 X, POSITIVE, FLAGS = f(2, 4, 7, 6), f(2, 3, 4, low=0.1), f(3, 4) > 0
 INTS, DIVISORS = i(7, -7, 6, -6, 0), i(2, 2, -4, -4, 3)
 T, F = True, False
-SAMPLING = dict(sampling_mode="bilinear", padding_mode="constant", padding_value=0.0, coordinates_mode="normalized_minus_one_to_one", align_corners=T)  # fmt: skip
+SAMPLING = dict(
+    sampling_mode="bilinear",
+    padding_mode="constant",
+    padding_value=0.0,
+    coordinates_mode="normalized_minus_one_to_one",
+    align_corners=T,
+)
 RECURRENT = dict(x=f(5, 2, 3), initial_h=f(2, 4))
 LSTM = dict(weight_ih=f(16, 3), weight_hh=f(16, 4))
 
@@ -96,7 +102,8 @@ TYPED = [
     *each("depth_to_space", x=X, block_size=2), *each("pixel_shuffle", x=X, upscale_factor=2),
     *each("upsample_bilinear upsample_nearest_neighbor", x=X, scale_factor_height=1.5,
           scale_factor_width=2.0),
-    *each("resize_bilinear resize_nearest_neighbor", x=X, target_size_height=3, target_size_width=9),
+    *each("resize_bilinear resize_nearest_neighbor", x=X, target_size_height=3,
+          target_size_width=9),
     *each("random_bernoulli random_normal random_uniform", shape=[2, 3]),
     ("space_to_depth", dict(x=f(1, 3, 4, 6), block_size=2)),
     ("pixel_unshuffle", dict(x=f(1, 3, 4, 6), downscale_factor=np.uint32(2))),
@@ -132,7 +139,8 @@ TYPED = [
     ("scatter_nd", dict(data=POSITIVE, indices=zeros(5, 2), updates=f(5, 4))),
     ("slice_update", dict(x=f(5), update=f(2), begin=[1], end=[3])),
     ("resize", dict(x=X, shape=[0, 9], resized_dims=np.uint32(2))),
-    ("crop_resize", dict(x=X, boxes=f(3, 4), box_indices=zeros(3), target_height=2, target_width=5)),
+    ("crop_resize", dict(x=X, boxes=f(3, 4), box_indices=zeros(3), target_height=2,
+                         target_width=5)),
     ("affine", dict(x=X, transform_matrix=f(1, 6), output_height=3, output_width=2, **SAMPLING)),
     ("resample", dict(x=X, coordinates=f(2, 3, 5, 2), **SAMPLING)),
     ("one_hot", dict(indices=zeros(2, 3), one_hot_vector_size=5, axis=1)),

@@ -34,10 +34,9 @@ GELU = {
     "SIGMOID_APPROXIMATION": lambda x: special.expit(1.702 * x),
 }
 
-for name in (
-    "abs ceil cos cosh exp exp2 floor logical_not round sign sin sinh sqrt square tan tanh".split()
-):  # noqa: SIM905
-    OPS[name] = lambda x, f=getattr(np, name): f(x)
+SAME_NAME = "abs ceil cos cosh exp exp2 floor logical_not round sign sin sinh sqrt square tan tanh"
+for name in SAME_NAME.split():
+    OPS[name] = lambda x, name=name: getattr(np, name)(x)
 for name, function in {
     **{n: getattr(np, n) for n in ("add", "maximum", "minimum", "mod", "equal", "not_equal")},
     **{n: getattr(np, n) for n in ("less", "less_equal", "greater", "greater_equal")},

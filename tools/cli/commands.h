@@ -14,6 +14,7 @@ void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
 void AddSplitCommand(Command& root);
 void AddWhatIfCommand(Command& root);
+void AddProbeCommand(Command& root);
 void AddLearnCommand(Command& root);
 void AddCompletionCommand(Command& root);
 void AddTargetsCommand(Command& root);

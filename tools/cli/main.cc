@@ -12,6 +12,7 @@ void DeclareCommands(seamline::Command& root) {
   AddOptCommand(root);
   AddSplitCommand(root);
   AddWhatIfCommand(root);
+  AddProbeCommand(root);
   AddLearnCommand(root);
   AddCompletionCommand(root);
   AddTargetsCommand(root);

@@ -111,6 +111,16 @@ namespace tensor {
 inline constexpr uint32_t kDimValue = 2;
 }  // namespace tensor
 
+namespace convolution_layer_params {
+inline constexpr uint32_t kOutputChannels = 1;
+inline constexpr uint32_t kKernelChannels = 2;
+inline constexpr uint32_t kNGroups = 10;
+inline constexpr uint32_t kKernelSize = 20;
+inline constexpr uint32_t kStride = 30;
+inline constexpr uint32_t kSame = 51;
+inline constexpr uint32_t kWeights = 90;
+}  // namespace convolution_layer_params
+
 namespace branch_layer_params {
 inline constexpr uint32_t kIfBranch = 1;
 inline constexpr uint32_t kElseBranch = 2;
