@@ -134,10 +134,8 @@ std::string TargetText(const Plan& plan) {
 }
 
 std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total) {
-  const bool costed = llvm::any_of(
-      plan.ops, [&](const PlanOp& op) { return op.device == total.device && op.cost; });
-  if (!plan.totals.ms || (total.ops > 0 && !costed)) return std::nullopt;
-  return total.cost;
+  const bool costed = llvm::any_of(plan.ops, [&](const PlanOp& op) { return op.cost && (total.ops == 0 || op.device == total.device); });
+  return costed ? std::optional(total.cost) : std::nullopt;
 }
 
 bool CostsCompare(const Plan& plan) {

@@ -12,7 +12,7 @@
 
 namespace seamline::diagram {
 
-// The page's dark theme replaces these colours by their values: see page/assets/page.css.
+// The page's dark theme replaces these colours by their values: see page/assets/workspace.css.
 inline constexpr const char* kInk = "#1c2430";
 inline constexpr const char* kGrey = "#5b6675";
 inline constexpr const char* kRule = "#9aa4b2";

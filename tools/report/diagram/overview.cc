@@ -7,6 +7,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/strings.h"
@@ -38,12 +39,14 @@ std::string Card(std::string_view frame, std::string_view lane, std::string_view
 std::string TensorsText(const Plan& plan, llvm::ArrayRef<int32_t> tensors, size_t limit) {
   std::vector<int32_t> largest(tensors.begin(), tensors.end());
   llvm::stable_sort(largest, [&](int32_t a, int32_t b) {
-    return plan.tensors[a].type.bytes() > plan.tensors[b].type.bytes();
+    const auto rank = [](const Type& type) { return std::pair(type.kind == TypeKind::kTensor, type.bytes()); };
+    return rank(plan.tensors[a].type) > rank(plan.tensors[b].type);
   });
   std::vector<std::string> shown;
   for (const int32_t index : llvm::ArrayRef(largest).take_front(limit)) {
     const PlanTensor& tensor = plan.tensors[index];
-    shown.push_back(fmt::format("{} ({})", Shorten(tensor.name, 26), FormatType(tensor.type)));
+    const std::string type = FormatType(tensor.type);
+    shown.push_back(tensor.name.empty() ? type : fmt::format("{} ({})", Shorten(tensor.name, 26), type));
     if (shown.size() > 1 && TextWidth(Join(shown, ", ")) > 62) {
       shown.pop_back();
       break;
@@ -108,9 +111,10 @@ class Chain {
     for (const int32_t op : side.marked) marked_[op] = true;
   }
 
-  // `heading` is markup to put above the inputs, or empty.
-  void Draw(const std::string& heading) {
-    last_ = Ends("in", plan_.inputs, heading);
+  // Returns the top node. `heading` is markup to put above the inputs, or empty.
+  Graph::Node Draw(const std::string& heading) {
+    const Graph::Node top = Ends("in", plan_.inputs, heading);
+    last_ = top;
     const Outline outline = OutlineSegments(plan_, kMostCards);
     picture_.ExplainOutline(outline, "segment");
     for (const OutlineRow& row : outline.rows) {
@@ -130,13 +134,14 @@ class Chain {
       }
     }
     Link(Ends("out", plan_.outputs, ""), kNoIndex);
+    return top;
   }
 
  private:
   Graph::Node Ends(std::string_view word, llvm::ArrayRef<int32_t> tensors,
                    const std::string& heading) {
     Lines text(kTextWidth);
-    text.Add(tensors.empty() ? "none" : TensorsText(plan_, tensors, 3), kSmall);
+    text.Add(TensorsText(plan_, tensors, 3), kSmall);
     std::string label = Card(R"(border="0")", Span(word, {9, kGrey, true}), "", text, 2);
     if (!heading.empty()) {
       label = fmt::format(R"(<table border="0" cellspacing="0" cellpadding="0">)"
@@ -166,7 +171,7 @@ class Chain {
 
     Lines text(kTextWidth);
     text.AddPair(Heading(copies), kBold,
-                 CostText(plan_, ops) + (copies.size() > 1 ? " in all" : ""), kBold);
+                 CostText(plan_, ops, copies.size() > 1), kBold);
     AddMark(text, ops);
     AddCauses(text, segment);
     if (std::ssize(segment.ops) > segment.unsupported ||
@@ -272,10 +277,10 @@ class Chain {
     std::string label;
     if (change != nullptr) {
       Lines text(kTextWidth);
-      const std::string bytes = change->bytes ? FormatBytes(*change->bytes) : "size unknown";
-      text.Add(fmt::format("{}: {}", SwitchCause(*change),
-                           change->tensors.empty() ? "no new tensor crosses" : bytes),
-               {9, kInk, true});
+      std::string bytes = change->bytes ? FormatBytes(*change->bytes) : "size unknown";
+      // A plan that is made from a record alone has no tensors at all.
+      if (change->tensors.empty()) bytes = plan_.tensors.empty() ? "size unknown" : "no new tensor crosses";
+      text.Add(fmt::format("{}: {}", SwitchCause(*change), bytes), {9, kInk, true});
       text.Add(TensorsText(plan_, change->tensors, 2), kSmall);
       label = Row({{"", 36}, {text.Markup(), 1}});
     }
@@ -325,13 +330,10 @@ Picture DrawPair(const Side& left, const Side& right) {
   Picture picture;
   picture.Introduce(*right.plan);
   picture.ExplainBadges(*right.plan);
-  for (const int position : {0, 1}) {
-    const Side& side = position == 0 ? left : right;
-    const Side& other = position == 0 ? right : left;
-    picture.Open({{"peripheries", "0"}});
-    Chain(picture, side, position).Draw(SideHeading(side.title, *side.plan, *other.plan));
-    picture.Close();
-  }
+  const Graph::Node first = Chain(picture, left, 0).Draw(SideHeading(left.title, *left.plan, *right.plan));
+  const Graph::Node second = Chain(picture, right, 1).Draw(SideHeading(right.title, *right.plan, *left.plan));
+  // An edge within one rank points to the right, which is all that fixes the order of the sides.
+  picture.graph().AddEdge(first, second, {{"style", "invis"}, {"minlen", "0"}});
   return picture;
 }
 

@@ -39,12 +39,12 @@ std::string Picture::NewPart(std::vector<int32_t> ops, int side) {
 }
 
 void Picture::Introduce(const Plan& plan) {
-  title_.Add(plan.model, {16, kInk, true}).Add(TargetText(plan), {11, kGrey}, 2).AddSpace(6);
+  title_.Add(plan.model, {16, kInk, true}).Add(TargetText(plan), {11, kGrey}, 2);
+  title_.Add(plan.caveat, {10, kGrey}, 3).AddSpace(6);
   for (const PlanFinding& finding : llvm::ArrayRef(plan.findings).take_front(2)) {
     if (finding.kind != FindingKind::kBlocker) continue;
     title_.Add("Blocker: " + RefusalText(finding.about), {10, kAlarm, true}, 3).AddSpace(4);
   }
-  if (!plan.caveat.empty()) Note(plan.caveat);
   if (plan.totals.ms && plan.totals.uncosted_ops > 0) {
     Note(fmt::format("Shares of cost leave out {} without an estimate.",
                      Plural(plan.totals.uncosted_ops, "op")));

@@ -39,7 +39,7 @@ class Picture {
   // Returns the id for the node that stands for these ops.
   std::string NewPart(std::vector<int32_t> ops, int side = 0);
 
-  // The model and target in the title, and the caveat in the notes.
+  // The model, the target and what is in doubt about them.
   void Introduce(const Plan& plan);
   // What S and U mean, in the legend.
   void ExplainBadges(const Plan& plan);

@@ -59,7 +59,7 @@ std::vector<const Switch*> SwitchesInto(const Plan& plan) {
   return into;
 }
 
-std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeated) {
   double cost = 0;
   size_t costed = 0;
   for (const int32_t op : ops) {
@@ -67,7 +67,7 @@ std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
     costed += plan.ops[op].cost.has_value() ? 1 : 0;
   }
   if (costed == 0) return "not costed";
-  return fmt::format("{} of {}cost", FormatShare(cost), costed < ops.size() ? "known " : "");
+  return fmt::format("{} of {}cost{}", FormatShare(cost), costed < ops.size() ? "known " : "", repeated ? " in all" : "");
 }
 
 std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {

@@ -27,8 +27,8 @@ std::vector<int32_t> ExecutionOrder(const Plan& plan);
 // For each segment, the switch into it, or null.
 std::vector<const Switch*> SwitchesInto(const Plan& plan);
 
-// "12.5% of cost", "3.0% of known cost" or "not costed".
-std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
+// "12.5% of cost", "3.0% of known cost" or "not costed". `repeated` adds "in all".
+std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeated = false);
 // "120 ops on the ANE, 4 on the CPU".
 std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
 // Where the segment lies, unless that is the body of the only function: "block 12/1".

@@ -24,9 +24,9 @@ namespace seamline::diagram {
 namespace {
 
 constexpr size_t kMostRows = 14;
-constexpr int kSideWidth = 124;
+constexpr int kSideWidth = 108;
 constexpr int kSignWidth = 30;
-constexpr int kNoteWidth = 440;
+constexpr int kNoteWidth = 380;
 constexpr int kWidth = 2 * kSideWidth + kSignWidth + kNoteWidth + 20;
 
 struct Stretch {

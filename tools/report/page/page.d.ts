@@ -13,6 +13,13 @@ interface Item {
   ops: number[];
 }
 
+/** One with a hint gets a tile; the others share a line. */
+interface Fact {
+  label: string;
+  value: string;
+  hint: string;
+}
+
 type Segment = [device: string, ops: number, cost: number, unsupported: boolean];
 
 interface Summary {
@@ -21,8 +28,8 @@ interface Summary {
   target: string;
   caveat: string;
   headline: string;
-  devices: { name: string; label: string; share: string; hint: string }[];
-  facts: { label: string; value: string; hint: string }[];
+  devices: Fact[];
+  facts: Fact[];
   /** False if some device has no costs, so that only the count of ops can weigh a segment. */
   costsCompare: boolean;
   segments: Segment[];

@@ -57,7 +57,7 @@ void AddSection(Json& sections, const std::string& heading, const std::vector<It
 std::vector<Item> Causes(const Plan& plan) {
   std::vector<Item> items;
   for (const Cause& cause : plan.causes) {
-    Item item = {.title = fmt::format("{}. {}", items.size() + 1, OpTypesText(plan, cause.ops, 3)),
+    Item item = {.title = fmt::format("Cause {}: {}", items.size() + 1, OpTypesText(plan, cause.ops, 3)),
                  .tag = CauseKind(plan, cause),
                  .alarming = cause.why == Why::kUnsupported,
                  .ops = cause.ops};
@@ -121,7 +121,7 @@ Json Facts(const Plan& plan) {
   Json facts = Json::array();
   const bool sized = llvm::all_of(plan.switches, [](const Switch& s) { return s.bytes; });
   AddFact(facts, "Switches", FormatCount(std::ssize(plan.switches)),
-          plan.switches.empty() ? ""
+          plan.switches.empty() ? "one device runs it all"
                                 : fmt::format("moving {}{}", sized ? "" : "at least ",
                                               FormatBytes(totals.crossing_bytes)));
   if (totals.ms) {
@@ -157,19 +157,20 @@ void AddRecordFacts(Json& facts, const Record& record) {
   add("Load", record.load);
   add("Prediction", record.predict);
   for (const Figure& figure : record.figures) {
-    AddFact(facts, figure.label.str(), FormatFigure(figure), "recorded");
+    AddFact(facts, fmt::format("{}, recorded", figure.label.str()), FormatFigure(figure));
   }
 }
 
 Json Devices(const Plan& plan) {
+  const bool by_cost = CostsCompare(plan);
   Json devices = Json::array();
   for (const DeviceTotal& total : plan.totals.devices) {
     if (total.ops == 0 && total.device != plan.accelerator) continue;
-    devices.push_back({{"name", DeviceName(total.device)},
-                       {"label", DeviceLabel(total.device)},
-                       {"share", FormatShare(DeviceCost(plan, total))},
-                       {"hint", fmt::format("of cost; {} in {}", Plural(total.ops, "op"),
-                                            Plural(total.segments, "segment"))}});
+    const std::string ops = Plural(total.ops, "op");
+    const std::string segments = Plural(total.segments, "segment");
+    devices.push_back({{"label", DeviceLabel(total.device)},
+                       {"value", by_cost ? FormatShare(total.cost) : ops},
+                       {"hint", by_cost ? fmt::format("of cost; {} in {}", ops, segments) : "in " + segments}});
   }
   return devices;
 }

@@ -89,7 +89,10 @@ function reveal(shape) {
   const box = shape.getBoundingClientRect();
   const hidden = box.bottom < frame.top + 20 || box.top > frame.bottom - 20;
   const aside = box.right < frame.left + 20 || box.left > frame.right - 20;
-  viewport.scrollBy(aside ? box.left - frame.left - 20 : 0, hidden ? box.top - frame.top - frame.height / 3 : 0);
+  viewport.scrollBy(
+    aside ? box.left - frame.left - 20 : 0,
+    hidden ? box.top - frame.top - frame.height / 3 : 0,
+  );
 }
 
 /** Brings out the shapes that hold the listed ops. */
@@ -125,13 +128,17 @@ function startPanAndZoom() {
     viewport.scrollBy(-movementX, -movementY);
   });
   // Browsers report a pinch on a trackpad as the wheel with Ctrl held.
-  viewport.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    const frame = viewport.getBoundingClientRect();
-    const step = Math.max(-1, Math.min(1, -event.deltaY / 25));
-    zoomTo(zoom * ZOOM_STEP ** step, event.clientX - frame.left, event.clientY - frame.top);
-  }, { passive: false });
+  viewport.addEventListener(
+    "wheel",
+    (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      const frame = viewport.getBoundingClientRect();
+      const step = Math.max(-1, Math.min(1, -event.deltaY / 25));
+      zoomTo(zoom * ZOOM_STEP ** step, event.clientX - frame.left, event.clientY - frame.top);
+    },
+    { passive: false },
+  );
 
   const zoomIn = () => zoomTo(zoom * ZOOM_STEP);
   const zoomOut = () => zoomTo(zoom / ZOOM_STEP);

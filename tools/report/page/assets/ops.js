@@ -55,8 +55,8 @@ export function columnsOf(plan) {
     ? [column("predicted", "Predicted", "92px"), column("actual", "Actual", "72px")]
     : [column("device", "Device", "76px")];
   return [
-    column("position", "#", "58px"),
-    column("op", "Op", "130px"),
+    column("position", "#", "62px"),
+    column("op", "Op", "146px"),
     column("output", "Output", "150px"),
     ...devices,
     column("cost", "Cost", "68px", "share"),
@@ -68,7 +68,13 @@ export function columnsOf(plan) {
     ...ifUsed(column("ms", "Estimate", "92px", "ms")),
     ...ifUsed(column("measured_ms", "Cost × time", "110px", "ms")),
     ...plan.figures.map(({ key, label, unit }, index) => {
-      return { key, label, unit, width: "130px", value: (/** @type {Op} */ op) => op.figures[index] ?? null };
+      return {
+        key,
+        label,
+        unit,
+        width: "130px",
+        value: (/** @type {Op} */ op) => op.figures[index] ?? null,
+      };
     }),
   ];
 }

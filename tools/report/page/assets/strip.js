@@ -52,7 +52,8 @@ function makeStrip(plan) {
   const spans = segments.map(([device, ops, , unsupported], index) => {
     const share = (weights[index] ?? 0) / total;
     const span = element("span", { "data-device": device, title: segmentName(plan, index) });
-    if (share > ROOM_FOR_NAME) span.append(element("span", {}, `${device} ${format(ops, "count")}`));
+    if (share > ROOM_FOR_NAME)
+      span.append(element("span", {}, `${device} ${format(ops, "count")}`));
     span.classList.toggle("hatched", unsupported);
     span.style.flexGrow = String(share * 1e4);
     return span;
@@ -87,7 +88,10 @@ function showStrips() {
     label: element("span", {}, report.plans.length > 1 ? plan.label : ""),
     strip: makeStrip(plan),
   }));
-  fill(byId("strips"), strips.flatMap(({ label, strip }) => [label, strip]));
+  fill(
+    byId("strips"),
+    strips.flatMap(({ label, strip }) => [label, strip]),
+  );
 }
 
 /** Brings out the segments that hold the listed ops. */
@@ -98,7 +102,8 @@ function markSegments() {
     label.classList.toggle("shown", isShown);
     strip.classList.toggle("shown", isShown);
     strip.classList.toggle("picked", isShown && isFiltered());
-    if (isShown) [...strip.children].forEach((span, at) => span.classList.toggle("on", listed.has(at)));
+    if (isShown)
+      [...strip.children].forEach((span, at) => span.classList.toggle("on", listed.has(at)));
   });
 }
 

@@ -40,11 +40,19 @@ function itemCard(item) {
 
 /** @param {Summary["sections"][number]} section */
 function itemSection({ heading, items }) {
-  const list = (/** @type {Item[]} */ some) => element("div", { class: "items" }, ...some.map(itemCard));
-  const section = element("section", {}, element("h3", {}, heading), list(items.slice(0, FIRST_ITEMS)));
+  const list = (/** @type {Item[]} */ some) =>
+    element("div", { class: "items" }, ...some.map(itemCard));
+  const section = element(
+    "section",
+    {},
+    element("h3", {}, heading),
+    list(items.slice(0, FIRST_ITEMS)),
+  );
   const rest = items.slice(FIRST_ITEMS);
   if (rest.length > 0) {
-    section.append(element("details", {}, element("summary", {}, `${rest.length} more`), list(rest)));
+    section.append(
+      element("details", {}, element("summary", {}, `${rest.length} more`), list(rest)),
+    );
   }
   return section;
 }
@@ -55,14 +63,27 @@ function showSummary() {
   for (const id of /** @type {const} */ (["model", "target", "headline", "caveat"])) {
     byId(id).textContent = plan[id];
   }
-  showChoice(byId("plans"), report.plans.map(({ label }) => label), state.plan, showPlan);
+  showChoice(
+    byId("plans"),
+    report.plans.map(({ label }) => label),
+    state.plan,
+    showPlan,
+  );
   fill(byId("facts"), [
-    ...plan.devices.map(({ label, share, hint }) => fact(pill(label), share, hint)),
-    ...plan.facts.map(({ label, value, hint }) => fact(label, value, hint)),
+    ...plan.devices.map(({ label, value, hint }) => fact(pill(label), value, hint)),
+    ...plan.facts.flatMap(({ label, value, hint }) => (hint ? fact(label, value, hint) : [])),
   ]);
+  const figures = plan.facts.filter(({ hint }) => !hint);
+  fill(
+    byId("figures"),
+    figures.map(({ label, value }) => element("span", {}, `${label} `, element("b", {}, value))),
+  );
   cards.clear();
   fill(byId("sections"), plan.sections.map(itemSection));
-  fill(byId("notes"), plan.notes.map((note) => element("li", {}, note)));
+  fill(
+    byId("notes"),
+    plan.notes.map((note) => element("li", {}, note)),
+  );
 }
 
 export function startSummary() {
@@ -72,6 +93,7 @@ export function startSummary() {
   plans.append(element("span", { class: "muted" }, report.choice));
   watch(["plan"], showSummary);
   watch(["plan", "cause"], () => {
-    for (const [item, card] of cards) card.setAttribute("aria-pressed", String(item === state.cause));
+    for (const [item, card] of cards)
+      card.setAttribute("aria-pressed", String(item === state.cause));
   });
 }

@@ -59,24 +59,31 @@ function makeRow(op, place) {
 function showRows() {
   const first = Math.max(0, Math.floor(table.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
   const count = Math.ceil(table.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
-  fill(body, shown.ops.slice(first, first + count).map((op, index) => makeRow(op, first + index)));
+  fill(
+    body,
+    shown.ops.slice(first, first + count).map((op, index) => makeRow(op, first + index)),
+  );
 }
 
 function showHead() {
   const head = byId("head");
   const focused = head.contains(document.activeElement);
   table.style.setProperty("--columns", shown.columns.map(({ width }) => width).join(" "));
-  fill(head, shown.columns.map(({ key, label, unit }) => {
-    const sorted = state.sort.key === key;
-    const descending = sorted ? !state.sort.descending : unit !== undefined;
-    const order = state.sort.descending ? "descending" : "ascending";
-    return element(
-      "div",
-      { role: "columnheader", class: unit ? "number" : "", "aria-sort": sorted ? order : "none" },
-      button(() => update({ sort: { key, descending } }), {}, label),
-    );
-  }));
-  if (focused) /** @type {HTMLElement | null} */ (head.querySelector('[aria-sort$="ing"] button'))?.focus();
+  fill(
+    head,
+    shown.columns.map(({ key, label, unit }) => {
+      const sorted = state.sort.key === key;
+      const descending = sorted ? !state.sort.descending : unit !== undefined;
+      const order = state.sort.descending ? "descending" : "ascending";
+      return element(
+        "div",
+        { role: "columnheader", class: unit ? "number" : "", "aria-sort": sorted ? order : "none" },
+        button(() => update({ sort: { key, descending } }), {}, label),
+      );
+    }),
+  );
+  if (focused)
+    /** @type {HTMLElement | null} */ (head.querySelector('[aria-sort$="ing"] button'))?.focus();
 }
 
 function showList() {
@@ -113,7 +120,14 @@ function showCurrentRow() {
 /** @param {KeyboardEvent} event */
 function moveByKey(event) {
   const page = Math.floor(table.clientHeight / ROW_HEIGHT) - 1;
-  const steps = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity };
+  const steps = {
+    ArrowUp: -1,
+    ArrowDown: 1,
+    PageUp: -page,
+    PageDown: page,
+    Home: -Infinity,
+    End: Infinity,
+  };
   const step = new Map(Object.entries(steps)).get(event.key);
   if (step === undefined) return;
   event.preventDefault();
@@ -136,8 +150,12 @@ function startFilter(key, everything, listChoices) {
   watch(["plan"], () => {
     choices = [[/** @type {State[Key]} */ (NO_FILTERS[key]), everything], ...listChoices()];
     // A filter outlasts a change of plan, even if no op of the new one passes it.
-    if (!choices.some(([value]) => value === state[key])) choices.push([state[key], String(state[key])]);
-    fill(select, choices.map(([, text]) => element("option", {}, text)));
+    if (!choices.some(([value]) => value === state[key]))
+      choices.push([state[key], String(state[key])]);
+    fill(
+      select,
+      choices.map(([, text]) => element("option", {}, text)),
+    );
   });
   watch(["plan", key], () => {
     select.selectedIndex = choices.findIndex(([value]) => value === state[key]);
