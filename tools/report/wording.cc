@@ -134,7 +134,9 @@ std::string TargetText(const Plan& plan) {
 }
 
 std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total) {
-  const bool costed = llvm::any_of(plan.ops, [&](const PlanOp& op) { return op.cost && (total.ops == 0 || op.device == total.device); });
+  const bool costed = llvm::any_of(plan.ops, [&](const PlanOp& op) {
+    return op.cost && (total.ops == 0 || op.device == total.device);
+  });
   return costed ? std::optional(total.cost) : std::nullopt;
 }
 

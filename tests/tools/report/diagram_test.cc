@@ -114,6 +114,18 @@ TEST(Views, TheOverviewStandsForEveryOpOnce) {
   EXPECT_THAT(seen, ::testing::Each(1));
 }
 
+TEST(Views, ManySegmentsWithoutASwitchShareACard) {
+  std::string text = "func main(%v0: fp16[4]) {\n";
+  for (int i = 0; i < 20; ++i) {
+    text += fmt::format("%v{}: fp16[4] = t.op{}(%v{}, @cpu: 1.0, @barrier: 1)\n", i + 1, i, i);
+  }
+  const Plan plan = Ok(MakePlan(Ir(text + "return %v20 }"), ScriptedTarget(), {}));
+  ASSERT_EQ(plan.segments.size(), 20);
+  const Picture picture = DrawOverview(plan);
+  ASSERT_EQ(picture.parts().size(), 1);
+  EXPECT_EQ(picture.parts()[0].ops.size(), 20);
+}
+
 // Graphviz can drop a node from its frame, or fail outright, on an unlucky mix of frames and edges.
 TEST(Views, GraphvizDrawsEveryPartOfRandomGraphs) {
   const auto check = [](Picture picture) {

@@ -78,12 +78,16 @@ def test_composites_show_their_members(draw, chain, tmp_path):
     assert {"Before", "After"} <= set(draw("opt", *model))
 
 
-@pytest.mark.parametrize("rule", ["support all on npu { match acos }", "refuse no on npu { match relu }"])
+@pytest.mark.parametrize(
+    "rule", ["support all on npu { match acos }", "refuse no on npu { match relu }"]
+)
 def test_before_is_left_of_after(seamline, chain, tmp_path, rule):
     rules, svg = tmp_path / "mine.rules", tmp_path / "out.svg"
     rules.write_text(f"version 1\ndialect mil\n{rule}\n")
     seamline.run("opt", *chain(["acos", "relu"] * 4 + ["asin"]), "--rules", rules, "-o", svg)
-    left = {line.text: float(line.get("x")) for line in ElementTree.parse(svg).iterfind(".//{*}text")}
+    left = {
+        line.text: float(line.get("x")) for line in ElementTree.parse(svg).iterfind(".//{*}text")
+    }
     assert left["Before"] + 500 < left["After"]
 
 

@@ -140,14 +140,14 @@ Picture DrawBoundaries(const Plan& plan) {
   for (const Switch& change : plan.switches) {
     for (const int32_t tensor : change.tensors) crosses[tensor] = true;
   }
-  const Outline outline = OutlineSegments(plan, kMostBoundarySegments);
+  const Outline outline = OutlineSegments(plan, plan.segments, kMostBoundarySegments);
   for (const OutlineRow& row : outline.rows) {
     switch (row.kind) {
       case OutlineRow::Kind::kItem:
         DrawBoundaryRow(canvas, plan, row.members, crosses);
         break;
       case OutlineRow::Kind::kGap:
-        canvas.AddGap(OpsOf(plan, row.members));
+        canvas.AddGap(OpsOf(plan.segments, row.members));
         break;
       case OutlineRow::Kind::kOpen:
         canvas.OpenRepeat(row.count);

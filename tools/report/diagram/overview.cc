@@ -39,14 +39,17 @@ std::string Card(std::string_view frame, std::string_view lane, std::string_view
 std::string TensorsText(const Plan& plan, llvm::ArrayRef<int32_t> tensors, size_t limit) {
   std::vector<int32_t> largest(tensors.begin(), tensors.end());
   llvm::stable_sort(largest, [&](int32_t a, int32_t b) {
-    const auto rank = [](const Type& type) { return std::pair(type.kind == TypeKind::kTensor, type.bytes()); };
+    const auto rank = [](const Type& type) {
+      return std::pair(type.kind == TypeKind::kTensor, type.bytes());
+    };
     return rank(plan.tensors[a].type) > rank(plan.tensors[b].type);
   });
   std::vector<std::string> shown;
   for (const int32_t index : llvm::ArrayRef(largest).take_front(limit)) {
     const PlanTensor& tensor = plan.tensors[index];
     const std::string type = FormatType(tensor.type);
-    shown.push_back(tensor.name.empty() ? type : fmt::format("{} ({})", Shorten(tensor.name, 26), type));
+    shown.push_back(tensor.name.empty() ? type
+                                        : fmt::format("{} ({})", Shorten(tensor.name, 26), type));
     if (shown.size() > 1 && TextWidth(Join(shown, ", ")) > 62) {
       shown.pop_back();
       break;
@@ -95,7 +98,9 @@ std::string RefusedText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
   std::string sentence = WhyText(plan, plan.ops[ops[0]]);
   const std::string type = fmt::format("{}: ", plan.ops[ops[0]].layer.type.base());
   if (sentence.starts_with(type)) sentence.erase(0, type.size());
-  return llvm::is_contained(Split(sentence, ' '), subject) ? sentence : subject + ": " + sentence;
+  const std::vector<std::string> words = Split(sentence, ' ');
+  const bool named = llvm::is_contained(words, subject) || llvm::is_contained(words, subject + ':');
+  return named ? sentence : subject + ": " + sentence;
 }
 
 // One plan's cards and arrows, from its inputs down to its outputs.
@@ -105,7 +110,7 @@ class Chain {
       : picture_(picture),
         plan_(*side.plan),
         side_(position),
-        switches_(SwitchesInto(plan_)),
+        stages_(FindStages(plan_, kMostCards)),
         mark_(side.mark),
         marked_(plan_.ops.size()) {
     for (const int32_t op : side.marked) marked_[op] = true;
@@ -115,7 +120,10 @@ class Chain {
   Graph::Node Draw(const std::string& heading) {
     const Graph::Node top = Ends("in", plan_.inputs, heading);
     last_ = top;
-    const Outline outline = OutlineSegments(plan_, kMostCards);
+    const Outline outline = OutlineSegments(plan_, stages_.segments, kMostCards);
+    if (stages_.segments.size() < plan_.segments.size()) {
+      picture_.Note("Segments with no switch between them share a card.");
+    }
     picture_.ExplainOutline(outline, "segment");
     for (const OutlineRow& row : outline.rows) {
       switch (row.kind) {
@@ -152,7 +160,7 @@ class Chain {
   }
 
   Graph::Node Gap(const std::vector<int32_t>& segments) {
-    std::vector<int32_t> ops = OpsOf(plan_, segments);
+    std::vector<int32_t> ops = OpsOf(stages_.segments, segments);
     Lines text(kTextWidth);
     text.AddPair(Plural(std::ssize(segments), "segment") + " left out", {10, kGrey, true},
                  CostText(plan_, ops), {10, kGrey});
@@ -165,13 +173,12 @@ class Chain {
   }
 
   Graph::Node SegmentCard(const std::vector<int32_t>& copies) {
-    const Segment& segment = plan_.segments[copies[0]];
-    std::vector<int32_t> ops = OpsOf(plan_, copies);
+    const Segment& segment = stages_.segments[copies[0]];
+    std::vector<int32_t> ops = OpsOf(stages_.segments, copies);
     const bool refused = segment.unsupported > 0;
 
     Lines text(kTextWidth);
-    text.AddPair(Heading(copies), kBold,
-                 CostText(plan_, ops, copies.size() > 1), kBold);
+    text.AddPair(Heading(copies), kBold, CostText(plan_, ops, copies.size() > 1), kBold);
     AddMark(text, ops);
     AddCauses(text, segment);
     if (std::ssize(segment.ops) > segment.unsupported ||
@@ -199,17 +206,17 @@ class Chain {
   }
 
   std::string Heading(const std::vector<int32_t>& copies) const {
-    const auto size = [&](int32_t segment) { return std::ssize(plan_.segments[segment].ops); };
+    const auto size = [&](int32_t segment) { return std::ssize(stages_.segments[segment].ops); };
     const auto [fewest, most] = std::ranges::minmax(copies, {}, size);
     std::string text = Plural(size(most), "op");
     if (size(fewest) < size(most)) text.insert(0, FormatCount(size(fewest)) + " to ");
-    const Segment& segment = plan_.segments[copies[0]];
+    const Segment& segment = stages_.segments[copies[0]];
     if (const std::string place = PlaceText(plan_, segment); !place.empty()) text += " in " + place;
     // The backend is news only where a device has two in a row.
     for (const int32_t other : {copies[0] - 1, copies[0] + 1}) {
-      if (other >= 0 && other < std::ssize(plan_.segments) &&
-          plan_.segments[other].device == segment.device &&
-          plan_.segments[other].backend != segment.backend) {
+      if (!segment.backend.empty() && other >= 0 && other < std::ssize(stages_.segments) &&
+          stages_.segments[other].device == segment.device &&
+          stages_.segments[other].backend != segment.backend) {
         return fmt::format("{} ({})", text, segment.backend.str());
       }
     }
@@ -255,7 +262,7 @@ class Chain {
              kPlain, 2);
   }
 
-  std::string SwitchCause(const Switch& change) const {
+  std::string SwitchCause(const Switch& change, int32_t entered) const {
     const std::string_view accelerator = DeviceLabel(plan_.accelerator);
     const bool returns = change.to == plan_.accelerator;
     std::string text = fmt::format("{} → {}", DeviceLabel(change.from), DeviceLabel(change.to));
@@ -266,21 +273,22 @@ class Chain {
                          returns ? accelerator : DeviceLabel(change.to));
     }
     // Of the cause's ops, the one that is next to this switch says most.
-    const auto causes = Causes(plan_.segments[returns ? change.segment - 1 : change.segment]);
+    const auto causes = Causes(stages_.segments[returns ? entered - 1 : entered]);
     const auto near = causes.find(change.cause);
     const PlanOp& op = plan_.ops[near != causes.end() ? near->second[0] : cause.ops[0]];
     return fmt::format("{} {} {}", text, returns ? "after" : "for", op.layer.type.base());
   }
 
   void Link(Graph::Node node, int32_t segment) {
-    const Switch* change = segment != kNoIndex ? switches_[segment] : nullptr;
+    const Switch* change = segment != kNoIndex ? stages_.switches[segment] : nullptr;
     std::string label;
     if (change != nullptr) {
       Lines text(kTextWidth);
       std::string bytes = change->bytes ? FormatBytes(*change->bytes) : "size unknown";
       // A plan that is made from a record alone has no tensors at all.
-      if (change->tensors.empty()) bytes = plan_.tensors.empty() ? "size unknown" : "no new tensor crosses";
-      text.Add(fmt::format("{}: {}", SwitchCause(*change), bytes), {9, kInk, true});
+      if (change->tensors.empty())
+        bytes = plan_.tensors.empty() ? "size unknown" : "no new tensor crosses";
+      text.Add(fmt::format("{}: {}", SwitchCause(*change, segment), bytes), {9, kInk, true});
       text.Add(TensorsText(plan_, change->tensors, 2), kSmall);
       label = Row({{"", 36}, {text.Markup(), 1}});
     }
@@ -299,7 +307,7 @@ class Chain {
   Picture& picture_;
   const Plan& plan_;
   int side_;
-  std::vector<const Switch*> switches_;
+  Stages stages_;
   std::string mark_;
   std::vector<bool> marked_;  // by op
   Graph::Node last_ = nullptr;
@@ -330,8 +338,10 @@ Picture DrawPair(const Side& left, const Side& right) {
   Picture picture;
   picture.Introduce(*right.plan);
   picture.ExplainBadges(*right.plan);
-  const Graph::Node first = Chain(picture, left, 0).Draw(SideHeading(left.title, *left.plan, *right.plan));
-  const Graph::Node second = Chain(picture, right, 1).Draw(SideHeading(right.title, *right.plan, *left.plan));
+  const Graph::Node first =
+      Chain(picture, left, 0).Draw(SideHeading(left.title, *left.plan, *right.plan));
+  const Graph::Node second =
+      Chain(picture, right, 1).Draw(SideHeading(right.title, *right.plan, *left.plan));
   // An edge within one rank points to the right, which is all that fixes the order of the sides.
   picture.graph().AddEdge(first, second, {{"style", "invis"}, {"minlen", "0"}});
   return picture;

@@ -62,7 +62,7 @@ void Picture::ExplainBadges(const Plan& plan) {
 
 void Picture::ExplainOutline(const Outline& outline, std::string_view noun) {
   if (outline.repeats) {
-    Note("A dashed frame is drawn once and runs × N times; it shows the names of its first round.");
+    Note("A dashed frame is drawn once for N rounds in a row, with the names of the first.");
   }
   if (outline.loose) Note("Rounds have the same devices and causes, but their ops differ.");
   if (outline.left_out > 0) {

@@ -34,16 +34,16 @@ uint64_t OpKey(const PlanOp& op) {
   return MixKey(MixKey(TextKey(op.layer.type), device), static_cast<uint64_t>(op.why));
 }
 
-Outline OutlineSegments(const Plan& plan, size_t max_rows) {
+Outline OutlineSegments(const Plan& plan, llvm::ArrayRef<Segment> segments, size_t max_rows) {
   std::vector<OutlineItem> items;
-  items.reserve(plan.segments.size());
-  for (const Segment& segment : plan.segments) items.push_back(ItemFor(plan, segment));
+  items.reserve(segments.size());
+  for (const Segment& segment : segments) items.push_back(ItemFor(plan, segment));
   return MakeOutline(items, max_rows);
 }
 
-std::vector<int32_t> OpsOf(const Plan& plan, llvm::ArrayRef<int32_t> segments) {
+std::vector<int32_t> OpsOf(llvm::ArrayRef<Segment> segments, llvm::ArrayRef<int32_t> chosen) {
   std::vector<int32_t> ops;
-  for (const int32_t segment : segments) llvm::append_range(ops, plan.segments[segment].ops);
+  for (const int32_t segment : chosen) llvm::append_range(ops, segments[segment].ops);
   return ops;
 }
 
@@ -53,10 +53,30 @@ std::vector<int32_t> ExecutionOrder(const Plan& plan) {
   return ops;
 }
 
-std::vector<const Switch*> SwitchesInto(const Plan& plan) {
+Stages FindStages(const Plan& plan, size_t max_rows) {
   std::vector<const Switch*> into(plan.segments.size());
   for (const Switch& change : plan.switches) into[change.segment] = &change;
-  return into;
+  Stages stages;
+  for (size_t i = 0; i < plan.segments.size(); ++i) {
+    const Segment& segment = plan.segments[i];
+    Segment* last = i > 0 ? &stages.segments.back() : nullptr;
+    if (last == nullptr || plan.segments.size() <= max_rows || into[i] != nullptr ||
+        last->device != segment.device || last->function != segment.function) {
+      stages.segments.push_back(segment);
+      stages.switches.push_back(into[i]);
+      continue;
+    }
+    llvm::append_range(last->ops, segment.ops);
+    last->unsupported += segment.unsupported;
+    last->cost += segment.cost;
+    if (last->path != segment.path) last->path = {};
+    if (last->backend != segment.backend) last->backend = {};
+    if (last->partition != segment.partition) last->partition = kNoIndex;
+    if (last->cause == kNoIndex || (segment.cause != kNoIndex && segment.cause < last->cause)) {
+      last->cause = segment.cause;
+    }
+  }
+  return stages;
 }
 
 std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeated) {
@@ -67,7 +87,8 @@ std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeate
     costed += plan.ops[op].cost.has_value() ? 1 : 0;
   }
   if (costed == 0) return "not costed";
-  return fmt::format("{} of {}cost{}", FormatShare(cost), costed < ops.size() ? "known " : "", repeated ? " in all" : "");
+  return fmt::format("{} of {}cost{}", FormatShare(cost), costed < ops.size() ? "known " : "",
+                     repeated ? " in all" : "");
 }
 
 std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {

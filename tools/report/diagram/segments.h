@@ -16,16 +16,21 @@ namespace seamline::diagram {
 // Equal for ops of one type, on one device, for one reason.
 uint64_t OpKey(const PlanOp& op);
 
-// The members of its rows are positions in Plan::segments.
-Outline OutlineSegments(const Plan& plan, size_t max_rows);
+// The members of its rows are positions in `segments`.
+Outline OutlineSegments(const Plan& plan, llvm::ArrayRef<Segment> segments, size_t max_rows);
 
-// The ops of these segments, in order of execution.
-std::vector<int32_t> OpsOf(const Plan& plan, llvm::ArrayRef<int32_t> segments);
+// The ops of the chosen segments, in order of execution.
+std::vector<int32_t> OpsOf(llvm::ArrayRef<Segment> segments, llvm::ArrayRef<int32_t> chosen);
 // The ops of all segments.
 std::vector<int32_t> ExecutionOrder(const Plan& plan);
 
-// For each segment, the switch into it, or null.
-std::vector<const Switch*> SwitchesInto(const Plan& plan);
+// What the overview's cards stand for: the plan's segments, or if there are more than `max_rows`,
+// those between two switches as one. Nested blocks cut a model into many segments on one device.
+struct Stages {
+  std::vector<Segment> segments;
+  std::vector<const Switch*> switches;  // into each, or null
+};
+Stages FindStages(const Plan& plan, size_t max_rows);
 
 // "12.5% of cost", "3.0% of known cost" or "not costed". `repeated` adds "in all".
 std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeated = false);

@@ -301,11 +301,12 @@ std::string Page::Html(size_t first) && {
   // The page's policy lets this script run, and nothing else run or load.
   const std::string script = Script();
   const auto hash = llvm::SHA256::hash(llvm::arrayRefFromStringRef(script));
-  return Fill(Asset("page.html"), {{"style", std::string(Asset("page.css")).append(Asset("workspace.css"))},
-                                   {"report", WithoutTags(DumpJsonLine(report))},
-                                   {"pool", WithoutTags(data_->pool.Array())},
-                                   {"script", script},
-                                   {"hash", llvm::encodeBase64(hash)}});
+  return Fill(Asset("page.html"),
+              {{"style", std::string(Asset("page.css")).append(Asset("workspace.css"))},
+               {"report", WithoutTags(DumpJsonLine(report))},
+               {"pool", WithoutTags(data_->pool.Array())},
+               {"script", script},
+               {"hash", llvm::encodeBase64(hash)}});
 }
 
 }  // namespace seamline

@@ -57,10 +57,11 @@ void AddSection(Json& sections, const std::string& heading, const std::vector<It
 std::vector<Item> Causes(const Plan& plan) {
   std::vector<Item> items;
   for (const Cause& cause : plan.causes) {
-    Item item = {.title = fmt::format("Cause {}: {}", items.size() + 1, OpTypesText(plan, cause.ops, 3)),
-                 .tag = CauseKind(plan, cause),
-                 .alarming = cause.why == Why::kUnsupported,
-                 .ops = cause.ops};
+    Item item = {
+        .title = fmt::format("Cause {}: {}", items.size() + 1, OpTypesText(plan, cause.ops, 3)),
+        .tag = CauseKind(plan, cause),
+        .alarming = cause.why == Why::kUnsupported,
+        .ops = cause.ops};
     item.figure = Join(CauseFigures(cause), " · ");
     item.AddRefusal(cause.refusal);
     item.AddPlace(plan);
@@ -168,9 +169,10 @@ Json Devices(const Plan& plan) {
     if (total.ops == 0 && total.device != plan.accelerator) continue;
     const std::string ops = Plural(total.ops, "op");
     const std::string segments = Plural(total.segments, "segment");
-    devices.push_back({{"label", DeviceLabel(total.device)},
-                       {"value", by_cost ? FormatShare(total.cost) : ops},
-                       {"hint", by_cost ? fmt::format("of cost; {} in {}", ops, segments) : "in " + segments}});
+    devices.push_back(
+        {{"label", DeviceLabel(total.device)},
+         {"value", by_cost ? FormatShare(total.cost) : ops},
+         {"hint", by_cost ? fmt::format("of cost; {} in {}", ops, segments) : "in " + segments}});
   }
   return devices;
 }
