@@ -152,7 +152,9 @@ void TuneRates(const std::vector<Case>& cases, const std::map<Units, TargetInfo>
                CostTable known, CostTable& learnt) {
   known.Overlay(learnt);
   Tuner tuner(cases, infos, std::move(known));
-  for (int round = 0; round < kMaxRounds && tuner.Improve(learnt);) ++round;
+  for (int round = 0; round < kMaxRounds; ++round) {
+    if (!tuner.Improve(learnt)) return;
+  }
 }
 
 }  // namespace seamline

@@ -1,5 +1,6 @@
 #include "targets/apple/apple.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -72,7 +73,11 @@ class AppleTarget : public Target {
   Result<Review> Assess(const Graph& graph, const Placement& placement,
                         const std::vector<std::vector<OpId>>& /*segments*/) const override {
     Review review;
-    AssessModel(graph, chip_, os_, review);
+    AssessOs(graph, os_, review);
+    const bool uses_ane = std::ranges::any_of(graph.ops, [&](OpId op) {
+      return placement[op] != kNoBackend && info().backends[placement[op]].device == Device::kAne;
+    });
+    AssessSizeAndShapes(graph, chip_, uses_ane, review);
     AssessEdges(graph, info(), placement, review);
     for (const Profile& profile : profiles_) {
       review.notes.push_back(fmt::format(

@@ -31,28 +31,6 @@ void Add(Review& review, FindingKind kind, Refusal about) {
   review.findings.push_back({kind, std::move(about), {}});
 }
 
-void AssessOs(const Graph& graph, int os, Review& review) {
-  int needed = 0;
-  // Every function is compiled, whichever one is planned.
-  for (FunctionId function : graph.module.functions()) {
-    const Result<int> opset =
-        ParseOs(graph.module[function].attributes.String("opset").value_or(""));
-    if (opset.ok()) needed = std::max(needed, *opset);
-  }
-  const int64_t specification = graph.module.attributes.Int("specification_version").value_or(0);
-  needed = std::max(needed, OsOfSpecification(specification));
-  if (needed <= os) return;
-  Add(review, FindingKind::kBlocker,
-      {.rule = "needs_newer_os",
-       .message = fmt::format("the model needs {}, so {} cannot load it", DescribeOs(needed),
-                              DescribeOs(os)),
-       .found = fmt::format("ios{}", needed),
-       .limit = fmt::format("ios{}", os),
-       .evidence = Evidence::kDocumented,
-       .source = "coremltools, minimum_deployment_target",
-       .fix = fmt::format("convert with minimum_deployment_target=ct.target.iOS{}", os)});
-}
-
 void AssessSize(const Graph& graph, bool is_phone, Review& review) {
   const int64_t bytes = StoredWeightBytes(graph.module, graph.functions);
   const int64_t limit = is_phone ? kPhoneWeightBytes : kLargestResidentBytes;
@@ -70,8 +48,7 @@ void AssessSize(const Graph& graph, bool is_phone, Review& review) {
        .fix = "palettise the weights, or cut the model with ct.models.utils.bisect_model"});
 }
 
-void AssessShapes(const Module& module, FunctionId function, Review& review) {
-  bool advised = FindOffDefault(module, function) != nullptr;
+void AssessShapes(const Module& module, FunctionId function, bool advise, Review& review) {
   for (const FlexibleInput& input : module[function].flexible_inputs) {
     const std::string& name = module[input.value].name;
     if (input.enumerated.size() > kMaxEnumeratedShapes) {
@@ -84,8 +61,8 @@ void AssessShapes(const Module& module, FunctionId function, Review& review) {
            .evidence = Evidence::kDocumented,
            .source = "coremltools guide, Flexible Input Shapes"});
     }
-    if (advised || !input.enumerated.empty() || input.ranges.empty()) continue;
-    advised = true;
+    if (!advise || !input.enumerated.empty() || input.ranges.empty()) continue;
+    advise = false;
     Add(review, FindingKind::kAdvice,
         {.rule = "range_shapes",
          .message = fmt::format("input '{}' takes a range of shapes, and only its default shape "
@@ -120,10 +97,33 @@ void RefuseOtherShapes(const Graph& graph, BackendId ane, SupportTable& support)
   }
 }
 
-void AssessModel(const Graph& graph, const Chip& chip, int os, Review& review) {
-  AssessOs(graph, os, review);
+void AssessOs(const Graph& graph, int os, Review& review) {
+  int needed = 0;
+  // Every function is compiled, whichever one is planned.
+  for (FunctionId function : graph.module.functions()) {
+    const Result<int> opset =
+        ParseOs(graph.module[function].attributes.String("opset").value_or(""));
+    if (opset.ok()) needed = std::max(needed, *opset);
+  }
+  const int64_t specification = graph.module.attributes.Int("specification_version").value_or(0);
+  needed = std::max(needed, OsOfSpecification(specification));
+  if (needed <= os) return;
+  Add(review, FindingKind::kBlocker,
+      {.rule = "needs_newer_os",
+       .message = fmt::format("the model needs {}, so {} cannot load it", DescribeOs(needed),
+                              DescribeOs(os)),
+       .found = fmt::format("ios{}", needed),
+       .limit = fmt::format("ios{}", os),
+       .evidence = Evidence::kDocumented,
+       .source = "coremltools, minimum_deployment_target",
+       .fix = fmt::format("convert with minimum_deployment_target=ct.target.iOS{}", os)});
+}
+
+void AssessSizeAndShapes(const Graph& graph, const Chip& chip, bool uses_ane, Review& review) {
   AssessSize(graph, chip.is_phone(), review);
-  for (FunctionId function : graph.functions) AssessShapes(graph.module, function, review);
+  for (FunctionId function : graph.functions) {
+    AssessShapes(graph.module, function, uses_ane, review);
+  }
 }
 
 }  // namespace seamline::apple

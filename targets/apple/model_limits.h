@@ -9,7 +9,10 @@ namespace seamline::apple {
 // A model with range shapes reaches the ANE only at its default shape.
 void RefuseOtherShapes(const Graph& graph, BackendId ane, SupportTable& support);
 
-// Adds a blocker if the model needs a newer OS than `os`, and hazards of size and shapes.
-void AssessModel(const Graph& graph, const Chip& chip, int os, Review& review);
+// Adds a blocker if the model needs a newer OS than `os`.
+void AssessOs(const Graph& graph, int os, Review& review);
+
+// Adds hazards, and advice on range shapes if the plan uses the ANE.
+void AssessSizeAndShapes(const Graph& graph, const Chip& chip, bool uses_ane, Review& review);
 
 }  // namespace seamline::apple

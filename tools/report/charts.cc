@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <utility>
 
 #include "ir/strings.h"
@@ -161,6 +160,7 @@ std::string ChartCsv(const std::vector<OpChart>& charts) {
     for (const OpChart::Row& row : chart.rows) {
       for (const auto& [device, cell] : llvm::zip(chart.devices, row.cells)) {
         std::vector<std::string> limits;
+        limits.reserve(cell.limits.size());
         for (const OpChart::Limit& limit : cell.limits) limits.push_back(limit.text);
         table.Add({chart.info.name, row.type.str(), DeviceName(device), SupportName(cell.support),
                    EvidenceName(cell.evidence), std::to_string(cell.accepted_samples),

@@ -33,6 +33,7 @@ std::string AccuracyText(const Lesson& lesson, const Style& style) {
 
 std::string SupportText(Device device, const apple::DeviceFacts& facts, const Style& style) {
   std::vector<std::string> refused;
+  refused.reserve(facts.refused_dtypes.size());
   for (DType dtype : facts.refused_dtypes)
     refused.push_back(fmt::format("any {}", DTypeName(dtype)));
   int64_t taken = 0;
@@ -60,6 +61,7 @@ std::string RatesText(const apple::CostTable& costs, const Style& style) {
       const std::optional<apple::Rate>& rate = costs.rate(device, kind);
       if (!rate || rate->basis == apple::Rate::Basis::kAssumed) continue;
       std::vector<std::string> steps;
+      steps.reserve(rate->steps.size());
       for (const auto& step : rate->steps)
         steps.push_back(fmt::format("{:g}", step.giga_per_second));
       table.Add({device, CostKindName(kind), steps.empty() ? "as bytes" : Join(steps, ", "),

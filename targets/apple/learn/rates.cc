@@ -97,6 +97,7 @@ bool AddWeights(const Case& one, Device device, CostKind kind, const CostTable& 
 // Of the more precise half, if they differ in that.
 double MedianRate(llvm::ArrayRef<Sample> samples) {
   std::vector<double> errors;
+  errors.reserve(samples.size());
   for (const Sample& sample : samples) errors.push_back(sample.error);
   std::ranges::sort(errors);
   const double worst = errors.front() == 0 ? 0 : errors[errors.size() / 2];
@@ -209,7 +210,8 @@ std::optional<Rate> KeepBelowAne(const Rate& rate, const SampleSet* samples, con
   }
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
-  Rate result{.form = rate.form, .basis = rate.basis, .samples = samples ? rate.samples : 0};
+  Rate result{
+      .form = rate.form, .basis = rate.basis, .samples = samples != nullptr ? rate.samples : 0};
   bool changed = false;
   for (size_t i = 0; i < edges.size(); ++i) {
     double value = rate.At(edges[i]);

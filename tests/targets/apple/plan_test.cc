@@ -81,13 +81,13 @@ TEST(ApplePlan, AGigabyteOfWeightsIsTooMuchForAPhone) {
 }
 
 TEST(ApplePlan, OnlyTheDefaultOfARangeReachesTheAne) {
-  const Module module = Model("%x: fp16[1,?]", R"(
-    flexible %x default [1, 8] range 1 1 range 1 64
-    %y: fp16[1,?] = mil.relu(x: %x))");
+  const Module module = Model("%x: fp16[4096,?]", R"(
+    flexible %x default [4096, 8192] range 4096 4096 range 1 8192
+    %y: fp16[4096,?] = mil.silu(x: %x))");
   const Plan usual = PlanOf(module);
   EXPECT_TRUE(usual.ops[0].supported.contains(Device::kAne));
   EXPECT_THAT(Findings(usual), ElementsAre("range_shapes"));
-  const Plan other = Ok(MakePlan(module, *Apple(), {.shapes = {{"x", {1, 16}}}}));
+  const Plan other = Ok(MakePlan(module, *Apple(), {.shapes = {{"x", {4096, 16}}}}));
   ASSERT_EQ(other.ops[0].reasons.size(), 1U);
   EXPECT_EQ(other.ops[0].reasons[0].refusal.rule, "range_shape_off_default");
 }
