@@ -40,8 +40,9 @@ bool HasBoolInterface(const Flow& flow, const OpView& op) {
 bool IsTooWide(const Flow& flow, const OpView& op) {
   const ValueId x = op.Input("x");
   const int bits = BitWidth(op.TypeOf(x).dtype);
-  if (op.kind() == OpKind::kLinear)
+  if (op.kind() == OpKind::kLinear) {
     return bits == 16 && op.TypeOf(x).rank() > 0 && op.TypeOf(x).dims.back() > kLongestAxis;
+  }
   if (bits < 32) return false;
   if (op.type().base().starts_with("RELU") || op.type() == "tfl.LOGISTIC" ||
       op.type() == "tfl.TANH") {

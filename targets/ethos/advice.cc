@@ -139,11 +139,14 @@ class Adviser {
     std::vector<OpId> ops;
     int64_t count = 0;
     for (const std::vector<OpId>& segment : segments_) {
-      if (segments_.size() == module_.num_functions() || flow_.fate(segment.front()) != Fate::kNpu)
+      if (segments_.size() == module_.num_functions() ||
+          flow_.fate(segment.front()) != Fate::kNpu) {
         continue;
+      }
       double operations = 0;
-      for (const OpId op : segment)
+      for (const OpId op : segment) {
         operations += CountWork({module_, op}).flops.value_or(kOperationsPerStart);
+      }
       if (operations >= kOperationsPerStart) continue;
       ++count;
       llvm::append_range(ops, segment);

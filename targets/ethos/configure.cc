@@ -69,8 +69,9 @@ Accelerator ReadAccelerator(const std::string& name) {
                      .default_system = shared["system"],
                      .default_memory_mode = shared["memory_mode"]};
   json["output_cycles"].get_to(npu.output_cycles);
-  for (const Json& block : json["micro_blocks"])
+  for (const Json& block : json["micro_blocks"]) {
     npu.micro_blocks.push_back({block[0], block[1], block[2]});
+  }
   if (npu.is_u85()) {
     const auto kib = json["buffer_kib"].get<std::array<int64_t, 3>>();
     npu.input_buffer_bytes = 1024 * kib[0];
@@ -131,8 +132,9 @@ Result<size_t> Choice(const Ini::Section& section, const std::string& key,
                       const std::vector<std::string>& choices) {
   const std::string value = Setting(section, key, choices.front());
   const auto found = llvm::find(choices, value);
-  if (found == choices.end())
+  if (found == choices.end()) {
     return Fail("{} is {}; expected one of {}", key, Quote(value), Join(choices, ", "));
+  }
   return static_cast<size_t>(found - choices.begin());
 }
 
@@ -201,16 +203,18 @@ class Catalogue {
   }
 
   Result<System> FindSystem(int64_t port_bytes, const std::string& name) const {
-    if (!llvm::is_contained(ini_.Names(kSystem), name))
+    if (!llvm::is_contained(ini_.Names(kSystem), name)) {
       return BuiltInSystem(port_bytes, Data()["systems"][name]);
+    }
     return FromSection<System>(kSystem + name, [&](const Ini::Section& section) {
       return UserSystem(port_bytes, section);
     });
   }
 
   Result<Mode> FindMode(const std::string& name) const {
-    if (llvm::is_contained(ini_.Names(kMode), name))
+    if (llvm::is_contained(ini_.Names(kMode), name)) {
       return FromSection<Mode>(kMode + name, UserMode);
+    }
     const Json& json = Data()["memory_modes"][name];
     return Mode{json["constants"], json["arena"], 0, 1024 * json.value("kib", kUnlimited / 1024)};
   }
@@ -240,11 +244,13 @@ Status Combine(const System& system, const Mode& mode, Hardware& hardware) {
   hardware.sram_is_cache = arena != Memory::Kind::kSram;
   hardware.sram_budget = mode.bytes;
   if (hardware.sram.kind != Memory::Kind::kSram) return Fail("the cache must be in SRAM");
-  if (hardware.sram_is_cache && arena != Memory::Kind::kDram)
+  if (hardware.sram_is_cache && arena != Memory::Kind::kDram) {
     return Fail("feature maps must be in SRAM or DRAM, not in flash");
+  }
   if (hardware.external.kind == Memory::Kind::kSram) {
-    if (mode.arena != mode.constants)
+    if (mode.arena != mode.constants) {
       return Fail("constants can be in SRAM only if everything else is");
+    }
     // Vela reports such constants as on-chip flash that is as fast as the SRAM.
     hardware.external.kind = Memory::Kind::kOnChipFlash;
   }
@@ -277,12 +283,14 @@ Result<Hardware> ConfigureHardware(const std::string& accelerator, const Setting
   }
   if (const std::string size = Setting(settings, "arena-cache-size"); !size.empty()) {
     hardware.sram_budget = ParseInt(size).value_or(-1);
-    if (hardware.sram_budget < 0)
+    if (hardware.sram_budget < 0) {
       return Fail("--arena-cache-size {}: expected a number of bytes", Printable(size));
+    }
   }
   const std::string goal = Lowercase(Setting(settings, "optimise", "performance"));
-  if (goal != "performance" && goal != "size")
+  if (goal != "performance" && goal != "size") {
     return Fail("--optimise {}: expected Performance or Size", Printable(goal));
+  }
   hardware.minimise_sram = goal == "size";
   return hardware;
 }

@@ -105,8 +105,9 @@ bool Flow::IsWindow(ValueId result) const {
 bool Flow::IsWrittenInPlace(ValueId part) const {
   const OpId producer = module_[part].producer;
   if (!producer.valid() || fates_[producer] != Fate::kNpu || Leaves(part) ||
-      uses_.users(part).size() != 1)
+      uses_.users(part).size() != 1) {
     return false;
+  }
   const Op& joiner = module_[uses_.users(part)[0]];
   const OpKind kind = OpView(module_, producer).kind();
   return (kind < OpKind::kReshape || kind == OpKind::kResize) && !joiner.results.empty() &&

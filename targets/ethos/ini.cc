@@ -42,8 +42,9 @@ Result<Ini::Section> Ini::Resolve(const std::string& name) const {
   std::set<std::string> visited;
   for (std::string next = name; !next.empty();) {
     const auto found = sections_.find(next);
-    if (found == sections_.end())
+    if (found == sections_.end()) {
       return Fail("[{}] inherits [{}], which does not exist", Printable(name), Printable(next));
+    }
     if (!visited.insert(next).second) return Fail("[{}] inherits itself", Printable(next));
     resolved.insert(found->second.begin(), found->second.end());
     const auto parent = found->second.find("inherit");

@@ -110,15 +110,17 @@ class Lowering {
   void WriteInPlace(const OpView& op) {
     const bool pads = op.type() == "tfl.PAD" || op.type() == "tfl.PADV2";
     if ((op.kind() != OpKind::kConcat && !pads) || flow_.is_view(op.id()) ||
-        op.op().results.empty())
+        op.op().results.empty()) {
       return;
+    }
     const ValueId result = op.op().results[0];
     const Access whole = builder_.At(result);
     for (const ValueId part : op.Inputs(pads ? "x" : "xs")) {
       const Extent extent = ExtentOf(module_[part].type.dims);
       const bool at_the_end = pads || part == op.op().operands.back().value;
-      if (extent.c != whole.extent.c && extent.c % 16 != 0 && !at_the_end)
+      if (extent.c != whole.extent.c && extent.c % 16 != 0 && !at_the_end) {
         builder_.buffer(whole).linear = true;
+      }
       if (flow_.IsWrittenInPlace(part)) builder_.Bind(part, Part(whole, extent));
     }
   }
@@ -163,8 +165,9 @@ class Lowering {
       case OpKind::kResize:
         return LowerResize(builder_, op, in, out);
       case OpKind::kTranspose:
-        if (const auto order = op.Ints("perm"); order && std::ranges::is_sorted(*order))
+        if (const auto order = op.Ints("perm"); order && std::ranges::is_sorted(*order)) {
           return Join(op.Inputs("x"), out);
+        }
         return LowerTranspose(builder_, in, out);
       case OpKind::kConcat:
         return Join(op.Inputs("xs"), out);
@@ -198,8 +201,9 @@ class Lowering {
     const ValueId weight = op.Input("weight");
     const Dims& filter = op.TypeOf(weight).dims;
     const int64_t size = Product(filter);
-    if (filter.size() != 4 || size <= 0 || size > kLargestTensor)
+    if (filter.size() != 4 || size <= 0 || size > kLargestTensor) {
       return Elementwise(op, whole_in, whole_out);
+    }
     auto [in, out] = OneImage(op, whole_in, whole_out);
     Kernel kernel = KernelOf(op, filter[1], filter[2]);
     Unit unit = Unit::kConvolution;
@@ -285,8 +289,9 @@ class Lowering {
     if (op.Input("condition").valid()) {
       // Each side is masked, and the two are merged.
       const Access mask = builder_.At(op.Input("condition"));
-      for (Access& side : inputs)
+      for (Access& side : inputs) {
         side = builder_.Elementwise(kPlain, {side, mask}, builder_.Like(out));
+      }
     }
     const auto is_broadcast = [&](const Access& access) {
       return access.extent.volume() < out.extent.volume();
@@ -303,8 +308,9 @@ class Lowering {
     const Access whole = builder_.At(x);
     for (const ValueId result : op.op().results) {
       const Access window = Part(whole, ExtentOf(module_[result].type.dims));
-      if (window.extent.c != whole.extent.c && window.extent.c % 16 != 0)
+      if (window.extent.c != whole.extent.c && window.extent.c % 16 != 0) {
         builder_.buffer(whole).linear = true;
+      }
       if (flow_.IsWindow(result)) {
         builder_.Bind(result, window);
       } else {

@@ -127,8 +127,9 @@ class Sequencer {
   // soon as it is ready.
   void PushInputs(uint32_t node) {
     const OpView op(module_, block_.ops[node]);
-    for (const uint32_t earlier : nodes_[node].before)
+    for (const uint32_t earlier : nodes_[node].before) {
       tasks_.push_back({Task::kVisit, earlier, {}});
+    }
     const bool joins = op.kind() == OpKind::kConcat && !IsHost(node);
     llvm::SmallVector<ValueId, 4> in_place;
     for (const Operand& operand : op.op().operands) {
@@ -160,8 +161,9 @@ class Sequencer {
 
   // Depth first, the last output and the last input first. Ops without results count as outputs.
   void VisitFromOutputs() {
-    for (uint32_t node = 0; node < nodes_.size(); ++node)
+    for (uint32_t node = 0; node < nodes_.size(); ++node) {
       tasks_.push_back({Task::kVisit, node, {}});
+    }
     for (const ValueId result : block_.results) {
       if (module_[result].producer.valid() && NeedsConversion(result)) {
         tasks_.push_back({Task::kChore, flow_.uses().position(module_[result].producer), result});

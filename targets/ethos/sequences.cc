@@ -62,8 +62,9 @@ Reduction Describe(const OpView& op, const Extent& extent) {
        op.Ints(op.Has("axes") ? "axes" : "axis").value_or(std::vector<int64_t>{-1})) {
     reduced[std::clamp<int64_t>(3 + (axis < 0 ? axis : axis - rank), 0, 2)] = true;
   }
-  if (!reduced[2])
+  if (!reduced[2]) {
     return {extent, {.h = reduced[0] ? extent.h : 1, .w = reduced[1] ? extent.w : 1}};
+  }
   const int64_t rows = (reduced[0] ? extent.h : 1) * (reduced[1] ? extent.w : 1);
   return {{extent.area(), extent.c, 1}, {.h = rows, .w = extent.c}, rows == 1};
 }

@@ -44,8 +44,9 @@ std::optional<Attribute> WeightSum(const Module& module, const Uses&,
 Flow MakeFlow(const Graph& graph, const Placement& placement) {
   IdMap<OpId, Fate> fates(graph.module.num_ops(), Fate::kDropped);
   for (const OpId op : graph.ops) {
-    if (placement[op] != kNoBackend)
+    if (placement[op] != kNoBackend) {
       fates[op] = RunningFate({graph.module, op}, placement[op] == kNpu);
+    }
   }
   return {graph.module, std::move(fates)};
 }
@@ -148,8 +149,9 @@ class EthosTarget : public Target {
           fmt::format("The estimate leaves out {} that Vela has already compiled.",
                       Plural(precompiled, "operator")));
     }
-    if (graph.functions.size() > 1)
+    if (graph.functions.size() > 1) {
       review.notes.emplace_back("Each subgraph counts once, however often it runs.");
+    }
     return review;
   }
 
@@ -176,8 +178,9 @@ class EthosTarget : public Target {
 };
 
 Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
-  if (!options.profiles.empty())
+  if (!options.profiles.empty()) {
     return Fail("--profile does not apply to target '{}'", options.name);
+  }
   SL_ASSIGN(Hardware hardware, ConfigureHardware(options.name, options.settings));
   const auto chosen = options.settings.find("vela-version");
   std::string version = chosen != options.settings.end() ? chosen->second : "5.1.0";

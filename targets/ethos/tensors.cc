@@ -8,8 +8,9 @@ namespace seamline::ethos {
 
 std::optional<std::vector<int16_t>> CenteredWeights(const Value& value) {
   const bool is_signed = value.type.dtype == DType::kInt8;
-  if (!value.is_constant() || (!is_signed && value.type.dtype != DType::kUint8))
+  if (!value.is_constant() || (!is_signed && value.type.dtype != DType::kUint8)) {
     return std::nullopt;
+  }
   const Result<std::string_view> bytes = value.constant->Bytes();
   if (!bytes.ok() || bytes->empty()) return std::nullopt;
   std::vector<int16_t> weights(bytes->size());

@@ -26,8 +26,9 @@ void Prune(double sparsity, std::vector<int16_t>& weights) {
   for (const int16_t weight : weights) ++counts[Magnitude(weight)];
   int64_t quota = std::llround(sparsity * static_cast<double>(weights.size()));
   int threshold = 0;
-  for (; threshold < kLargest && quota >= counts[threshold]; ++threshold)
+  for (; threshold < kLargest && quota >= counts[threshold]; ++threshold) {
     quota -= counts[threshold];
+  }
   int64_t owed = 0;
   for (int16_t& weight : weights) {
     if (Magnitude(weight) == threshold && (owed += quota) >= counts[threshold]) {
@@ -68,8 +69,9 @@ void Cluster(int clusters, bool keep_zeros, std::vector<int16_t>& weights) {
     std::vector<double> members(centres.size());
     size_t centre = 0;
     for (int value = -kLargest; value <= kLargest; ++value) {
-      while (centre + 1 < centres.size() && 2 * value > centres[centre] + centres[centre + 1])
+      while (centre + 1 < centres.size() && 2 * value > centres[centre] + centres[centre + 1]) {
         ++centre;
+      }
       nearest[value + kLargest] = centre;
       sums[centre] += static_cast<double>(value) * profile.count(value);
       members[centre] += profile.count(value);
@@ -134,8 +136,9 @@ std::string WeightChange::Name() const {
 void ChangeWeights(const WeightChange& change, int64_t depth, std::vector<int16_t>& weights) {
   if (change.two_of_four) PruneTwoOfFour(depth, weights);
   if (change.sparsity > 0) Prune(change.sparsity, weights);
-  if (change.clusters > 0)
+  if (change.clusters > 0) {
     Cluster(change.clusters, change.two_of_four || change.sparsity > 0, weights);
+  }
 }
 
 Result<WhatIf> EstimateChanges(const Flow& flow, const Hardware& hardware,
@@ -147,8 +150,9 @@ Result<WhatIf> EstimateChanges(const Flow& flow, const Hardware& hardware,
     const auto is_readable = [&](ValueId value) {
       return CenteredWeights(module[value]).has_value();
     };
-    if (flow.fate(OpId(i)) == Fate::kNpu && llvm::any_of(WeightsOf(module, OpId(i)), is_readable))
+    if (flow.fate(OpId(i)) == Fate::kNpu && llvm::any_of(WeightsOf(module, OpId(i)), is_readable)) {
       what_if.layers.emplace_back(i);
+    }
   }
   WeightProfiles original(module);
   what_if.outcomes.push_back({{}, EstimateModel(flow, hardware, original)});

@@ -32,8 +32,9 @@ Result<ethos::WeightChange> ReadPruning(const std::string& text) {
   const bool percent = text.ends_with('%');
   const double sparsity =
       ParseDouble(text.substr(0, text.size() - percent)).value_or(0) / (percent ? 100 : 1);
-  if (!(sparsity > 0 && sparsity < 1))
+  if (!(sparsity > 0 && sparsity < 1)) {
     return Fail("--prune {}: expected a share such as 0.5 or 50%, or 2:4", Printable(text));
+  }
   return ethos::WeightChange{.sparsity = sparsity};
 }
 
@@ -49,15 +50,17 @@ Result<std::vector<ethos::WeightChange>> ReadChanges(const WhatIfFlags& flags) {
   for (const std::string& text :
        defaults ? std::vector<std::string>{"32"} : SplitCommas(flags.cluster)) {
     const int64_t count = ParseInt(text).value_or(0);
-    if (count < 2 || count > 256)
+    if (count < 2 || count > 256) {
       return Fail("--cluster {}: expected a number of values from 2 to 256", Printable(text));
+    }
     counts.push_back(static_cast<int>(count));
   }
   std::vector<ethos::WeightChange> changes = prunings;
   for (const int count : counts) changes.push_back({.clusters = count});
   for (const ethos::WeightChange& pruning : prunings) {
-    for (const int count : counts)
+    for (const int count : counts) {
       changes.push_back({pruning.sparsity, pruning.two_of_four, count});
+    }
   }
   return changes;
 }
@@ -77,8 +80,9 @@ Result<Exit> WhatIf(const WhatIfFlags& flags) {
   SL_TRY(CheckOutputs(flags.output, {".json", ".csv"}, InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(const auto changes, ReadChanges(flags));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
-  if (module.format != "tflite")
+  if (module.format != "tflite") {
     return Fail("{}: what-if is for TFLite models on an Ethos-U", flags.model);
+  }
   SL_ASSIGN(const auto target, MakeOneTarget(flags.planning, module.format));
   SL_ASSIGN(const auto options, ReadTargetOptions(flags.planning, module.format));
   SL_ASSIGN(const auto hardware,

@@ -56,10 +56,12 @@ std::string WhatIfText(const WhatIfReport& report, const Style& style) {
   const ethos::WhatIf& what_if = report.what_if;
   std::string text = style.Paint(Tone::kBold, Printable(report.plan.model)) + " on " +
                      Printable(TargetText(report.plan)) + "\n";
-  for (const std::string& message : Blockers(report.plan))
+  for (const std::string& message : Blockers(report.plan)) {
     text += Wrap(Printable(message), style.width, "Blocker: ");
-  if (what_if.layers.empty())
+  }
+  if (what_if.layers.empty()) {
     return text + Wrap("Nothing to prune or cluster: " + what_if.reason + ".", style.width);
+  }
 
   const bool dram = report.hardware.external.kind == ethos::Memory::Kind::kDram;
   const Column change = {"", Align::kRight};

@@ -218,8 +218,9 @@ class SubgraphImporter {
     SL_ASSIGN(op.attributes, ReadOptions(source));
     SL_TRY(file_.Spend(Size(code.custom_name()) +
                        op.attributes.String("shared_name").value_or("").size()));
-    if (op.type == "tfl.CUSTOM")
+    if (op.type == "tfl.CUSTOM") {
       op.attributes.Set("custom_code", flatbuffers::GetString(code.custom_name()));
+    }
     if (op.type == "tfl.UNIDIRECTIONAL_SEQUENCE_LSTM") {
       op.attributes.Set("num_inputs", static_cast<int64_t>(Size(source.inputs())));
       op.attributes.Set("num_intermediates", static_cast<int64_t>(Size(source.intermediates())));
@@ -308,8 +309,9 @@ Result<Module> Import(std::string_view bytes, std::shared_ptr<const void> owner)
   module.format = "tflite";
   for (uint32_t i = 0; i < Size(file.model.metadata()); ++i) {
     const flatbuffers::String* name = file.model.metadata()->Get(i)->name();
-    if (name != nullptr && name->string_view() == "OfflineMemoryAllocation")
+    if (name != nullptr && name->string_view() == "OfflineMemoryAllocation") {
       module.attributes.Set("arena_planned", true);
+    }
   }
   const std::vector<std::string> names = FunctionNames(file.model);
   for (uint32_t index = 0; index < names.size(); ++index) {
@@ -319,8 +321,9 @@ Result<Module> Import(std::string_view bytes, std::shared_ptr<const void> owner)
         SubgraphImporter(file, *file.model.subgraphs()->Get(index), module, function).Run();
     if (!status.ok()) return status.error().In(fmt::format("subgraph {}", index));
   }
-  if (file.fixed_a_batch)
+  if (file.fixed_a_batch) {
     module.notes.emplace_back("The model's flexible batch size is taken as 1.");
+  }
   return module;
 }
 

@@ -17,8 +17,9 @@ int PrivateLink(const Command& command, const Command& next, const std::vector<B
     return -1;
   }
   for (size_t i = 0; i < next.inputs.size(); ++i) {
-    if (next.inputs[i].buffer == result.buffer && !next.inputs[i].partial)
+    if (next.inputs[i].buffer == result.buffer && !next.inputs[i].partial) {
       return static_cast<int>(i);
+    }
   }
   return -1;
 }

@@ -120,10 +120,12 @@ class Simulator {
     };
     double first = Real(channels) * std::min(IdleBusBefore(i) / copy, 1.0);
     if (channels - static_cast<int64_t>(first) / kSliceChannels * kSliceChannels <
-        kSliceChannels / 2)
+        kSliceChannels / 2) {
       first = Real(channels);
-    if (compute_bound && first < Real(channels))
+    }
+    if (compute_bound && first < Real(channels)) {
       first = std::min(first, Real(RoundUp(channels / 2, kSliceChannels)));
+    }
     first = std::min(first, most);
 
     Buffering plan = {.first_channels = channels};
@@ -274,8 +276,9 @@ class Simulator {
     std::set<int> buffers;
     ForEachNpuCommand([&](int i) {
       const WeightStream& encoded = steps_[i].weights;
-      if (weights.insert(command(i).weights).second)
+      if (weights.insert(command(i).weights).second) {
         total += encoded.weight_bytes * command(i).weight_sets;
+      }
       if (scalings.emplace(command(i).scaling, command(i).weights, command(i).table_bytes).second) {
         total += encoded.scale_bytes * command(i).weight_sets + command(i).table_bytes;
       }

@@ -70,9 +70,10 @@ class Tiler {
   // the two largest keep theirs for work that mixes them.
   bool Suits(const Extent& micro) const {
     if (!npu_.is_u85() || !command_.uses_macs()) return true;
-    if (npu_.macs > 256)
+    if (npu_.macs > 256) {
       return micro.c == kBrick || command_.weights < 0 ? micro.c == kBrick
                                                        : command_.mixes_channels();
+    }
     return (micro.c == kBrick) == (bytes_ == 1 && !command_.mixes_channels());
   }
 

@@ -44,8 +44,9 @@ double BytesPerCycle(const Accelerator& npu, const Memory& memory, Stream stream
   const int64_t latency = write ? memory.write_latency : memory.read_latency;
   if (!npu.is_u85() || in_flight == 0 || latency == 0) return memory.bytes_per_cycle;
   double window = kBusEfficiency * Real(in_flight) * Real(memory.burst_bytes);
-  if (!write)
+  if (!write) {
     window = std::min(window, 16 * Real(npu.read_buffer_words[static_cast<size_t>(stream)]));
+  }
   return std::min(memory.bytes_per_cycle, kBusEfficiency * window / Real(latency));
 }
 
@@ -197,8 +198,9 @@ double CommandTimer::MacCyclesPerBlock(const Extent& block) const {
       if (rows * columns > 0) cycles += Real(rows * columns) * SubkernelCycles(h * w, micro_blocks);
     }
   }
-  if (command_.mixes_channels())
+  if (command_.mixes_channels()) {
     cycles *= Real(CeilDiv(command_.input().extent.c, tiling_.input.c));
+  }
   return npu_.is_u85() ? cycles : cycles / Real(npu_.cores);
 }
 

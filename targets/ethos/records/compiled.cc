@@ -20,8 +20,9 @@ namespace {
 std::string AcceleratorOf(const OpView& op) {
   const Tensor* stream = op.Constant("xs");
   const Result<std::string_view> bytes = stream != nullptr ? stream->Bytes() : Error();
-  if (!bytes.ok() || bytes->size() < 12 || !bytes->starts_with("COP1") || (*bytes)[4] != 1)
+  if (!bytes.ok() || bytes->size() < 12 || !bytes->starts_with("COP1") || (*bytes)[4] != 1) {
     return "";
+  }
   uint32_t config = 0;
   std::memcpy(&config, bytes->data() + 8, sizeof config);
   const uint32_t product = config >> 28;
@@ -38,8 +39,9 @@ std::string Fingerprint(const Module& module, llvm::ArrayRef<ValueId> values) {
   std::string text;
   for (const ValueId value : values) {
     const Type& type = module[value].type;
-    if (type.kind == TypeKind::kTensor)
+    if (type.kind == TypeKind::kTensor) {
       text += fmt::format("{}x{} ", DTypeName(type.dtype), type.elements().value_or(-1));
+    }
   }
   return text;
 }
@@ -78,8 +80,9 @@ Status MarkSurvivors(const Module& compiled, const Block& block, const Block& so
       return true;
     });
   }
-  if (!left.empty())
+  if (!left.empty()) {
     return AnotherModel(compiled[left[0]].type.base(), ResultName(compiled, left[0]));
+  }
   return {};
 }
 

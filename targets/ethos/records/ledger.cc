@@ -55,8 +55,9 @@ Ledger::Ledger(const Module& module) : module_(&module), entries_(module.num_ops
       const Op& op = module[ops[index]];
       by_type_[TypeKey(op.type.base())].push_back(ops[index]);
       for (const ValueId result : op.results) by_result_[module[result].name].push_back(ops[index]);
-      if (op.results.empty())
+      if (op.results.empty()) {
         by_result_[fmt::format("placeholder-for-{}-OFM", index)].push_back(ops[index]);
+      }
     }
   }
   by_result_.erase("");
@@ -92,8 +93,9 @@ OpId Ledger::Behind(OpId op, std::string_view type) const {
     }
     for (auto operand = view.op().operands.rbegin(); operand != view.op().operands.rend();
          ++operand) {
-      if (const OpId producer = module()[operand->value].producer; producer.valid())
+      if (const OpId producer = module()[operand->value].producer; producer.valid()) {
         queue.push_back(producer);
+      }
     }
   }
   return found;

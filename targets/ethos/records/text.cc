@@ -58,8 +58,9 @@ std::optional<Row> ParseRow(StringRef line, char separator, const Layout& layout
   if (layout.has_device && cells[2] != "CPU" && cells[2] != "NPU") return std::nullopt;
   const bool quoted = line.size() > 1 && line.front() == '"' && line.back() == '"';
   std::string name = (quoted ? line.drop_front().drop_back() : line.rtrim()).str();
-  for (size_t at = 0; quoted && (at = name.find("\"\"", at)) != std::string::npos; ++at)
+  for (size_t at = 0; quoted && (at = name.find("\"\"", at)) != std::string::npos; ++at) {
     name.erase(at, 1);
+  }
   return Row{cells[0].str(),
              cells[1].str(),
              layout.has_device && cells[2] == "CPU" ? Device::kCpu : Device::kNpu,
@@ -104,17 +105,20 @@ Status EnterRows(const std::vector<Row>& rows, Ledger& ledger) {
   const bool any_matched = llvm::any_of(ops, [](OpId op) { return op.valid(); });
   for (size_t i = rows.size(); i-- > 1;) {
     if (!ops[i - 1].valid() && rows[i - 1].type == rows[i].type &&
-        rows[i - 1].device == Device::kNpu)
+        rows[i - 1].device == Device::kNpu) {
       ops[i - 1] = ops[i];
+    }
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!ops[i].valid() && i > 0 && rows[i].type == rows[i - 1].type &&
-        rows[i].device == Device::kNpu)
+        rows[i].device == Device::kNpu) {
       ops[i] = ops[i - 1];
+    }
     if (!ops[i].valid()) {
       const bool plausible = rows[i].type == "None" || !ledger.OfType(rows[i].type).empty();
-      if (rows[i].device == Device::kCpu || !any_matched || !plausible)
+      if (rows[i].device == Device::kCpu || !any_matched || !plausible) {
         return AnotherModel(rows[i].type, rows[i].name);
+      }
       continue;
     }
     Ledger::Entry& entry = ledger[ops[i]];
@@ -142,8 +146,9 @@ class PrintoutReader {
     while (!text.empty()) {
       const auto [line, rest] = text.split('\n');
       text = rest;
-      if (line.contains("Compilation failed"))
+      if (line.contains("Compilation failed")) {
         return Fail("Vela rejected the model: {}", Printable(line.trim().str()));
+      }
       SL_TRY(ReadWarning(line, rest.split('\n').first));
       ReadTable(line);
       ReadSummary(line);
@@ -152,15 +157,17 @@ class PrintoutReader {
     for (const Row& row : rows_) {
       // The printed table cuts long types short.
       constexpr size_t kTypeWidth = 20;
-      if (row.type != "None" && row.type.size() < kTypeWidth && ledger_.OfType(row.type).empty())
+      if (row.type != "None" && row.type.size() < kTypeWidth && ledger_.OfType(row.type).empty()) {
         return AnotherModel(row.type, row.name);
+      }
     }
     // Every fallback has a warning, except those of --ignore-ops, which only the count gives away.
     const bool whole = cpu_count_ ? *cpu_count_ <= warnings_ : !rows_.empty();
     Record record = ledger_.Finish(whole ? std::optional(Device::kNpu) : std::nullopt);
-    if (!whole)
+    if (!whole) {
       record.notes.emplace_back(
           "The printout does not account for every CPU operator, so it is silent on the others.");
+    }
     if (!rows_.empty() && ledger_.module().num_functions() == 1 && !figures_.contains("cycles")) {
       record.figures.push_back(TotalCycles(rows_));
     }
@@ -238,15 +245,17 @@ class PrintoutReader {
     }
     for (const auto& [type, reasons] : unnamed_) {
       const std::vector<OpId>& same = ledger_.OfType(type);
-      if (same.empty() && type != "None" && !type.starts_with("RELU"))
+      if (same.empty() && type != "None" && !type.starts_with("RELU")) {
         return AnotherModel(type, kUnnamed);
+      }
       if (same.empty()) warnings_ -= std::ssize(reasons);
       for (const OpId op : same) {
         Ledger::Entry& entry = ledger_[op];
         if (same.size() == reasons.size()) entry.device = Device::kCpu;
         entry.unknown = !entry.device;
-        if (entry.message.empty() && reasons.front() == reasons.back())
+        if (entry.message.empty() && reasons.front() == reasons.back()) {
           entry.message = reasons.front();
+        }
       }
     }
     return {};

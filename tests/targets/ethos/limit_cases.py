@@ -71,6 +71,9 @@ def weighted(rng):
     yield ly.conv(fm(1, 4, 4, 4), 8, (5, 5), (4, 4))
     yield ly.conv(fm(1, 8, 8, 4), 8, (4, 4), (4, 4))
     yield ly.conv(x(), 8, groups=2)
+    per_channel = ly.conv(fm(1, 4, 4, 4), 8, activation="RELU")
+    per_channel.outputs[0].scale, per_channel.outputs[0].axis = [0.1] * 8, 3
+    yield per_channel
     yield ly.conv(x(), 8, dilations=(3, 3))
     yield ly.depthwise(x(), multiplier=2)
     yield ly.conv(x(), 8, w=ly.weights([8, 3, 3, 4], "int16"))

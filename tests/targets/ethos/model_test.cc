@@ -19,8 +19,9 @@ namespace {
 std::vector<int16_t> RandomWeights(size_t count) {
   std::mt19937 random(1);
   std::vector<int16_t> weights(count);
-  for (int16_t& weight : weights)
+  for (int16_t& weight : weights) {
     weight = static_cast<int16_t>(static_cast<int>(random() % 128 + random() % 128) - 127);
+  }
   return weights;
 }
 

@@ -150,7 +150,7 @@ class Writer:
 
 
 def build(*subgraphs, trailing=0):
-    """The bytes of a model. With `trailing`, the constants follow the flatbuffer from that offset."""
+    """The bytes of a model. With `trailing`, constants follow the flatbuffer at that offset."""
     writer = Writer(trailing)
     graphs = [writer.subgraph(ops) for ops in subgraphs]
     offsets = np.cumsum([trailing] + [len(data) for data in writer.buffers]).tolist()
