@@ -128,8 +128,6 @@ class FuseIntoConvs {
         !IsPerChannel(op, conv.InputType("W"))) {
       return false;
     }
-    // ONNX Runtime renames a convolution for the batch norm that ends a graph, and for no other op.
-    if (uses_.is_returned(result) && op.type() != "onnx.BatchNormalization") return false;
     ForgetWeights(producer, op.type());
     module_[editor_.Resolve(input)].name = module_[result].name;
     editor_.Inherit(producer, id);

@@ -105,6 +105,7 @@ Status PartitionAsOnnxRuntime(PlanState& state) {
 
   const int partitions = RecordDecisions(provider, state.outer);
   state.notes.push_back(DescribePartitions(provider));
+  if (const auto note = ort::DescribeOpenShapes(provider.graph())) state.notes.push_back(*note);
   const std::string& chip = state.info().caveat;
   state.caveat = "inferred: no record exists of ONNX Runtime on any chip";
   if (!chip.empty()) state.caveat += "; " + chip;

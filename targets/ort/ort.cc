@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/strings.h"
 #include "targets/ort/waves.h"
 
 namespace seamline::ort {
@@ -97,6 +98,13 @@ class ProviderTarget : public Target {
     return order;
   }
 
+  Result<Review> Assess(const Graph& graph, const Placement& /*placement*/,
+                        const std::vector<std::vector<OpId>>& /*segments*/) const override {
+    Review review;
+    if (const auto note = DescribeOpenShapes(graph)) review.notes.push_back(*note);
+    return review;
+  }
+
  private:
   Settings settings_;
 };
@@ -122,6 +130,27 @@ Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings) {
   auto target = std::make_unique<ProviderTarget>(settings);
   SL_TRY(target->rules().AddEmbedded("targets/ort/rules/"));
   return std::unique_ptr<Target>(std::move(target));
+}
+
+std::optional<std::string> DescribeOpenShapes(const Graph& graph) {
+  constexpr size_t kMostListed = 4;
+  std::vector<std::string> flags;
+  for (const FunctionId function : graph.functions) {
+    for (const FlexibleInput& input : graph.module[function].flexible_inputs) {
+      const Value& value = graph.module[input.value];
+      if (!value.type.ranked || value.type.is_static() || flags.size() > kMostListed) continue;
+      Dims example = value.type.dims;
+      std::ranges::replace(example, kUnknownDim, 1);
+      flags.push_back(flags.size() < kMostListed
+                          ? fmt::format("--shape {}={}", value.name, FormatDims(example))
+                          : "...");
+    }
+  }
+  if (flags.empty()) return std::nullopt;
+  return fmt::format(
+      "Some input sizes are dynamic, so costs are unknown and the provider refuses more. To plan "
+      "the model with its sizes fixed, give them, as in {}",
+      Join(flags, " "));
 }
 
 }  // namespace seamline::ort

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "ir/result.h"
@@ -17,5 +19,8 @@ inline constexpr std::string_view kRuntimeName = "ONNX Runtime 1.32";
 TargetFamily OrtFamily();
 
 Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings);
+
+// A note that names the inputs whose sizes are open and the flags that bind them, if there are any.
+std::optional<std::string> DescribeOpenShapes(const Graph& graph);
 
 }  // namespace seamline::ort

@@ -1,0 +1,124 @@
+"""ONNX models on targets that speak MIL: Apple chips through ONNX Runtime, and bnns directly."""
+
+import warnings
+
+import pytest
+
+from tests.support.onnx_models import save
+
+NETWORK = """g (float[1,128,64,64] x) => (y) {
+  c1 = Conv<pads = [1, 1, 1, 1]>(x, w, b)
+  r1 = Relu(c1)
+  side = Conv<pads = [1, 1, 1, 1]>(r1, w, b)
+  kept = Abs(r1)
+  c2 = Conv<pads = [1, 1, 1, 1]>(kept, w, b)
+  y = Add(c2, side)
+}"""
+WEIGHTS = {"w": [128, 128, 3, 3], "b": [128]}
+
+
+def column(plan, key):
+    return {op["output"]: op[key] for op in plan["ops"]}
+
+
+@pytest.fixture
+def network(tmp_path):
+    return save(tmp_path, NETWORK, weights=WEIGHTS)
+
+
+@pytest.mark.parametrize("flag", ["--ort-precision=fp16", "--ort-format=neuralnetwork"])
+def test_each_partition_is_placed_on_its_own(seamline, network, flag):
+    plan = seamline.json("plan", network, "--target=m4", flag)
+    assert [(s["device"], s.get("partition")) for s in plan["segments"]] == [
+        ("ane", 0),
+        ("cpu", None),
+        ("ane", 1),
+    ]
+    assert [name for name, on in column(plan, "device").items() if on == "cpu"] == ["kept"]
+    assert column(plan, "supported")["kept"] == ["cpu"]
+    assert {reason["rule"] for reason in column(plan, "reasons")["kept"]} == {"ort_no_builder"}
+    assert "inferred: no record exists" in seamline.text("plan", network, flag)
+
+
+def test_an_fp32_program_stays_off_the_ane_and_says_why(seamline, network):
+    plan = seamline.json("plan", network)
+    assert all("ane" not in devices for devices in column(plan, "supported").values())
+    assert any("--ort-precision fp16" in note for note in plan["notes"])
+
+
+def test_a_float16_file_needs_no_flag(seamline, tmp_path):
+    text = "g (float16[1,128,64,64] x, float16[128,128,3,3] w) => (y) { y = Conv(x, w) }"
+    plan = seamline.json("plan", save(tmp_path, text))
+    assert not any("fp32" in note for note in plan["notes"])
+    assert "gpu" in column(plan, "supported")["y"]
+
+
+def test_devices_switch_inside_a_partition(seamline, network):
+    plan = seamline.json("plan", network, "--ort-precision=fp16", "--deny=Relu")
+    first = [s["device"] for s in plan["segments"] if s.get("partition") == 0]
+    assert "ane" in first
+    assert column(plan, "device")["r1"] != "ane"
+
+
+@pytest.mark.parametrize("strategy", ["runtime", "greedy", "fastest"])
+def test_no_strategy_overrules_the_provider(seamline, network, strategy):
+    plan = seamline.json("plan", network, "--ort-precision=fp16", "--strategy", strategy)
+    assert column(plan, "device")["kept"] == "cpu"
+
+
+def test_an_op_without_a_lowering_is_unknown(seamline, tmp_path):
+    text = "g (float[1,4,8,8] x) => (y) { y = ReduceSum<noop_with_empty_axes = 1>(x) }"
+    (op,) = seamline.json("plan", save(tmp_path, text))["ops"]
+    assert {reason["evidence"] for reason in op["reasons"]} == {"unknown"}
+
+
+def test_explain_sees_both_levels(seamline, network):
+    assert "kept by ONNX Runtime" in seamline.text("explain", network, "kept")
+    assert "ANE" in seamline.text("explain", network, "c1", "--ort-precision=fp16")
+
+
+def test_bnns_takes_the_lowered_ops(seamline, network):
+    devices = column(seamline.json("plan", network, "--target=bnns"), "device")
+    assert [name for name, on in devices.items() if on == "bnns"] == ["c1", "r1", "side", "c2"]
+
+
+@pytest.mark.parametrize(
+    "flags", [["--target=bnns"], ["--ort-subgraphs=on", "--ort-precision=fp16"]]
+)
+def test_the_corpus_plans(seamline, corpus, flags):
+    for path in sorted((corpus / "models/onnx").glob("*.onnx")):
+        counted = sum(seamline.json("inspect", path)["op_counts"].values())
+        if not path.name.startswith("light_") or "--target=bnns" not in flags:
+            assert len(seamline.json("plan", path, *flags)["ops"]) == counted, path.name
+
+
+def torch_networks(torch):
+    nn = torch.nn
+    cnn = nn.Sequential(
+        *(nn.Conv2d(3, 64, 3, padding=1), nn.BatchNorm2d(64), nn.ReLU6(), nn.MaxPool2d(2)),
+        *(nn.Conv2d(64, 128, 3, padding=1), nn.SiLU(), nn.Upsample(scale_factor=2)),
+        *(nn.Conv2d(128, 128, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(128, 10)),
+    )
+    encoder = nn.Sequential(nn.TransformerEncoderLayer(128, 4, activation="gelu", batch_first=True))
+    return {
+        "cnn": (cnn, torch.zeros(1, 3, 128, 128)),
+        "transformer": (encoder, torch.zeros(1, 64, 128)),
+        "lstm": (nn.LSTM(16, 32, 2, batch_first=True), torch.zeros(1, 10, 16)),
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"), [("cnn", {"Flatten"}), ("transformer", set()), ("lstm", {"LSTM"})]
+)
+def test_fresh_pytorch_exports(seamline, tmp_path, name, kept):
+    torch = pytest.importorskip("torch")
+    network, example = torch_networks(torch)[name]
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        torch.onnx.export(network.eval(), (example,), tmp_path / "m.onnx", opset_version=17)
+    ops = seamline.json("plan", tmp_path / "m.onnx", "--ort-precision=fp16")["ops"]
+    reasons = [(op["op"], reason) for op in ops for reason in op["reasons"]]
+    assert all(op["cost"] is not None for op in ops if op["device"])
+    assert [kind for kind, reason in reasons if reason["evidence"] == "unknown"] == []
+    refused = {k for k, r in reasons if r["rule"].startswith("ort_") and "trivial" not in r["rule"]}
+    assert refused == kept
