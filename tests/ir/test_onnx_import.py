@@ -219,3 +219,12 @@ def test_damaged_files_never_crash(seamline, tmp_path):
         damaged[rng.randrange(len(whole))] = rng.randrange(256)
         path.write_bytes(damaged)
         seamline.run("plan", path, "--target", "bare", status=(0, 2))
+
+
+def test_counts_the_ops_that_an_independent_reader_counts(seamline, corpus):
+    counts = json.loads((corpus / "models/op-counts.json").read_text())
+    models = {name: real for name, real in counts.items() if name.startswith("onnx/")}
+    assert models
+    for name, real in models.items():
+        expected = {op.replace("::", "."): count for op, count in real.items()}
+        assert seamline.json("inspect", corpus / "models" / name)["op_counts"] == expected, name

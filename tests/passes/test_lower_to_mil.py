@@ -108,7 +108,10 @@ NEAREST = 'Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = 
         ("ConvTranspose<strides = [2, 2], pads = [1, 1, 1, 1]>(x, w)", ["mil.conv_transpose("]),
         ("MaxPool<kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1>(x)", ["mil.max_pool("]),
         ("AveragePool<kernel_shape = [2, 2]>(x)", ["exclude_padding_from_average: true"]),
-        ("BatchNormalization(x, v, v2, v3, v4)", ["mean: %v3, variance: %v4, gamma: %v, beta: %v2"]),
+        (
+            "BatchNormalization(x, v, v2, v3, v4)",
+            ["mean: %v3, variance: %v4, gamma: %v, beta: %v2"],
+        ),
         ("InstanceNormalization(x, v, v2)", ["mil.instance_norm(x: %x, gamma: %v, beta: %v2"]),
         ("LayerNormalization<axis = -2>(x, plane)", ["mil.layer_norm(x: %x, axes: [2, 3], gamma"]),
         ("GroupNormalization<num_groups = 2>(x, v, v2)", ["[1, 2, 2, 64]", "mil.layer_norm("]),

@@ -224,7 +224,8 @@ def test_each_limit_gives_its_reason(seamline, tmp_path, inputs, op, in_program,
         assert ours["device"] == ("cpu" if rule else "coreml")
 
 
-QDQ = """g (int8[1,4,8,8] q) => (y) <float s = {0.5}, int8 z = {0}, int8[1,4,1,1] k = {1, 2, 3, 4}> {
+QDQ = """g (int8[1,4,8,8] q) => (y)
+  <float s = {0.5}, int8 z = {0}, int8[1,4,1,1] k = {1, 2, 3, 4}> {
   dw = DequantizeLinear(k, s, z)
   dx = DequantizeLinear(q, s, z)
   first = Relu(dx)
