@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Unicode.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
