@@ -38,6 +38,17 @@ bool IsFoldable(const OpView& op) {
   });
 }
 
+// Evaluation trusts the operands to fit together, and to give the declared types.
+bool IsWellTyped(const OpView& op) {
+  if (op.info()->infer == nullptr) return false;
+  const Result<Types> types = op.info()->infer(op);
+  if (!types.ok() || types->size() < op.op().results.size()) return false;
+  for (size_t i = 0; i < op.op().results.size(); ++i) {
+    if (!Refine((*types)[i], op.ResultType(i))) return false;
+  }
+  return true;
+}
+
 bool FitsResults(const OpView& op, const std::vector<Tensor>& tensors) {
   if (tensors.size() != op.op().results.size()) return false;
   for (size_t i = 0; i < tensors.size(); ++i) {
@@ -56,8 +67,7 @@ Result<int> FoldConstants(Module& module, FunctionId function, const PlanOptions
   int count = 0;
   for (const OpId id : module.Walk(module[function].body)) {
     const OpView op(module, id, &folded);
-    // Evaluation trusts the operands to fit together.
-    if (!IsFoldable(op) || op.info()->infer == nullptr || !op.info()->infer(op).ok()) continue;
+    if (!IsFoldable(op) || !IsWellTyped(op)) continue;
     Result<std::vector<Tensor>> tensors = op.info()->evaluate(op);
     if (!tensors.ok() || !FitsResults(op, *tensors)) {
       for (const Operand& operand : op.op().operands) {

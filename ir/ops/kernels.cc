@@ -18,9 +18,10 @@ constexpr int64_t kOutside = -1;
 bool IsWhole(DType dtype) { return IsInteger(dtype) || dtype == DType::kBool; }
 
 Result<size_t> Count(llvm::ArrayRef<int64_t> dims) {
-  constexpr int64_t kMost = int64_t{1} << 31;
   const int64_t count = Product(dims);
-  if (count < 0 || count > kMost || llvm::any_of(dims, [](int64_t dim) { return dim > kMost; })) {
+  // Axes are walked even if another is empty, and an empty tensor can claim any size for free.
+  const int64_t most = int64_t{1} << (count == 0 ? 16 : 31);
+  if (count < 0 || count > most || llvm::any_of(dims, [&](int64_t dim) { return dim > most; })) {
     return Fail("cannot compute a constant of shape {}", FormatDims(dims));
   }
   return static_cast<size_t>(count);
@@ -264,9 +265,11 @@ Result<Tensor> TransposeTensor(const Tensor& x, llvm::ArrayRef<int64_t> perm) {
 }
 
 Result<Tensor> SliceTensor(const Tensor& x, llvm::ArrayRef<SliceRange> ranges) {
+  Dims dims;
+  for (const SliceRange& range : ranges) dims.push_back(range.count);
+  SL_TRY(Count(dims));
   Lists coordinates;
   for (const SliceRange& range : ranges) {
-    SL_TRY(Count({range.count}));
     coordinates.push_back(Steps(range.count, range.start, range.step));
   }
   return TakeGrid(x, coordinates);

@@ -97,6 +97,15 @@ TEST(FoldConstants, LeavesEffectsAndHugeResults) {
   EXPECT_THAT(Ok(Output(module).constant->Ints()), ElementsAre(6));
 }
 
+TEST(FoldConstants, LeavesAnOpWhoseDeclaredTypeIsWrong) {
+  const Module module = After(FoldConstants, R"(func main() {
+    const %m: fp32[1,2] = [1.0, 2.0]
+    %y: fp32[9,9] = mil.matmul(%m, %m, transpose_y: true)
+    %none: fp32[0,2000000000] = mil.slice_by_size(%m, [0, 0], [0, 2000000000])
+    return %y })");
+  EXPECT_EQ(OpTypes(module), "matmul slice_by_size");
+}
+
 TEST(Folding, SaysWhenWeightsAreMissing) {
   constexpr std::string_view kModel = R"(func main(%x: fp32[1,2,4,4]) {
     const %w: fp32[2,2,1,1]

@@ -105,6 +105,14 @@ def test_random_graphs_keep_their_results(seamline, tmp_path, build, passes, rem
     assert all(gone[name] >= count for name, count in removed.items()), gone
 
 
+def test_a_real_model_keeps_its_results(seamline, corpus, tmp_path):
+    model, path = corpus / "models/mlpackage/silero_vad.mlpackage", tmp_path / "m.slir"
+    seamline.run("opt", model, "--target=bnns", "--no-outline", "-o", path)
+    before = read(model)
+    inputs = random_inputs(before)
+    assert_close(run(read(path), inputs), run(before, inputs), 1e-2)
+
+
 @pytest.fixture
 def scaled_by_input(tmp_path):
     path = tmp_path / "m.slir"

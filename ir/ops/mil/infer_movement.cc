@@ -225,8 +225,9 @@ Result<Types> InferSplit(const OpView& op) {
   if (op.Has("split_sizes")) {
     sizes = op.Partial("split_sizes").value_or(PartialInts(op.op().results.size()));
   } else {
-    const int64_t count = op.Int("num_splits").value_or(op.op().results.size());
-    if (count < 1 || count > std::max<int64_t>(OpView::kMaxParamElements, op.op().results.size())) {
+    const auto results = static_cast<int64_t>(op.op().results.size());
+    const int64_t count = op.Int("num_splits").value_or(results);
+    if (count < 1 || count > std::max(OpView::kMaxParamElements, results)) {
       return Fail("cannot split into {} parts", count);
     }
     SL_ASSIGN(const int64_t size, DivideDim(axis ? DimAt(x, *axis) : kUnknownDim, count));
