@@ -72,7 +72,7 @@ int64_t SwitchesWithout(const Plan& plan, llvm::function_ref<bool(int32_t)> excu
     }
     last = &segment;
   }
-  return std::min(switches, std::ssize(plan.switches));
+  return std::min<int64_t>(switches, std::ssize(plan.switches));
 }
 
 std::string Percent(double share) { return fmt::format("{:.4g}%", share * 100); }

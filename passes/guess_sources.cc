@@ -1,18 +1,21 @@
-// An op that reads a named weight belongs to the weight's module. Any other lies between such ops,
-// and belongs to the module that holds both neighbours:
+// An op that reads a named weight belongs to the weight's module. Any other belongs to the module
+// that holds the named ops which feed it. Where flows from different modules meet, as at a residual
+// add, it belongs to the one that holds its neighbours on both sides:
 //
-//   linear (attn.k_proj) -> matmul -> softmax -> matmul -> linear (attn.out_proj)
-//                           `------- attn ----------'
+//   linear (attn.q) -.
+//   linear (attn.k) -+-> matmul -> softmax -> ... -> linear (attn.out) -> add -> norm (norm2)
+//                        `-------- attn -------'                         block
 #include "passes/guess_sources.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
+#include <initializer_list>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace seamline {
@@ -34,15 +37,26 @@ bool IsDecoration(StringRef word) {
   return llvm::is_contained(kWords, word);
 }
 
-// Words that begin the name of a module, and seldom hold other modules.
-bool OpensName(StringRef word) {
-  static constexpr const char* kWords[] = {"layer", "self", "cross", "linear",    "norm",
-                                           "ln",    "c",    "feed",  "pointwise", "depthwise"};
-  return llvm::is_contained(kWords, word);
+bool IsOneOf(StringRef word, std::initializer_list<StringRef> words) {
+  return llvm::is_contained(words, word);
+}
+
+// Pairs of words that are nearly always one name: "self_attn", "layer_norm", "ln_1", "q_proj".
+bool IsOneName(StringRef last, StringRef next) {
+  if (last == "self") return next.startswith("att");
+  if (last == "layer") return !IsNumber(next);
+  return IsOneOf(last, {"cross", "linear", "norm", "ln", "c", "feed", "pointwise", "depthwise"}) ||
+         (IsOneOf(next, {"norm", "layernorm"}) && IsOneOf(last, {"post", "pre", "input", "final", "attention"}));
+}
+
+// Words that are, by custom, the whole name of a module that holds others.
+bool HoldsModules(StringRef word) {
+  return IsOneOf(word, {"model", "encoder", "decoder", "transformer", "backbone", "embeddings", "attention", "attn",
+                        "mlp", "ffn", "intermediate", "output", "pooler", "self"});
 }
 
 // Core ML turns the dots of a path into underscores, which names hold too. A dot is put back
-// around numbers, and wherever paths part ways.
+// around numbers, wherever paths part ways, and after the customary names of containers.
 class DotRestorer {
  public:
   void Add(StringRef owner) {
@@ -56,10 +70,10 @@ class DotRestorer {
     std::string path = owner.str();
     if (owner.contains('.')) return path;
     ForEachJoint(owner, [&](size_t at, StringRef last, StringRef next) {
-      // Paths that part after "attn_linear" are of the modules "linear_q" and "linear_k".
-      const bool parts = Forks(owner.take_front(at)) ||
-                         (OpensName(next) && Forks(owner.take_front(at + 1 + next.size())));
-      if ((parts && !OpensName(last)) || IsNumber(last) || IsNumber(next)) path[at] = '.';
+      // In "self_attn_layer_norm" the container's name only qualifies the norm.
+      const bool qualifies = owner.substr(at + 1) == "layer_norm" && last == "attn";
+      const bool ends = Forks(owner.take_front(at)) || HoldsModules(last) || IsNumber(next);
+      if (IsNumber(last) || (ends && !qualifies && !IsOneName(last, next))) path[at] = '.';
     });
     return path;
   }
@@ -138,6 +152,42 @@ StringRef Between(StringRef before, StringRef after) {
   return before.take_front(left[kept - 1].end() - before.begin());
 }
 
+StringRef Parent(StringRef module) { return module.rsplit('.').first; }
+
+// PyTorch's MultiheadAttention applies both its projections itself, without calling a module.
+void MergeProjections(Plan& plan) {
+  llvm::StringSet<> attentions;
+  for (PlanOp& op : plan.ops) {
+    StringRef module = op.source.str();
+    if (module.consume_back(".in_proj")) {
+      attentions.insert(module);
+    } else if (!module.consume_back(".out_proj") || !attentions.contains(module)) {
+      continue;
+    }
+    op.source = Symbol(module);
+  }
+}
+
+// For each op, whether the named ops that feed it lie in different modules. An input of the model
+// that has the op's own type counts as another module: it is the start of a residual path.
+std::vector<bool> FindMeetings(const Plan& plan, const std::vector<Symbol>& named, const std::vector<int32_t>& above) {
+  std::vector<bool> meets(plan.ops.size());
+  for (size_t i = 0; i < plan.ops.size(); ++i) {
+    const PlanOp& op = plan.ops[i];
+    if (!named[i].empty() || above[i] == kNoIndex) continue;
+    for (const int32_t input : op.inputs) {
+      const PlanTensor& tensor = plan.tensors[input];
+      if (tensor.is_weight) continue;
+      const int32_t from = tensor.producer == kNoIndex ? kNoIndex : above[tensor.producer];
+      const bool foreign =
+          from == kNoIndex ? !op.outputs.empty() && tensor.type == plan.tensors[op.outputs[0]].type
+                           : meets[tensor.producer] || Parent(named[from].str()) != Parent(named[above[i]].str());
+      if (foreign) meets[i] = true;
+    }
+  }
+  return meets;
+}
+
 }  // namespace
 
 std::string_view WeightOwner(std::string_view weight) {
@@ -148,7 +198,7 @@ std::string_view WeightOwner(std::string_view weight) {
     rest = rest.take_front(at);
     if (word == "weight" || word == "bias" || word == "gamma" || word == "beta" ||
         ((word == "mean" || word == "var") && rest.endswith("running"))) {
-      if (rest.consume_back("running") || rest.consume_back("in_proj")) rest = rest.rtrim("._");
+      if (rest.consume_back("running")) rest = rest.rtrim("._");
       return rest;
     }
     if (!IsDecoration(word)) break;
@@ -176,19 +226,18 @@ void GuessSources(Plan& plan) {
       if (producer != kNoIndex) below[producer] = std::min(below[producer], below[i]);
     }
   }
-  std::pair<int32_t, int32_t> last = {kNoIndex, count};
-  Symbol between;
+  const std::vector<bool> meets = FindMeetings(plan, named, above);
   for (int32_t i = 0; i < count; ++i) {
-    if (named[i].empty() && last != std::pair(above[i], below[i])) {
-      last = {above[i], below[i]};
-      const StringRef before = above[i] != kNoIndex ? named[above[i]].str() : "";
-      const StringRef after = below[i] != count ? named[below[i]].str() : "";
-      between = Symbol(before.empty() ? after.rsplit('.').first : Between(before, after));
-    }
+    const StringRef before = above[i] != kNoIndex ? named[above[i]].str() : "";
+    const StringRef after = below[i] != count ? named[below[i]].str() : "";
     PlanOp& op = plan.ops[i];
-    op.source = named[i].empty() ? between : named[i];
+    op.source = named[i];
+    if (op.source.empty()) {
+      op.source = Symbol(meets[i] ? Between(before, after) : Parent(before.empty() ? after : before));
+    }
     op.source_is_guess = !op.source.empty();
   }
+  MergeProjections(plan);
 }
 
 }  // namespace seamline

@@ -186,7 +186,6 @@ TEST(Check, FailsOnBlockersAndUnknownOpsThatTheBaselineHasToo) {
 
 TEST(GuessSources, FindsTheOwnerOfAWeight) {
   EXPECT_EQ(WeightOwner("layers_8_fc1_weight_to_fp16_palettized"), "layers_8_fc1");
-  EXPECT_EQ(WeightOwner("attn_in_proj_bias"), "attn");
   EXPECT_EQ(WeightOwner("bn1.running_var"), "bn1");
   for (const char* generated :
        {"const_12_to_fp16", "linear_0_bias_0_to_fp16", "op_9", "weight", ""}) {
@@ -194,18 +193,33 @@ TEST(GuessSources, FindsTheOwnerOfAWeight) {
   }
 }
 
-TEST(GuessSources, PutsAnOpInTheModuleThatHoldsItsNeighbours) {
+std::vector<std::string_view> Sources(const Plan& plan) {
   std::vector<std::string_view> sources;
-  for (const PlanOp& op :
-       Export("fc:p_layers_0_self_attn_q_proj softmax fc:p_layers_0_self_attn_out_proj add "
-              "fc:p_layers_0_fc add fc:p_layers_1_fc")
-           .ops) {
-    sources.push_back(op.source.str());
-    EXPECT_TRUE(op.source_is_guess);
-  }
-  EXPECT_THAT(sources, ElementsAre("layers.0.self_attn.q_proj", "layers.0.self_attn",
-                                   "layers.0.self_attn.out_proj", "layers.0", "layers.0.fc",
-                                   "layers.0", "layers.1.fc"));
+  sources.reserve(plan.ops.size());
+  for (const PlanOp& op : plan.ops) sources.push_back(op.source.str());
+  return sources;
+}
+
+TEST(GuessSources, PutsAResidualAddInItsBlock) {
+  const Plan plan = PlanOnBare(Ir(R"(func main(%x: fp16[4]) {
+  const %p_layers_0_self_attn_q_proj_weight: fp16[4,4]
+  const %p_layers_0_self_attn_o_proj_weight: fp16[4,4]
+  const %p_layers_1_ln_1_weight: fp16[4]
+  %q: fp16[4] = t.fc(x: %x, w: %p_layers_0_self_attn_q_proj_weight)
+  %s: fp16[4] = t.softmax(x: %q)
+  %o: fp16[4] = t.fc(x: %s, w: %p_layers_0_self_attn_o_proj_weight)
+  %r: fp16[4] = t.add(x: %x, y: %o)
+  %y: fp16[4] = t.norm(x: %r, w: %p_layers_1_ln_1_weight)
+  return %y
+})"));
+  EXPECT_THAT(Sources(plan), ElementsAre("layers.0.self_attn.q_proj", "layers.0.self_attn",
+                                         "layers.0.self_attn.o_proj", "layers.0", "layers.1.ln_1"));
+  EXPECT_TRUE(plan.ops[1].source_is_guess);
+}
+
+TEST(GuessSources, KnowsMultiheadAttention) {
+  EXPECT_THAT(Sources(Export("fc:attn_in_proj softmax fc:attn_out_proj fc:head")),
+              ElementsAre("attn", "attn", "attn", "head"));
 }
 
 }  // namespace

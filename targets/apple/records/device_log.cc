@@ -1,6 +1,8 @@
 // Logs with one line per op and no names:
 //   ... operation ios17.conv, device <MLNeuralEngineComputeDevice: 0x6000>, cost 0.5662%
 //   ... Operation: conv, Device Usage: <MLCPUComputeDevice: 0x6000>, Estimated Cost: 0.0057
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <cmath>
@@ -64,8 +66,12 @@ Result<Record> ReadLines(llvm::StringRef text, const Layout& layout) {
 
 Result<std::optional<Record>> ReadDeviceLog(const RecordSource& source) {
   if (source.text.find("ComputeDevice") == std::string_view::npos) return std::nullopt;
+  // A log that was copied from a web page has no-break spaces.
+  llvm::SmallVector<llvm::StringRef, 1> pieces;
+  llvm::StringRef(source.text).split(pieces, "\xc2\xa0");
+  const std::string text = llvm::join(pieces, " ");
   for (const Layout& layout : kLayouts) {
-    SL_ASSIGN(Record record, ReadLines(source.text, layout));
+    SL_ASSIGN(Record record, ReadLines(text, layout));
     if (record.ops.empty()) continue;
     Tidy(record);
     return record;

@@ -49,7 +49,7 @@ void MakeCostsShares(std::vector<RecordedOp>& ops) {
 Result<std::optional<Device>> ReadDevice(std::string_view word) {
   std::string letters;
   for (const char c : word) {
-    if (llvm::isAlnum(c)) letters += llvm::toLower(c);
+    if (llvm::isAlnum(c) || !llvm::isASCII(c)) letters += llvm::toLower(c);
   }
   const llvm::StringRef plain = letters;
   if (plain.contains("neuralengine") || plain == "ane" || plain == "ne") return Device::kAne;

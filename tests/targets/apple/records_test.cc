@@ -164,6 +164,10 @@ TEST(Records, ReadsWhatWindowsAndShellsSave) {
   }
 }
 
+TEST(Records, ReadsALogCopiedFromAWebPage) {
+  EXPECT_EQ(Summary(Ok(Read("operation\u00a0mul,\u00a0device <MLCPUComputeDevice>, cost 100%"))), "mul  cpu  1.0");
+}
+
 TEST(Records, ReadsHowTheRunWasMade) {
   const Record xcode = SampleRecord("xcode");
   EXPECT_EQ(xcode.chip, "iphone15-pro");
@@ -191,6 +195,7 @@ TEST(Records, NamesWhatIsWrong) {
   EXPECT_THAT(error("hello"), HasSubstr("not a recorded placement"));
   EXPECT_THAT(error(R"({"ops": [{"op": "a", "dev)"), HasSubstr("truncated"));
   EXPECT_THAT(error("note\n{\"ops\": x}"), HasSubstr("line 2, column 9"));
+  EXPECT_THAT(error(R"([{"op": "a", "device": "ＣＰＵ"}])"), HasSubstr("is not a device"));
   EXPECT_THAT(error(R"({"a": 1})"), HasSubstr("no list of ops"));
   EXPECT_THAT(error(R"({"schema": 2, "ops": []})"), HasSubstr("schema 2"));
   EXPECT_THAT(error(R"([{"op": "a", "device": "tpu"}])"),
