@@ -46,13 +46,15 @@ bool IsOneName(StringRef last, StringRef next) {
   if (last == "self") return next.startswith("att");
   if (last == "layer") return !IsNumber(next);
   return IsOneOf(last, {"cross", "linear", "norm", "ln", "c", "feed", "pointwise", "depthwise"}) ||
-         (IsOneOf(next, {"norm", "layernorm"}) && IsOneOf(last, {"post", "pre", "input", "final", "attention"}));
+         (IsOneOf(next, {"norm", "layernorm"}) &&
+          IsOneOf(last, {"post", "pre", "input", "final", "attention"}));
 }
 
 // Words that are, by custom, the whole name of a module that holds others.
 bool HoldsModules(StringRef word) {
-  return IsOneOf(word, {"model", "encoder", "decoder", "transformer", "backbone", "embeddings", "attention", "attn",
-                        "mlp", "ffn", "intermediate", "output", "pooler", "self"});
+  return IsOneOf(
+      word, {"model", "encoder", "decoder", "transformer", "backbone", "embeddings", "attention",
+             "attn", "mlp", "ffn", "intermediate", "output", "pooler", "self"});
 }
 
 // Core ML turns the dots of a path into underscores, which names hold too. A dot is put back
@@ -170,7 +172,8 @@ void MergeProjections(Plan& plan) {
 
 // For each op, whether the named ops that feed it lie in different modules. An input of the model
 // that has the op's own type counts as another module: it is the start of a residual path.
-std::vector<bool> FindMeetings(const Plan& plan, const std::vector<Symbol>& named, const std::vector<int32_t>& above) {
+std::vector<bool> FindMeetings(const Plan& plan, const std::vector<Symbol>& named,
+                               const std::vector<int32_t>& above) {
   std::vector<bool> meets(plan.ops.size());
   for (size_t i = 0; i < plan.ops.size(); ++i) {
     const PlanOp& op = plan.ops[i];
@@ -181,7 +184,8 @@ std::vector<bool> FindMeetings(const Plan& plan, const std::vector<Symbol>& name
       const int32_t from = tensor.producer == kNoIndex ? kNoIndex : above[tensor.producer];
       const bool foreign =
           from == kNoIndex ? !op.outputs.empty() && tensor.type == plan.tensors[op.outputs[0]].type
-                           : meets[tensor.producer] || Parent(named[from].str()) != Parent(named[above[i]].str());
+                           : meets[tensor.producer] ||
+                                 Parent(named[from].str()) != Parent(named[above[i]].str());
       if (foreign) meets[i] = true;
     }
   }
@@ -233,7 +237,8 @@ void GuessSources(Plan& plan) {
     PlanOp& op = plan.ops[i];
     op.source = named[i];
     if (op.source.empty()) {
-      op.source = Symbol(meets[i] ? Between(before, after) : Parent(before.empty() ? after : before));
+      op.source =
+          Symbol(meets[i] ? Between(before, after) : Parent(before.empty() ? after : before));
     }
     op.source_is_guess = !op.source.empty();
   }

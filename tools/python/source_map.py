@@ -43,7 +43,8 @@ class _ModulePaths:
 
         def merit(path: list[str]) -> tuple[bool, int, int]:
             owns = any(weight.startswith("_".join(path) + "_") for weight in weights)
-            return owns, -len(path), len(os.path.commonprefix([path, self._previous]))
+            shared = sum(a == b for a, b in zip(path, self._previous, strict=False))
+            return owns, -len(path), shared
 
         paths = filter(holds_scope, self._by_last_name[scope[-1]])
         self._previous = max(paths, key=merit, default=scope)

@@ -165,7 +165,8 @@ TEST(Records, ReadsWhatWindowsAndShellsSave) {
 }
 
 TEST(Records, ReadsALogCopiedFromAWebPage) {
-  EXPECT_EQ(Summary(Ok(Read("operation\u00a0mul,\u00a0device <MLCPUComputeDevice>, cost 100%"))), "mul  cpu  1.0");
+  EXPECT_EQ(Summary(Ok(Read("operation\u00a0mul,\u00a0device <MLCPUComputeDevice>, cost 100%"))),
+            "mul  cpu  1.0");
 }
 
 TEST(Records, ReadsHowTheRunWasMade) {
