@@ -1,5 +1,6 @@
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
 #include <string>
@@ -20,6 +21,7 @@ class Outliner {
       : state_(state), source_(state.module()), uses_(state.graph().uses), module_(source_) {}
 
   Result<Module> OutlineAll() {
+    for (const FunctionId id : source_.functions()) taken_.insert(source_[id].name.str());
     IdMap<OpId, const CompositeMatch*> composite_of(source_.num_ops());
     for (const CompositeMatch& composite : state_.composites) {
       for (const OpId op : composite.ops) composite_of[op] = &composite;
@@ -82,8 +84,8 @@ class Outliner {
   OpId Outline(size_t region, const std::vector<OpId>& ops, const CompositeMatch* composite) {
     const Run& run = state_.segments[state_.regions[region].segment];
     const std::string device(DeviceName(state_.regions[region].device));
-    const std::string name =
-        fmt::format("{}_{}_{}", source_[run.function].name.str(), device, region);
+    std::string name = fmt::format("{}_{}_{}", source_[run.function].name.str(), device, region);
+    while (taken_.contains(name)) name += '_';
     Function& function = module_[module_.AddFunction(name)];
     function.attributes.Set("device", device);
     if (composite != nullptr && !state_.merged)
@@ -148,6 +150,7 @@ class Outliner {
   const Module& source_;
   const Uses& uses_;
   Module module_;
+  llvm::StringSet<> taken_;  // a model that was outlined before has such names already
   llvm::DenseMap<uint32_t, OpId> call_of_;  // by region, until it is placed in its block
 };
 

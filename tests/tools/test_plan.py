@@ -129,7 +129,10 @@ def test_opt_writes_text_that_plans_the_same(seamline, example, tmp_path):
     report = seamline.json("opt", example, "--passes", "merge-regions", "-o", out)
     assert (report["before"]["regions"], report["after"]["regions"]) == (41, 7)
     assert out.read_text().count("@device") == 7
-    assert seamline.json("plan", out)["totals"] == seamline.json("plan", example)["totals"]
+    again = tmp_path / "again.slir"
+    seamline.run("opt", out, "--merge-regions", "-o", again)
+    for text in (out, again):
+        assert seamline.json("plan", text)["totals"] == seamline.json("plan", example)["totals"]
 
 
 def test_opt_prints_the_ir_after_a_pass(seamline, tiny):
