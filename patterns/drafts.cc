@@ -232,6 +232,23 @@ Datum DraftCopy(Evaluator& evaluator, llvm::ArrayRef<Symbol> labels,
   return Draft(evaluator, std::move(op)).Build(labels.drop_front(), arguments.drop_front(), like);
 }
 
+Datum DraftWithInputs(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
+  const Datum inputs = arguments[1];
+  if (!arguments[0].is_op()) return evaluator.Mismatch("an op to copy", arguments[0]);
+  if (!inputs.is_list()) return evaluator.Mismatch("a list of tensors", inputs);
+  const llvm::SmallVector<Operand, 8> operands = evaluator.OrderedOperands(arguments[0].op());
+  if (inputs.size() != operands.size()) {
+    return evaluator.Fault(fmt::format("the op has {} inputs, not {}", operands.size(), inputs.size()));
+  }
+  llvm::SmallVector<Symbol, 8> labels(1);
+  Data values = {arguments[0]};
+  for (size_t i = 0; i < operands.size(); ++i) {
+    labels.push_back(operands[i].name);
+    values.push_back(inputs[i]);
+  }
+  return DraftCopy(evaluator, labels, values);
+}
+
 Datum DraftConstant(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
   std::optional<Literal> literal = ReadLiteral(evaluator, arguments[0]);
   const std::optional<DType> dtype = ReadDType(evaluator, arguments[1]);

@@ -21,6 +21,10 @@ Datum DraftOp(Evaluator& evaluator, Symbol type, llvm::ArrayRef<Symbol> labels,
 // copy(op, name: value, ...)
 Datum DraftCopy(Evaluator& evaluator, llvm::ArrayRef<Symbol> labels,
                 llvm::ArrayRef<Datum> arguments);
+// with_inputs(op, tensors)
+Datum DraftWithInputs(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments);
+// folded(tensor), in fold_draft.cc
+Datum FoldDraft(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments);
 // tensor(values, dtype, shape)
 Datum DraftConstant(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments);
 // typed(tensor, dtype, shape)

@@ -19,6 +19,7 @@ void Evaluator::Restart() {
   fault_.clear();
   current_ = nullptr;
   fuel_ = kFuel;
+  looked_around_ = false;
 }
 
 Datum Evaluator::Fault(std::string_view cause) {

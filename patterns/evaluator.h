@@ -70,6 +70,10 @@ class Evaluator {
     return (fuel_ >= 0 && depth_ <= kMaxDepth) || Exhausted();
   }
 
+  // Whether anything since Restart has read more than the signature of its op.
+  bool looked_around() const { return looked_around_; }
+  void LookAround() { looked_around_ = true; }
+
   // Coercions (operators.cc). A constant tensor gives its content; anything else stays as it is.
   Datum Scalar(Datum value);    // also unwraps a list of one
   Datum Sequence(Datum value);  // also wraps a scalar constant
@@ -88,6 +92,7 @@ class Evaluator {
   Datum MemberOf(Datum object, Member member, Symbol name);
   Datum Parameter(OpId op, Symbol name);
   // In positional order, without those that are absent.
+  llvm::SmallVector<Operand, 8> OrderedOperands(OpId op) const;
   Data Inputs(OpId op) const;
   Datum Content(Datum value);
   bool IsInput(ValueId value) const;
@@ -138,6 +143,7 @@ class Evaluator {
   std::string fault_;
   int64_t fuel_ = kFuel;
   int depth_ = 0;
+  bool looked_around_ = false;
 };
 
 // kParameter for a name that is no member.

@@ -250,6 +250,8 @@ const std::vector<Callable>& BuiltinFunctions() {
       {"str", 1, 1, ToString},
       {"starts_with", 2, 2, StartsWith},
       {"tensor", 2, 3, DraftConstant, true},
+      {"folded", 1, 1, FoldDraft, true},
+      {"with_inputs", 2, 2, DraftWithInputs, true},
       {"typed", 2, 3, RetypeDraft, true},
   };
   return functions;

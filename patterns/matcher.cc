@@ -195,6 +195,7 @@ bool Matcher::MatchLiteral(const Pattern& pattern, Datum subject) {
 bool Matcher::MatchOp(const Pattern& pattern, Datum subject, Next next) {
   const OpId op = ProducerOf(subject);
   if (!op.valid() || !pattern.types.Has(module_[op].type)) return Expected(pattern, subject);
+  if (subject.is_tensor()) evaluator_.LookAround();
   ops_.push_back(op);
   if (pattern.children.empty()) return next();
   if (MatchFrom({&pattern, Datum::Of(op), false}, 0, next)) return true;
@@ -218,6 +219,7 @@ bool Matcher::MatchList(const Pattern& pattern, Datum subject, Next next) {
 
 bool Matcher::MatchResult(const Pattern& pattern, Datum subject, Next next) {
   const OpId op = ProducerOf(subject);
+  evaluator_.LookAround();
   const auto index = static_cast<size_t>(pattern.literal.integer());
   if (!op.valid() || index >= module_[op].results.size()) return Expected(pattern, subject);
   if (subject.is_tensor() && module_[op].results[index] != subject.tensor()) {
@@ -302,6 +304,7 @@ Data Matcher::OperandsFrom(const Cursor& cursor, size_t index) {
 //        \    /
 //        child
 bool Matcher::MatchDominator(const Pattern& pattern, OpId child, Next next) {
+  evaluator_.LookAround();
   const Uses& uses = evaluator_.uses();
   // By position, then by value for the inputs, which come before every op.
   std::map<std::pair<int64_t, uint32_t>, ValueId> frontier;

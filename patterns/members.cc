@@ -4,18 +4,21 @@
 
 #include "ir/ops/op_view.h"
 #include "patterns/evaluator.h"
+#include "patterns/signature.h"
 
 namespace seamline::rules {
 namespace {
 
 // In the order of Member.
+// clang-format off
 constexpr auto kMemberNames = std::to_array<std::string_view>({
-    "",          "type",     "dialect",      "kind",     "inputs",      "outputs",
-    "out",       "blocks",   "dtype",        "bits",     "is_float",    "is_int",
-    "is_signed", "shape",    "rank",         "size",     "bytes",       "is_static",
-    "is_const",  "is_input", "is_output",    "is_state", "value",       "values",
-    "producer",  "users",    "is_quantized", "scales",   "zero_points", "quantized_axis",
+    "",
+    "type", "dialect", "kind", "inputs", "outputs", "out", "blocks", "origin",
+    "dtype", "bits", "is_float", "is_int", "is_signed", "shape", "rank", "size", "bytes", "is_static",
+    "is_const", "is_input", "is_output", "is_state", "value", "values", "producer", "users",
+    "is_quantized", "scales", "zero_points", "quantized_axis",
 });
+// clang-format on
 static_assert(kMemberNames.size() == static_cast<size_t>(Member::kQuantizedAxis) + 1);
 
 // Larger constants are unknown to rules, which would hold eight bytes per element.
@@ -95,6 +98,9 @@ Datum Evaluator::OpMember(OpId id, Member member, Symbol name) {
       return List(ToData(op.results));
     case Member::kOut:
       return op.results.empty() ? Datum::None() : Datum::Of(op.results[0]);
+    case Member::kOrigin:
+      LookAround();
+      return Datum::String((op.origins.empty() ? op.type : module_[op.origins[0]].type).base());
     case Member::kBlocks:
       return Datum::Int(static_cast<int64_t>(op.blocks.size()));
     default:
@@ -105,6 +111,7 @@ Datum Evaluator::OpMember(OpId id, Member member, Symbol name) {
 Datum Evaluator::TensorMember(ValueId id, Member member, Symbol name) {
   const Value& value = module_[id];
   const Type& type = value.type;
+  if (member >= Member::kProducer || member == Member::kIsOutput) LookAround();
   if (member >= Member::kDType && member <= Member::kIsSigned) {
     return ElementTypeMember(type.dtype, member);
   }
@@ -173,23 +180,29 @@ Datum Evaluator::Parameter(OpId id, Symbol name) {
   return implied ? arena_.Own(*implied) : Datum::None();
 }
 
-Data Evaluator::Inputs(OpId id) const {
+llvm::SmallVector<Operand, 8> Evaluator::OrderedOperands(OpId id) const {
   const Op& op = module_[id];
   const OpInfo* info = FindOpInfo(op.type);
   const llvm::ArrayRef<Param> params =
       info != nullptr ? llvm::makeArrayRef(info->params) : llvm::ArrayRef<Param>();
-  Data inputs;
+  llvm::SmallVector<Operand, 8> inputs;
   for (const Param& param : params) {
     for (const Operand& operand : op.operands) {
-      if (operand.name == param.name) inputs.push_back(Datum::Of(operand.value));
+      if (operand.name == param.name) inputs.push_back(operand);
     }
   }
   if (inputs.size() == op.operands.size()) return inputs;
   for (const Operand& operand : op.operands) {
     if (llvm::none_of(params, [&](const Param& param) { return param.name == operand.name; })) {
-      inputs.push_back(Datum::Of(operand.value));
+      inputs.push_back(operand);
     }
   }
+  return inputs;
+}
+
+Data Evaluator::Inputs(OpId id) const {
+  Data inputs;
+  for (const Operand& operand : OrderedOperands(id)) inputs.push_back(Datum::Of(operand.value));
   return inputs;
 }
 
@@ -197,6 +210,7 @@ Data Evaluator::Inputs(OpId id) const {
 Datum Evaluator::Elements(ValueId id) {
   const Tensor* tensor = module_[id].constant.get();
   if (tensor == nullptr) return Datum::Unknown();
+  if (!IsInSignature(*tensor)) LookAround();
   const auto [entry, is_new] = elements_.try_emplace(id.index, Datum::Unknown());
   const int64_t count = tensor->type().elements().value_or(kMaxElements + 1);
   if (!is_new || count > kMaxElements) return entry->second;

@@ -102,6 +102,7 @@ bool Evaluator::Flatten(Datum value, Data& leaves) {
 
 std::string Evaluator::Format(Datum value) {
   constexpr size_t kMostShown = 16;
+  if (value.is_op()) LookAround();  // at its name
   if (value.is_tensor()) {
     const Value& tensor = module_[value.tensor()];
     const bool small = tensor.is_constant() && tensor.constant->in_memory() &&

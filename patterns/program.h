@@ -80,7 +80,7 @@ enum class Operator : uint8_t {
 
 enum class Member : uint8_t {
   kParameter,
-  kType, kDialect, kKind, kInputs, kOutputs, kOut, kBlocks,  // of an op
+  kType, kDialect, kKind, kInputs, kOutputs, kOut, kBlocks, kOrigin,  // of an op
   kDType, kBits, kIsFloat, kIsInt, kIsSigned, kShape, kRank, kSize, kBytes, kIsStatic,
   kIsConst, kIsInput, kIsOutput, kIsState, kValue, kValues, kProducer, kUsers,
   kIsQuantized, kScales, kZeroPoints, kQuantizedAxis,

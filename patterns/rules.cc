@@ -35,11 +35,14 @@ Status AddText(Library& library, std::string_view text, std::string_view file, b
 }
 
 Datum CallNative(const NativeFunction& function, Evaluator& evaluator, llvm::ArrayRef<Datum> data) {
+  evaluator.LookAround();
   llvm::SmallVector<NativeArgument, 2> arguments(data.size());
   for (size_t i = 0; i < data.size(); ++i) {
     if (data[i].is_op()) {
       arguments[i].op = data[i].op();
     } else if (data[i].is_tensor()) {
+      // `uses` knows nothing of a draft.
+      if (evaluator.IsDraft(data[i].tensor())) return Datum::Unknown();
       arguments[i].tensor = data[i].tensor();
     } else {
       arguments[i].value = ToAttribute(evaluator, data[i]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ir/strings.h"
+#include "patterns/signature.h"
 
 namespace seamline::rules {
 namespace {
@@ -97,6 +98,22 @@ Refusal Runner::Word(const Rule& rule) {
   words.recipe = text(body.recipe);
   if (!evaluator_.fault().empty()) KeepFault(rule);
   return words;
+}
+
+Outcome OutcomeCache::Run(const Rule& rule, uint32_t position, OpId op) {
+  constexpr size_t kMostRows = 8192;
+  if (op != op_) {
+    op_ = op;
+    row_ = nullptr;
+    if (rows_.size() == kMostRows) rows_.clear();
+    if (WriteSignature(runner_.evaluator().module(), op, signature_)) {
+      row_ = &rows_.try_emplace(signature_, rules_).first->second;
+    }
+  }
+  if (row_ != nullptr && (*row_)[position]) return *(*row_)[position];
+  const Outcome outcome = runner_.Run(rule, op);
+  if (row_ != nullptr && !runner_.evaluator().looked_around()) (*row_)[position] = outcome;
+  return outcome;
 }
 
 llvm::ArrayRef<uint32_t> RuleIndex::For(Symbol type) {

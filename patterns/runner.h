@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringMap.h>
 
 #include <cstdint>
 #include <map>
@@ -58,6 +59,25 @@ class Runner {
   std::map<std::string, Attribute> parameters_;
   const Step* violated_ = nullptr;
   std::optional<Error> fault_;
+};
+
+// Runs the rules of one list, and remembers each outcome that follows from an op's signature alone.
+class OutcomeCache {
+ public:
+  OutcomeCache(Runner& runner, size_t rules) : runner_(runner), rules_(rules) {}
+
+  // `position` is the rule's in the list. The runner may not have run, and so has no words for it.
+  Outcome Run(const Rule& rule, uint32_t position, OpId op);
+
+ private:
+  using Row = std::vector<std::optional<Outcome>>;
+
+  Runner& runner_;
+  size_t rules_;
+  llvm::StringMap<Row> rows_;  // by signature
+  std::string signature_;
+  OpId op_;
+  Row* row_ = nullptr;  // of `op_`, if it has one
 };
 
 // Finds the rules whose root can be of a given type, in time that does not grow with the others.

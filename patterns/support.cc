@@ -12,33 +12,52 @@ namespace seamline {
 using rules::Outcome;
 using rules::Rule;
 
+namespace {
+
+// The latest layer first, and in each layer the refusals before the supports.
+std::vector<const Rule*> InOrderOfAuthority(const RuleSet& rules) {
+  std::vector<const Rule*> all = RulesOfKind(rules.impl(), RuleKind::kSupport, RuleKind::kRefuse);
+  std::ranges::stable_sort(all, {}, [](const Rule* rule) {
+    return std::pair(-rule->unit->layer, rule->info.kind == RuleKind::kSupport);
+  });
+  return all;
+}
+
+}  // namespace
+
 struct SupportChecker::Impl {
   struct Decision {
     Verdict verdict = Verdict::kUnknown;
-    const Rule* rule = nullptr;  // it ran last, if it had to run at all
+    const Rule* rule = nullptr;
   };
 
+  Impl(const RuleSet& rules, const Module& module, const Uses& uses)
+      : module(module), runner(module, uses), index(InOrderOfAuthority(rules)), cache(runner, index.rules().size()) {}
+
   Decision Decide(OpId op, size_t place);
+  Refusal Word(const Rule& rule, OpId op) {
+    runner.Run(rule, op);
+    return runner.Word(rule);
+  }
 
   const Module& module;
   rules::Runner runner;
-  // Per place: the latest layer first, and in each layer the refusals before the supports.
-  std::vector<rules::RuleIndex> indexes;
+  rules::RuleIndex index;
+  rules::OutcomeCache cache;
+  std::vector<llvm::BitVector> applies;  // by place, then rule
 };
 
 SupportChecker::Impl::Decision SupportChecker::Impl::Decide(OpId op, size_t place) {
-  rules::RuleIndex& index = indexes[place];
   bool undecided = false;
   for (const uint32_t position : index.For(module[op].type)) {
+    if (!applies[place][position]) continue;
     const Rule& rule = *index.rules()[position];
-    if (rule.info.kind == RuleKind::kSupport) {
-      if (!rule.info.conditional || runner.Run(rule, op) == Outcome::kHolds) {
-        return {undecided ? Verdict::kUndecided : Verdict::kSupported, &rule};
-      }
-    } else {
-      const Outcome outcome = runner.Run(rule, op);
+    const Outcome outcome = rule.info.conditional ? cache.Run(rule, position, op) : Outcome::kHolds;
+    if (rule.info.kind != RuleKind::kSupport) {
       if (Objects(rule, outcome)) return {Verdict::kRefused, &rule};
       undecided = undecided || outcome == Outcome::kUndecided;
+    } else if (outcome == Outcome::kHolds) {
+      return {undecided ? Verdict::kUndecided : Verdict::kSupported, &rule};
     }
   }
   return {};
@@ -46,15 +65,10 @@ SupportChecker::Impl::Decision SupportChecker::Impl::Decide(OpId op, size_t plac
 
 SupportChecker::SupportChecker(const RuleSet& rules, std::vector<Place> places,
                                const Module& module, const Uses& uses)
-    : impl_(new Impl{module, rules::Runner(module, uses), {}}) {
-  std::vector<const Rule*> all = RulesOfKind(rules.impl(), RuleKind::kSupport, RuleKind::kRefuse);
-  std::ranges::stable_sort(all, {}, [](const Rule* rule) {
-    return std::pair(-rule->unit->layer, rule->info.kind == RuleKind::kSupport);
-  });
+    : impl_(std::make_unique<Impl>(rules, module, uses)) {
   for (const Place& place : places) {
-    std::vector<const Rule*> here = all;
-    std::erase_if(here, [&](const Rule* rule) { return !rule->AppliesTo(place); });
-    impl_->indexes.emplace_back(std::move(here));
+    llvm::BitVector& applies = impl_->applies.emplace_back();
+    for (const Rule* rule : impl_->index.rules()) applies.push_back(rule->AppliesTo(place));
   }
 }
 
@@ -62,15 +76,14 @@ SupportChecker::~SupportChecker() = default;
 
 Verdict SupportChecker::Check(OpId op, size_t place, Refusal* why) {
   const auto [verdict, rule] = impl_->Decide(op, place);
-  if (verdict == Verdict::kRefused && why != nullptr) *why = impl_->runner.Word(*rule);
+  if (verdict == Verdict::kRefused && why != nullptr) *why = impl_->Word(*rule, op);
   return verdict;
 }
 
 Refusal SupportChecker::AcceptingRule(OpId op, size_t place) {
   const auto [verdict, rule] = impl_->Decide(op, place);
   if (verdict == Verdict::kRefused || verdict == Verdict::kUnknown) return {};
-  impl_->runner.Run(*rule, op);
-  Refusal words = impl_->runner.Word(*rule);
+  Refusal words = impl_->Word(*rule, op);
   if (rule->body.say == nullptr) words.message = "supported";
   return words;
 }
@@ -81,12 +94,14 @@ Result<std::vector<Finding>> FindFindings(const RuleSet& rules, const Module& mo
                                           const Uses& uses, const std::vector<OpId>& ops) {
   rules::RuleIndex index(RulesOfKind(rules.impl(), RuleKind::kBlocker, RuleKind::kAdvice));
   rules::Runner runner(module, uses);
+  rules::OutcomeCache cache(runner, index.rules().size());
   std::vector<Finding> findings;
   std::map<std::pair<uint32_t, std::string>, size_t> seen;
   for (const OpId op : ops) {
     for (const uint32_t position : index.For(module[op].type)) {
       const Rule& rule = *index.rules()[position];
-      if (!Objects(rule, runner.Run(rule, op))) continue;
+      if (!Objects(rule, cache.Run(rule, position, op))) continue;
+      runner.Run(rule, op);
       Refusal about = runner.Word(rule);
       const auto [entry, is_new] = seen.try_emplace({position, about.message}, findings.size());
       if (is_new) {

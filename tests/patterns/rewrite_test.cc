@@ -89,6 +89,29 @@ TEST(Rewrite, CopiesAnOpAndReplacesSeveralResults) {
   EXPECT_THAT(PrintTextIr(module, TextDetail::kBrief), HasSubstr("return %b, %a"));
 }
 
+TEST(Rewrite, FoldsOpsOnConstants) {
+  const std::string_view rule = R"(rewrite r {
+    match sub(x, w @ const)  into mil.add(x, folded(mil.mul(w, -1))) })";
+  const auto rewritten_weight = [&](int64_t size, bool has_values) {
+    Module module = Ir(fmt::format(R"(func main(%x: fp16[{0}]) {{
+      const %w: fp16[{0}]
+      %out: fp16[{0}] = mil.sub(%x, %w)
+      return %out }})", size));
+    Value& weight = module[OpView(module, OpId(0)).Input("y")];
+    if (has_values) {
+      weight.constant = std::make_shared<Tensor>(Tensor::FromDoubles(weight.type, std::vector<double>(size, 2)));
+    }
+    Ok(Rewrite(rule, module));
+    EXPECT_EQ(OpTypes(module), "add");
+    return *OpView(module, OpNamed(module, "out")).Constant("y");
+  };
+  EXPECT_THAT(Ok(rewritten_weight(2, true).Doubles()), testing::ElementsAre(-2, -2));
+  const Tensor large = rewritten_weight(5000, true);
+  EXPECT_FALSE(large.in_memory());
+  EXPECT_EQ(Ok(large.Doubles()), std::vector<double>(5000, -2));
+  EXPECT_FALSE(rewritten_weight(2, false).Doubles().ok());
+}
+
 TEST(Rewrite, DoesNotApplyOnUnknownsOrAnotherType) {
   Module module = Chain();
   EXPECT_EQ(Ok(Rewrite("rewrite r { match exp(x) into mil.add(x, x.value) }", module)), 0);

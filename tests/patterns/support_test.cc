@@ -1,3 +1,4 @@
+#include <array>
 #include <string>
 
 #include "tests/patterns/rules_testing.h"
@@ -110,6 +111,38 @@ TEST_F(Support, ListsRulesWithTheChipFilledIn) {
   EXPECT_FALSE(list[1].inactive);
   EXPECT_TRUE(list[4].inactive);
   EXPECT_EQ(Check("sin"), Verdict::kUnknown);
+}
+
+// Each pair of ops differs in the one thing that its condition asks about.
+TEST(SupportOfLikeOps, RemembersOnlyWhatTheyShare) {
+  const Module module = Ir(R"(func main(%x: fp16[20], %y: fp16[20]) {
+    const %ones: fp16[20] = [1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1,1]
+    const %twos: fp16[20] = [2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2,2]
+    %same: fp16[20] = mil.add(%x, %x)
+    %apart: fp16[20] = mil.add(%x, %y)
+    %by_one: fp16[20] = mil.mul(%x, %ones)
+    %by_two: fp16[20] = mil.mul(%x, %twos)
+    %of_one: fp16[20] = mil.relu(%by_one)
+    %of_two: fp16[20] = mil.relu(%by_two)
+    %first: fp16[20] = mil.softmax(%x, axis: 0)
+    %last: fp16[20] = mil.softmax(%x, axis: -1)
+    return %of_one })");
+  const Uses uses(module);
+  const std::array<std::string, 3> cases[] = {
+      {"add(a, a)", "same", "apart"},
+      {"mul(_, 1)", "by_one", "by_two"},
+      {"softmax(axis: 0)", "first", "last"},
+      {"relu(mul(_, 1))", "of_one", "of_two"},
+      {"relu(a) where a.producer.y[0] == 1", "of_one", "of_two"},
+      {"relu where op.out.is_output", "of_one", "of_two"},
+      {"mul where op.out.users[0].out.is_output", "by_one", "by_two"},
+  };
+  for (const auto& [match, yes, no] : cases) {
+    const RuleSet rules = Rules("support s { match " + match + " }");
+    SupportChecker checker(rules, {{"npu", "npu"}}, module, uses);
+    EXPECT_EQ(checker.Check(OpNamed(module, yes), 0), Verdict::kSupported) << match;
+    EXPECT_EQ(checker.Check(OpNamed(module, no), 0), Verdict::kUnknown) << match;
+  }
 }
 
 TEST_F(Support, GroupsFindingsByRuleAndMessage) {
