@@ -9,6 +9,7 @@
 #include "passes/canonicalise.h"
 #include "passes/lower_to_mil.h"
 #include "passes/ort_optimize.h"
+#include "passes/model_fixes.h"
 #include "passes/stages.h"
 
 namespace seamline {
@@ -27,6 +28,10 @@ constexpr PassInfo kPasses[] = {
     {"ort-optimize", "Fold and fuse ONNX ops as ONNX Runtime does first", OrtOptimize},
     {"lower-to-mil", "Replace ONNX ops by MIL ops", LowerToMil},
     {"rewrite", "Apply the rewrites in --rules files; rewrite=NAME applies one"},
+    {"freeze-shapes", "As bind-shapes, and the inputs then take no other shape", FreezeShapes},
+    {"half-interface", "Make fp16 the inputs and outputs that are cast from and to fp32", HalveInterface},
+    {"group-by-device", "Reorder ops so that those the accelerator refuses sit together", nullptr,
+     GroupByDevice, Stage::kPlaced},
     {"merge-composite", "Group the ops that composites match", nullptr, MergeComposite},
     {"annotate-target", "Give each op its backends", nullptr, AnnotateTarget, Stage::kModel,
      Stage::kAnnotated},
@@ -93,7 +98,25 @@ Status CheckPassName(std::string_view name) {
   return {};
 }
 
+// The first pass says whether there is anything to do; the others tidy up after it.
+Result<int> PassManager::ApplyInTurn(const std::vector<std::string>& names) {
+  int matches = 0;
+  for (const std::string& name : names) {
+    SL_ASSIGN(const PassInfo* pass, FindPass(name));
+    SL_TRY(Reach(pass->needs));
+    SL_ASSIGN(const int changed, Apply(*pass, ""));
+    if (matches == 0) matches = changed;
+    if (matches == 0) break;
+  }
+  return matches;
+}
+
 Result<int> PassManager::Apply(const PassInfo& pass, std::string_view argument) {
+  if (!argument.empty()) {
+    for (const RuleInfo& rule : state_.target().rules().List()) {
+      if (rule.name == argument && !rule.pass.empty()) return ApplyInTurn(Split(rule.pass, ','));
+    }
+  }
   if (pass.analysis != nullptr) {
     if (pass.reaches == Stage::kAnnotated) AdoptOrphans(state_);
     SL_ASSIGN(const int matches, pass.analysis(state_));

@@ -49,6 +49,7 @@ class PassManager {
 
  private:
   Result<int> Apply(const PassInfo& pass, std::string_view argument);
+  Result<int> ApplyInTurn(const std::vector<std::string>& names);
 
   PlanState& state_;
   Observer observer_;

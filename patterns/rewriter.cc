@@ -193,9 +193,26 @@ Attribute ParseParameter(const std::string& text) {
   return text;
 }
 
+// Against all rewrites, since one set of values serves a whole pipeline.
+Status CheckParameter(llvm::ArrayRef<const Rule*> rules, const std::string& name, const std::string& text) {
+  std::vector<std::string> names;
+  for (const Rule* rule : rules) {
+    for (const RuleInfo::Parameter& parameter : rule->info.parameters) {
+      names.push_back(parameter.name);
+      if (parameter.name == name && ParseDouble(parameter.default_value) && !ParseDouble(text)) {
+        return Fail("{} takes a number, not {}", name, Quote(text));
+      }
+    }
+  }
+  if (llvm::is_contained(names, name)) return {};
+  return Fail("no rewrite has a parameter '{}'{}", name, DidYouMean(name, names));
+}
+
 Result<std::vector<const Rule*>> Choose(const Library& library, const RewriteOptions& options) {
   std::vector<const Rule*> rules = RulesOfKind(library, RuleKind::kRewrite, RuleKind::kRewrite);
+  for (const auto& [name, text] : options.params) SL_TRY(CheckParameter(rules, name, text));
   std::vector<std::string> names;
+  names.reserve(rules.size());
   for (const Rule* rule : rules) names.push_back(rule->info.name);
   for (const std::string& name : options.names) {
     if (!llvm::is_contained(names, name))

@@ -8,6 +8,7 @@
 #include "targets/apple/model_limits.h"
 #include "targets/apple/os.h"
 #include "targets/apple/profile_rules.h"
+#include "targets/apple/rewrites/rewrites.h"
 
 namespace seamline {
 namespace apple {
@@ -115,7 +116,7 @@ Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, const std::vector<Pro
   // Shared definitions come first, by the order of the paths.
   SL_TRY(target->rules().AddEmbedded("targets/apple/rules/common/"));
   if (knows_ane) SL_TRY(target->rules().AddEmbedded("targets/apple/rules/ane/"));
-  SL_TRY(target->rules().AddEmbedded("targets/apple/rewrites/"));
+  SL_TRY(AddRewrites(target->rules()));
   SL_TRY(AddProfileRules(profiles, target->rules()));
   return target;
 }

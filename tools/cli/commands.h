@@ -18,5 +18,6 @@ void AddProbeCommand(Command& root);
 void AddLearnCommand(Command& root);
 void AddCompletionCommand(Command& root);
 void AddTargetsCommand(Command& root);
+void AddFixCommand(Command& root);
 
 }  // namespace seamline

@@ -11,6 +11,7 @@ void DeclareCommands(seamline::Command& root) {
   AddInspectCommand(root);
   AddOptCommand(root);
   AddSplitCommand(root);
+  AddFixCommand(root);
   AddWhatIfCommand(root);
   AddProbeCommand(root);
   AddLearnCommand(root);

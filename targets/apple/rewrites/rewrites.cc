@@ -1,0 +1,144 @@
+#include "targets/apple/rewrites/rewrites.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <vector>
+
+#include "ir/ops/op_view.h"
+
+namespace seamline::apple {
+namespace {
+
+// Walks give up beyond this many tensors, with the answer that stops the rewrite.
+constexpr size_t kMostTensors = 256;
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+
+template <typename T>
+bool IsAmong(std::initializer_list<T> list, T item) {
+  return llvm::is_contained(list, item);
+}
+
+// Whether the operand is what an op computes on, rather than an index, an axis or a shape.
+bool IsData(const Operand& operand) {
+  return IsAmong<std::string_view>({"x", "y", "a", "b", "values"}, operand.name.str());
+}
+
+// Whether an integer, or any integer computed from it, picks elements or gives a size.
+bool UsedAsIndex(const Module& module, const Uses& uses, ValueId start) {
+  llvm::SmallDenseSet<uint32_t, 16> seen;
+  std::vector<ValueId> stack = {start};
+  while (!stack.empty()) {
+    const ValueId value = stack.back();
+    stack.pop_back();
+    for (const OpId user : uses.users(value)) {
+      for (const Operand& operand : module[user].operands) {
+        if (operand.value == value && !IsData(operand)) return true;
+      }
+      for (const ValueId result : module[user].results) {
+        if (IsInteger(module[result].type.dtype) && seen.insert(result.index).second) {
+          stack.push_back(result);
+        }
+      }
+    }
+    if (seen.size() > kMostTensors) return true;
+  }
+  return false;
+}
+
+// Bounds the magnitude of integers, given the bound that the user vouches for on those that enter.
+class Magnitudes {
+ public:
+  Magnitudes(const Module& module, const Uses& uses, double vouched)
+      : module_(module), uses_(uses), vouched_(vouched) {}
+
+  // The recursion ends at kMostTensors.
+  double Of(ValueId id) {
+    if (const auto found = known_.find(id.index); found != known_.end()) return found->second;
+    if (known_.size() == kMostTensors) return kUnbounded;
+    known_[id.index] = kUnbounded;
+    const double bound = Compute(id);
+    return known_[id.index] = bound;
+  }
+
+ private:
+  double Compute(ValueId id) {
+    const Value& value = module_[id];
+    if (value.type.dtype == DType::kBool) return 1;
+    if (!IsInteger(value.type.dtype)) return vouched_;
+    if (value.is_constant()) return OfConstant(*value.constant);
+    if (value.producer.valid()) return OfResult(OpView(module_, value.producer));
+    // An input that is also an index is a token or the like, and no length.
+    return UsedAsIndex(module_, uses_, id) ? kUnbounded : vouched_;
+  }
+
+  static double OfConstant(const Tensor& tensor) {
+    const Result<std::vector<double>> values = tensor.Doubles();
+    if (!values.ok()) return kUnbounded;
+    double bound = 0;
+    for (const double value : *values) bound = std::max(bound, std::abs(value));
+    return bound;
+  }
+
+  double OfResult(const OpView& op) {
+    double largest = 0;
+    double sum = 0;
+    double product = 1;
+    for (const Operand& operand : op.op().operands) {
+      if (!IsData(operand)) continue;
+      const double bound = Of(operand.value);
+      if (bound == kUnbounded) return kUnbounded;
+      largest = std::max(largest, bound);
+      sum += bound;
+      product *= bound;
+    }
+    const std::string_view type = op.type().base();
+    if (type == "add" || type == "sub") return sum;
+    if (type == "mul") return product;
+    if (type == "reduce_sum" || type == "cumsum") return largest * Terms(op);
+    const bool keeps_values =
+        IsAmong<std::string_view>({"maximum", "minimum", "abs", "select", "cast", "floor_div", "reduce_max", "reduce_min"}, type) ||
+        IsAmong({OpKind::kReshape, OpKind::kTranspose, OpKind::kSlice, OpKind::kConcat, OpKind::kTile}, op.kind());
+    return keeps_values ? largest : kUnbounded;
+  }
+
+  // How many elements go into one sum.
+  static double Terms(const OpView& op) {
+    const Type& input = op.InputType("x");
+    const std::optional<std::vector<int64_t>> axes = op.Ints(op.type() == "mil.cumsum" ? "axis" : "axes");
+    if (!axes || !input.is_static()) return kUnbounded;
+    double terms = 1;
+    for (const int64_t axis : *axes) {
+      if (axis < -input.rank() || axis >= input.rank()) return kUnbounded;
+      terms *= static_cast<double>(input.dims[(axis + input.rank()) % input.rank()]);
+    }
+    return terms;
+  }
+
+  const Module& module_;
+  const Uses& uses_;
+  double vouched_;
+  llvm::DenseMap<uint32_t, double> known_;
+};
+
+}  // namespace
+
+Status AddRewrites(RuleSet& rules) {
+  using Arguments = std::span<const NativeArgument>;
+  rules.AddFunction("used_as_index", 1, [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
+    if (!arguments[0].tensor.valid()) return std::nullopt;
+    return UsedAsIndex(module, uses, arguments[0].tensor);
+  });
+  rules.AddFunction("magnitude", 2, [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
+    const std::optional<double> vouched = arguments[1].value ? AsDouble(*arguments[1].value) : std::nullopt;
+    if (!arguments[0].tensor.valid() || !vouched) return std::nullopt;
+    return Magnitudes(module, uses, *vouched).Of(arguments[0].tensor);
+  });
+  return rules.AddEmbedded("targets/apple/rewrites/");
+}
+
+}  // namespace seamline::apple

@@ -1,0 +1,127 @@
+"""The fix command: what it chooses, what it holds back, and what it writes."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from tests.support.mil_eval import assert_close, read, run
+
+UNITS = ("--units", "cpu-and-ne")
+POOL = 'max_pool(%last, kernel_sizes: [9, 9], pad_type: "same")'
+TYPE = "fp16[1,64,128,128]"
+
+
+def between_convs(path, *middle):
+    """Ops that each read `%last`, between convolutions that are worth the ANE. No weights."""
+    convs = ['conv(%last, %w, pad_type: "same")'] * 2
+    lines = [f"func main(%v0: {TYPE}) {{", "const %w: fp16[64,64,3,3]", "const %wide: fp16[64,64,1,17]"]
+    for i, op in enumerate([*convs, *middle, *convs]):
+        lines.append(f"%v{i + 1} = mil.{op.replace('%last', f'%v{i}')}")
+    path.write_text("\n".join(["seamline-ir 1", *lines, f"return %v{len(middle) + 4}", "}", ""]))
+    return path
+
+
+@pytest.fixture
+def model(tmp_path):
+    return lambda *middle: between_convs(tmp_path / "model.slir", *middle)
+
+
+def test_finds_fixes_that_pay_only_together(seamline, model):
+    answer = seamline.json("fix", model("cumsum(%last, axis: 3)", POOL), *UNITS)
+    assert answer["chosen"]["rewrites"] == ["cumsum_as_matmul", "chain_max_pool"]
+    assert (answer["before"]["switches"], answer["chosen"]["switches"]) == (2, 0)
+    assert answer["ranking"][0] == answer["chosen"]
+    assert [trial["switches"] for trial in answer["ranking"][1:]] == [2, 2]
+
+
+def test_a_lossy_rewrite_runs_only_when_named(seamline, model):
+    path = model('cast(%last, dtype: "fp32")', "tanh(%last)", 'cast(%last, dtype: "fp16")')
+    answer = seamline.json("fix", path, *UNITS)
+    assert answer["chosen"]["rewrites"] == []
+    assert answer["possible"]["rewrites"] == ["fp32_to_fp16"]
+    assert "--with fp32_to_fp16" in seamline.text("fix", path, *UNITS)
+    named = seamline.json("fix", path, *UNITS, "--with", "fp32_to_fp16")
+    assert (named["chosen"]["switches"], named["possible"]) == (0, None)
+
+
+def test_a_rewrite_that_needs_missing_weights_is_shown_but_not_written(seamline, model, tmp_path):
+    path = model('conv(%last, %wide, pad_type: "same")')
+    answer = seamline.json("fix", path, *UNITS)
+    assert answer["chosen"]["rewrites"] == []
+    assert answer["possible"]["needs_weights"]
+    output = tmp_path / "fixed.mlpackage"
+    assert "needs the model's weights" in seamline.error("fix", path, "--with", "split_conv_kernel", "-o", output)
+    assert not output.exists()
+
+
+def test_what_no_rewrite_fixes_gets_a_recipe(seamline, model):
+    answer = seamline.json("fix", model("tan(%last)", "acos(%last)", "softplus(%last)"), *UNITS, "--without", "tan_from_sin_cos")
+    assert answer["chosen"]["rewrites"] == []
+    assert {"unsupported", "hazard"} <= {left["kind"] for left in answer["remaining"]}
+    assert all(left["recipe"] for left in answer["remaining"])
+
+
+def test_a_users_rewrite_is_a_candidate(seamline, model, tmp_path):
+    rules = tmp_path / "mine.rules"
+    rules.write_text(
+        "version 1\nrewrite my_asin { match mil.asin(x)\n"
+        "into mil.atan(mil.mul(x, mil.rsqrt(mil.sub(1.0, mil.square(x))))) }"
+    )
+    answer = seamline.json("fix", model("asin(%last)"), *UNITS, "--rules", rules)
+    assert answer["before"]["switches"] == 2
+    assert answer["chosen"]["rewrites"] == ["my_asin"]
+
+
+def test_opt_runs_one_rewrite_and_fix_draws_both_plans(seamline, model, tmp_path):
+    path = model("tan(%last)")
+    seamline.run("opt", path, "--passes", "rewrite=tan_from_sin_cos", "-o", tmp_path / "out.slir")
+    assert "mil.tan(" not in (tmp_path / "out.slir").read_text()
+    seamline.run("fix", path, *UNITS, "-o", tmp_path / "fix.dot")
+    assert "After" in (tmp_path / "fix.dot").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--with", "fp32_to_fp61"], "did you mean 'fp32_to_fp16'?"),
+        (["--with", "unroll_lstm", "--without", "unroll_lstm"], "both asked for and excluded"),
+        (["--set", "max_lenght=5"], "did you mean 'max_length'?"),
+        (["--set", "max_length=many"], "max_length takes a number"),
+    ],
+)
+def test_bad_options(seamline, model, flags, message):
+    assert message in seamline.error("fix", model("tan(%last)"), *flags)
+
+
+@pytest.mark.parametrize("case", ["cumsum_w", "max_pool_k15", "tan", "sinh", "cosh"])
+def test_the_ane_supports_every_op_of_a_fixed_probe(seamline, corpus, tmp_path, case):
+    def refused(path):
+        return [op for op in seamline.json("plan", path, *UNITS)["ops"] if "ane" not in op["supported"]]
+
+    source = corpus / "placements/in-context" / case / "model.mlpackage"
+    seamline.run("fix", source, *UNITS, "-o", tmp_path / "fixed.mlpackage")
+    assert refused(source)
+    assert not refused(tmp_path / "fixed.mlpackage")
+
+
+def test_the_story_in_the_docs(seamline, root, tmp_path):
+    pytest.importorskip("torch")
+    page = (root / "docs/fix.md").read_text()
+    (script,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    keep = "\nnp.savez('torch.npz', x=example.numpy(), y=model(example).detach().numpy())"
+    subprocess.run([sys.executable, "-c", script + keep], cwd=tmp_path, check=True, capture_output=True)
+
+    (session,) = re.findall(r"```console\n(.*?)```", page, re.DOTALL)
+    command, *shown = session.splitlines()
+    printed = seamline.text(*shlex.split(command)[2:], cwd=tmp_path)
+    strips = [line for line in shown if line.startswith(("before", "after"))]
+    assert len(strips) == 2
+    assert set(strips) <= set(printed.splitlines())
+
+    expected = np.load(tmp_path / "torch.npz")
+    fixed = read(tmp_path / "fixed.mlpackage")
+    assert_close(run(fixed, {"x": expected["x"]}), {"y": expected["y"]}, 2**-7)
