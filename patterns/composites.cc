@@ -10,7 +10,9 @@ namespace seamline {
 namespace rules {
 
 void CompositeFinder::Sweep(const Library& library, FunctionId function) {
-  RuleIndex index(RulesOfKind(library, RuleKind::kComposite, RuleKind::kComposite));
+  std::vector<const Rule*> rules = RulesOfKind(library, RuleKind::kComposite, RuleKind::kComposite);
+  std::ranges::stable_sort(rules, {}, [](const Rule* rule) { return -rule->unit->layer; });
+  RuleIndex index(std::move(rules));
   const auto candidates = index.Candidates(module_, module_.Walk(module_[function].body));
   for (size_t i = 0; i < candidates.size(); ++i) {
     for (const OpId root : candidates[i]) {

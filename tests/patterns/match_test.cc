@@ -114,6 +114,14 @@ TEST(Composite, EarlierRulesThenLaterRootsWin) {
             "two(a b) end(c out)");
 }
 
+TEST(Composite, ALaterLayerGoesFirst) {
+  const Module chain = Graph("%a = relu(%x); %out = tanh(%a)");
+  RuleSet rules = Rules("composite built_in { match relu }");
+  rules.BeginLayer();
+  Ok(rules.Add(kPreamble + "composite mine { match tanh(relu()) }", "user.rules"));
+  EXPECT_EQ(Explain(rules, "mine", chain, "out"), "mine matches relu 'a', tanh 'out'");
+}
+
 TEST(Composite, ARejectedMatchClaimsNothing) {
   EXPECT_EQ(
       Matches("relu(relu(v)) where v.is_input", "%a = relu(%x); %b = relu(%a); %out = relu(%b)"),
