@@ -28,10 +28,12 @@ Choice With(Choice choice, size_t rewrite) {
 }
 
 Score ScoreOf(const Plan& plan) {
-  Score score{.switches = std::ssize(plan.switches), .share = plan.OffloadedCost(), .ms = plan.totals.ms};
+  Score score{
+      .switches = std::ssize(plan.switches), .share = plan.OffloadedCost(), .ms = plan.totals.ms};
   for (const PlanOp& op : plan.ops) {
     if (op.why == Why::kUnsupported) ++score.refused_ops;
-    if (op.device && op.fused_into == kNoIndex) score.ops += std::max<int64_t>(1, std::ssize(op.parts));
+    if (op.device && op.fused_into == kNoIndex)
+      score.ops += std::max<int64_t>(1, std::ssize(op.parts));
   }
   return score;
 }
@@ -42,7 +44,8 @@ bool Spares(const Score& a, const Score& b) {
 }
 
 auto RankOf(const Trial& trial) {
-  return std::tuple(!trial.helps, trial.score.ms.value_or(0), trial.score.switches, trial.steps.size());
+  return std::tuple(!trial.helps, trial.score.ms.value_or(0), trial.score.switches,
+                    trial.steps.size());
 }
 
 // As MakePlan, but the user's rewrites are candidates here, and do not run by themselves.
@@ -111,7 +114,8 @@ Result<Trial> Search::Apply(const Choice& choice, bool keep) {
     if (places == 0) continue;
     effective.insert(rewrite);
     trial.steps.push_back({rewrite, places});
-    trial.needs_consent = trial.needs_consent || (info.needs_consent() && !named_.contains(rewrite));
+    trial.needs_consent =
+        trial.needs_consent || (info.needs_consent() && !named_.contains(rewrite));
   }
   if (const auto same = tried_.find(effective); same != tried_.end() && !keep) return same->second;
   trial.needs_weights = HasNewConstantWithoutValues(state);
@@ -209,7 +213,8 @@ Result<Choice> Search::Best(const Choice& pool, Filter allowed) {
 
 void Search::Rank(const Trial& trial) {
   const auto same = [&](const Trial& other) {
-    return std::ranges::equal(trial.steps, other.steps, {}, &Trial::Step::rewrite, &Trial::Step::rewrite);
+    return std::ranges::equal(trial.steps, other.steps, {}, &Trial::Step::rewrite,
+                              &Trial::Step::rewrite);
   };
   if (!trial.steps.empty() && llvm::none_of(fix_.ranking, same)) fix_.ranking.push_back(trial);
 }
@@ -253,7 +258,8 @@ Result<Choice> Find(const std::vector<RuleInfo>& rewrites, const std::vector<std
   for (const std::string& name : wanted) {
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {
-      return Fail("unknown rewrite '{}' (`seamline fix --list` lists them){}", name, DidYouMean(name, names));
+      return Fail("unknown rewrite '{}' (`seamline fix --list` lists them){}", name,
+                  DidYouMean(name, names));
     }
     choice.insert(found - names.begin());
   }

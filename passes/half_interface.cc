@@ -35,9 +35,11 @@ Result<int> HalveInterface(Module& module, FunctionId id, const PlanOptions& /*o
   int changed = 0;
   for (const ValueId input : body.arguments) {
     const auto narrows = [&](OpId user) {
-      return IsCast(module, user, DType::kFp32, DType::kFp16) && !uses.is_returned(module[user].results[0]);
+      return IsCast(module, user, DType::kFp32, DType::kFp16) &&
+             !uses.is_returned(module[user].results[0]);
     };
-    if (uses.is_returned(input) || uses.users(input).empty() || !llvm::all_of(uses.users(input), narrows) ||
+    if (uses.is_returned(input) || uses.users(input).empty() ||
+        !llvm::all_of(uses.users(input), narrows) ||
         IsImage(function, "image_inputs", module[input].name)) {
       continue;
     }

@@ -8,8 +8,8 @@
 #include "passes/calls.h"
 #include "passes/canonicalise.h"
 #include "passes/lower_to_mil.h"
-#include "passes/ort_optimize.h"
 #include "passes/model_fixes.h"
+#include "passes/ort_optimize.h"
 #include "passes/stages.h"
 
 namespace seamline {
@@ -29,7 +29,8 @@ constexpr PassInfo kPasses[] = {
     {"lower-to-mil", "Replace ONNX ops by MIL ops", LowerToMil},
     {"rewrite", "Apply the rewrites in --rules files; rewrite=NAME applies one"},
     {"freeze-shapes", "As bind-shapes, and the inputs then take no other shape", FreezeShapes},
-    {"half-interface", "Make fp16 the inputs and outputs that are cast from and to fp32", HalveInterface},
+    {"half-interface", "Make fp16 the inputs and outputs that are cast from and to fp32",
+     HalveInterface},
     {"group-by-device", "Reorder ops so that those the accelerator refuses sit together", nullptr,
      GroupByDevice, Stage::kPlaced},
     {"merge-composite", "Group the ops that composites match", nullptr, MergeComposite},

@@ -238,7 +238,8 @@ Datum DraftWithInputs(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
   if (!inputs.is_list()) return evaluator.Mismatch("a list of tensors", inputs);
   const llvm::SmallVector<Operand, 8> operands = evaluator.OrderedOperands(arguments[0].op());
   if (inputs.size() != operands.size()) {
-    return evaluator.Fault(fmt::format("the op has {} inputs, not {}", operands.size(), inputs.size()));
+    return evaluator.Fault(
+        fmt::format("the op has {} inputs, not {}", operands.size(), inputs.size()));
   }
   llvm::SmallVector<Symbol, 8> labels(1);
   Data values = {arguments[0]};

@@ -45,7 +45,8 @@ class FoldedWeight : public WeightSource {
 bool IsReadable(const Tensor& tensor) {
   const Tensor::External* external = tensor.external();
   if (external == nullptr) return tensor.in_memory();
-  return dynamic_cast<const FoldedWeight*>(external->source.get()) != nullptr || tensor.Bytes().ok();
+  return dynamic_cast<const FoldedWeight*>(external->source.get()) != nullptr ||
+         tensor.Bytes().ok();
 }
 
 }  // namespace
@@ -70,7 +71,8 @@ Datum FoldDraft(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
   }
   if (!readable) return Datum::Of(module.AddConstant("", Tensor::Absent(value.type)));
   auto weight = std::make_shared<FoldedWeight>(module, arguments[0].tensor());
-  if (!small) return Datum::Of(module.AddConstant("", Tensor::FromExternal(value.type, {std::move(weight)})));
+  if (!small)
+    return Datum::Of(module.AddConstant("", Tensor::FromExternal(value.type, {std::move(weight)})));
   Result<Tensor> tensor = weight->Evaluate();
   return tensor.ok() ? Datum::Of(module.AddConstant("", *std::move(tensor))) : arguments[0];
 }

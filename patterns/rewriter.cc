@@ -194,7 +194,8 @@ Attribute ParseParameter(const std::string& text) {
 }
 
 // Against all rewrites, since one set of values serves a whole pipeline.
-Status CheckParameter(llvm::ArrayRef<const Rule*> rules, const std::string& name, const std::string& text) {
+Status CheckParameter(llvm::ArrayRef<const Rule*> rules, const std::string& name,
+                      const std::string& text) {
   std::vector<std::string> names;
   for (const Rule* rule : rules) {
     for (const RuleInfo::Parameter& parameter : rule->info.parameters) {

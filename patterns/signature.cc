@@ -48,7 +48,8 @@ struct Writer {
 }  // namespace
 
 bool IsInSignature(const Tensor& tensor) {
-  return tensor.in_memory() && tensor.type().elements().value_or(kMostElements + 1) <= kMostElements;
+  return tensor.in_memory() &&
+         tensor.type().elements().value_or(kMostElements + 1) <= kMostElements;
 }
 
 bool WriteSignature(const Module& module, OpId id, std::string& signature) {

@@ -11,9 +11,9 @@ namespace seamline::rules {
 // Whether a signature holds this constant's values.
 bool IsInSignature(const Tensor& tensor);
 
-// The op's type and attributes; the types of its results; and for each operand its name, type, small
-// values, the type of its producer, and any earlier operand that it repeats. False, for an op with
-// too many operands to be worth it.
+// The op's type and attributes; the types of its results; and for each operand its name, type,
+// small values, the type of its producer, and any earlier operand that it repeats. False, for an op
+// with too many operands to be worth it.
 bool WriteSignature(const Module& module, OpId op, std::string& signature);
 
 }  // namespace seamline::rules

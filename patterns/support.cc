@@ -32,7 +32,10 @@ struct SupportChecker::Impl {
   };
 
   Impl(const RuleSet& rules, const Module& module, const Uses& uses)
-      : module(module), runner(module, uses), index(InOrderOfAuthority(rules)), cache(runner, index.rules().size()) {}
+      : module(module),
+        runner(module, uses),
+        index(InOrderOfAuthority(rules)),
+        cache(runner, index.rules().size()) {}
 
   Decision Decide(OpId op, size_t place);
   Refusal Word(const Rule& rule, OpId op) {

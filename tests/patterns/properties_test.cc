@@ -64,20 +64,24 @@ Tree RandomTree(Random& random, int depth, bool is_root) {
   if (!is_root && (depth == 0 || random() % 3 == 0)) return {random() % 2 == 0 ? "p" : "q", {}};
   const bool either = !is_root && random() % 4 == 0;
   Tree tree{either ? "|" : RandomType(random), {}, !is_root && random() % 4 == 0};
-  while (tree.children.size() < Arity(tree.head)) tree.children.push_back(RandomTree(random, depth - 1, false));
+  while (tree.children.size() < Arity(tree.head))
+    tree.children.push_back(RandomTree(random, depth - 1, false));
   return tree;
 }
 
 // Whether `tree` matches when each capture is given in advance, which leaves nothing to undo.
 bool Holds(const Tree& tree, const Dag& dag, int at, const std::map<std::string, int>& captures) {
-  const auto holds = [&](size_t child, int node) { return Holds(tree.children[child], dag, node, captures); };
+  const auto holds = [&](size_t child, int node) {
+    return Holds(tree.children[child], dag, node, captures);
+  };
   if (tree.children.empty()) return captures.at(tree.head) == at;
   if (tree.head == "|") return holds(0, at) || holds(1, at);
   if (tree.optional && holds(0, at)) return true;
   if (dag[at].type != tree.head) return false;
   const std::vector<int>& in = dag[at].operands;
   if (in.size() == 1) return holds(0, in[0]);
-  return (holds(0, in[0]) && holds(1, in[1])) || (tree.head == "add" && holds(0, in[1]) && holds(1, in[0]));
+  return (holds(0, in[0]) && holds(1, in[1])) ||
+         (tree.head == "add" && holds(0, in[1]) && holds(1, in[0]));
 }
 
 bool HoldsForSomeCaptures(const Tree& tree, const Dag& dag, int at) {
@@ -151,7 +155,8 @@ TEST(CompositeProperty, RefusesExactlyTheMatchesThatWouldMakeACycle) {
       claimed[root] = claimed[first] = true;
       expected = fmt::format("c(n{} n{}){}{}", first, root, expected.empty() ? "" : " ", expected);
     }
-    ASSERT_EQ(Composites("composite c { match sub(_()) escapes }", ToModule(dag)), expected) << "round " << round;
+    ASSERT_EQ(Composites("composite c { match sub(_()) escapes }", ToModule(dag)), expected)
+        << "round " << round;
   }
   EXPECT_GT(cycles, 50);
 }

@@ -96,10 +96,12 @@ TEST(Rewrite, FoldsOpsOnConstants) {
     Module module = Ir(fmt::format(R"(func main(%x: fp16[{0}]) {{
       const %w: fp16[{0}]
       %out: fp16[{0}] = mil.sub(%x, %w)
-      return %out }})", size));
+      return %out }})",
+                                   size));
     Value& weight = module[OpView(module, OpId(0)).Input("y")];
     if (has_values) {
-      weight.constant = std::make_shared<Tensor>(Tensor::FromDoubles(weight.type, std::vector<double>(size, 2)));
+      weight.constant =
+          std::make_shared<Tensor>(Tensor::FromDoubles(weight.type, std::vector<double>(size, 2)));
     }
     Ok(Rewrite(rule, module));
     EXPECT_EQ(OpTypes(module), "add");

@@ -18,7 +18,11 @@ TYPE = "fp16[1,64,128,128]"
 def between_convs(path, *middle):
     """Ops that each read `%last`, between convolutions that are worth the ANE. No weights."""
     convs = ['conv(%last, %w, pad_type: "same")'] * 2
-    lines = [f"func main(%v0: {TYPE}) {{", "const %w: fp16[64,64,3,3]", "const %wide: fp16[64,64,1,17]"]
+    lines = [
+        f"func main(%v0: {TYPE}) {{",
+        "const %w: fp16[64,64,3,3]",
+        "const %wide: fp16[64,64,1,17]",
+    ]
     for i, op in enumerate([*convs, *middle, *convs]):
         lines.append(f"%v{i + 1} = mil.{op.replace('%last', f'%v{i}')}")
     path.write_text("\n".join(["seamline-ir 1", *lines, f"return %v{len(middle) + 4}", "}", ""]))
@@ -54,12 +58,20 @@ def test_a_rewrite_that_needs_missing_weights_is_shown_but_not_written(seamline,
     assert answer["chosen"]["rewrites"] == []
     assert answer["possible"]["needs_weights"]
     output = tmp_path / "fixed.mlpackage"
-    assert "needs the model's weights" in seamline.error("fix", path, "--with", "split_conv_kernel", "-o", output)
+    assert "needs the model's weights" in seamline.error(
+        "fix", path, "--with", "split_conv_kernel", "-o", output
+    )
     assert not output.exists()
 
 
 def test_what_no_rewrite_fixes_gets_a_recipe(seamline, model):
-    answer = seamline.json("fix", model("tan(%last)", "acos(%last)", "softplus(%last)"), *UNITS, "--without", "tan_from_sin_cos")
+    answer = seamline.json(
+        "fix",
+        model("tan(%last)", "acos(%last)", "softplus(%last)"),
+        *UNITS,
+        "--without",
+        "tan_from_sin_cos",
+    )
     assert answer["chosen"]["rewrites"] == []
     assert {"unsupported", "hazard"} <= {left["kind"] for left in answer["remaining"]}
     assert all(left["recipe"] for left in answer["remaining"])
@@ -100,7 +112,9 @@ def test_bad_options(seamline, model, flags, message):
 @pytest.mark.parametrize("case", ["cumsum_w", "max_pool_k15", "tan", "sinh", "cosh"])
 def test_the_ane_supports_every_op_of_a_fixed_probe(seamline, corpus, tmp_path, case):
     def refused(path):
-        return [op for op in seamline.json("plan", path, *UNITS)["ops"] if "ane" not in op["supported"]]
+        return [
+            op for op in seamline.json("plan", path, *UNITS)["ops"] if "ane" not in op["supported"]
+        ]
 
     source = corpus / "placements/in-context" / case / "model.mlpackage"
     seamline.run("fix", source, *UNITS, "-o", tmp_path / "fixed.mlpackage")
@@ -113,7 +127,9 @@ def test_the_story_in_the_docs(seamline, root, tmp_path):
     page = (root / "docs/fix.md").read_text()
     (script,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     keep = "\nnp.savez('torch.npz', x=example.numpy(), y=model(example).detach().numpy())"
-    subprocess.run([sys.executable, "-c", script + keep], cwd=tmp_path, check=True, capture_output=True)
+    subprocess.run(
+        [sys.executable, "-c", script + keep], cwd=tmp_path, check=True, capture_output=True
+    )
 
     (session,) = re.findall(r"```console\n(.*?)```", page, re.DOTALL)
     command, *shown = session.splitlines()

@@ -34,7 +34,8 @@ std::vector<std::string> Extensions() { return ReportExtensions({".mlpackage", "
 Status ListRewrites(const FixFlags& flags) {
   SL_ASSIGN(const auto target, MakeOneTarget(flags.planning, "mlprogram"));
   const std::vector<RuleInfo> rewrites = RewritesOf(*target);
-  return Print(flags.output.json ? RewriteListJson(rewrites) : RewriteListText(rewrites, StyleForStdout()));
+  return Print(flags.output.json ? RewriteListJson(rewrites)
+                                 : RewriteListText(rewrites, StyleForStdout()));
 }
 
 FixOptions ReadFixOptions(const FixFlags& flags) {
@@ -50,7 +51,8 @@ Status Write(const FixFlags& flags, const Fix& fix) {
   for (const std::string& file : flags.output.files) {
     if (!IsPackage(file)) continue;
     if (fix.chosen.needs_weights) {
-      return Fail("{}: a rewrite that you named needs the model's weights, which are missing", flags.model);
+      return Fail("{}: a rewrite that you named needs the model's weights, which are missing",
+                  flags.model);
     }
     SL_TRY(coreml::WritePackage(fix.module, flags.model, file));
   }
@@ -66,7 +68,9 @@ Status Write(const FixFlags& flags, const Fix& fix) {
 Status Report(const FixFlags& flags, const Fix& fix) {
   if (flags.output.json) return Print(FixJson(fix));
   std::vector<std::string> models = flags.output.files;
-  std::erase_if(models, [](const std::string& file) { return !IsPackage(file) && Extension(file) != ".slir"; });
+  std::erase_if(models, [](const std::string& file) {
+    return !IsPackage(file) && Extension(file) != ".slir";
+  });
   return Print(FixText(fix, models, StyleForStdout()));
 }
 
@@ -92,7 +96,8 @@ Result<Exit> RunFix(const FixFlags& flags) {
 
 void AddFixCommand(Command& root) {
   const auto flags = std::make_shared<FixFlags>();
-  Command command = root.AddCommand("fix", "Rank the rewrites that help, and write the fixed model");
+  Command command =
+      root.AddCommand("fix", "Rank the rewrites that help, and write the fixed model");
   command.Argument("MODEL", flags->model, "The model", false);
   command.Flag("--list", flags->list, "List the rewrites, with their conditions and recipes");
   command.Option("--with", "A,B", flags->with,

@@ -36,11 +36,13 @@ std::string GeneralRecipe(const Plan& plan, const Leftover& leftover) {
 std::vector<Leftover> Leftovers(const Plan& plan) {
   std::vector<Leftover> leftovers;
   for (const Cause& cause : plan.causes) {
-    if (cause.why == Why::kUnsupported) leftovers.push_back({CauseKind(plan, cause), cause.refusal, cause.ops});
+    if (cause.why == Why::kUnsupported)
+      leftovers.push_back({CauseKind(plan, cause), cause.refusal, cause.ops});
   }
   for (const PlanFinding& finding : plan.findings) {
     const char* kind = finding.kind == FindingKind::kHazard ? "hazard" : "advice";
-    leftovers.push_back({finding.kind == FindingKind::kBlocker ? "blocker" : kind, finding.about, finding.ops});
+    leftovers.push_back(
+        {finding.kind == FindingKind::kBlocker ? "blocker" : kind, finding.about, finding.ops});
   }
   std::stable_partition(leftovers.begin(), leftovers.end(),
                         [](const Leftover& leftover) { return leftover.kind == "blocker"; });
@@ -57,11 +59,13 @@ std::string ExactnessText(Exactness exactness) {
 
 Exactness Loosest(const Fix& fix, const Trial& trial) {
   Exactness loosest = Exactness::kBit;
-  for (const Trial::Step& step : trial.steps) loosest = std::max(loosest, fix.rewrites[step.rewrite].exactness);
+  for (const Trial::Step& step : trial.steps)
+    loosest = std::max(loosest, fix.rewrites[step.rewrite].exactness);
   return loosest;
 }
 
-std::vector<std::string> NamesOf(const Fix& fix, const Trial& trial, bool only_with_consent = false) {
+std::vector<std::string> NamesOf(const Fix& fix, const Trial& trial,
+                                 bool only_with_consent = false) {
   std::vector<std::string> names;
   for (const Trial::Step& step : trial.steps) {
     const RuleInfo& rewrite = fix.rewrites[step.rewrite];
@@ -79,13 +83,19 @@ std::string Heading(std::string_view text, const Style& style) {
 }
 
 std::string RewriteText(const RuleInfo& rewrite, std::string_view aside, const Style& style) {
-  std::string text = Wrap(fmt::format("{}{}: {}", rewrite.name, aside, Printable(rewrite.say)), style.width, "  ");
-  text += Field("result", ExactnessText(rewrite.exactness) +
-                              (rewrite.range.empty() ? "" : "; fp16 range: " + rewrite.range), style);
+  std::string text =
+      Wrap(fmt::format("{}{}: {}", rewrite.name, aside, Printable(rewrite.say)), style.width, "  ");
+  text += Field("result",
+                ExactnessText(rewrite.exactness) +
+                    (rewrite.range.empty() ? "" : "; fp16 range: " + rewrite.range),
+                style);
   if (rewrite.precondition != "none") text += Field("needs", rewrite.precondition, style);
   text += Field("assumes", rewrite.assumes, style);
   for (const RuleInfo::Parameter& parameter : rewrite.parameters) {
-    text += Field("--set", fmt::format("{}: {} (default {})", parameter.name, parameter.help, parameter.default_value), style);
+    text += Field(
+        "--set",
+        fmt::format("{}: {} (default {})", parameter.name, parameter.help, parameter.default_value),
+        style);
   }
   return text + Field("recipe", rewrite.recipe, style);
 }
@@ -98,9 +108,11 @@ std::string RankingText(const Fix& fix, const Style& style) {
                {"estimate", Align::kRight},
                {"result"},
                {""}});
-  const auto add = [&](const std::string& name, const Score& score, std::string exactness, Cell note) {
-    table.Add({name, FormatCount(score.refused_ops), FormatCount(score.switches), FormatShare(score.share), FormatMs(score.ms),
-               std::move(exactness), std::move(note)});
+  const auto add = [&](const std::string& name, const Score& score, std::string exactness,
+                       Cell note) {
+    table.Add({name, FormatCount(score.refused_ops), FormatCount(score.switches),
+               FormatShare(score.share), FormatMs(score.ms), std::move(exactness),
+               std::move(note)});
   };
   add("(as it is)", fix.baseline, "", "");
   for (const Trial& trial : fix.ranking) {
@@ -139,13 +151,18 @@ std::string LeftoversText(const Plan& plan, const Style& style) {
   if (leftovers.empty()) return "";
   std::string text = Heading("Left to change in the source", style);
   for (const Leftover& leftover : llvm::makeArrayRef(leftovers).take_front(kMostFindingsShown)) {
-    const std::string ops = leftover.ops.empty() ? "" : " (" + OpTypesText(plan, leftover.ops, 3) + ")";
-    text += Wrap(Printable(fmt::format("{}: {}{}", leftover.kind, RefusalText(leftover.about), ops)), style.width, "  ");
-    if (leftover.about.fix != leftover.about.recipe) text += Field("fix", leftover.about.fix, style);
+    const std::string ops =
+        leftover.ops.empty() ? "" : " (" + OpTypesText(plan, leftover.ops, 3) + ")";
+    text +=
+        Wrap(Printable(fmt::format("{}: {}{}", leftover.kind, RefusalText(leftover.about), ops)),
+             style.width, "  ");
+    if (leftover.about.fix != leftover.about.recipe)
+      text += Field("fix", leftover.about.fix, style);
     text += Field("recipe", leftover.about.recipe, style);
   }
   if (leftovers.size() > kMostFindingsShown) {
-    text += fmt::format("  and {} more, which --json lists\n", leftovers.size() - kMostFindingsShown);
+    text +=
+        fmt::format("  and {} more, which --json lists\n", leftovers.size() - kMostFindingsShown);
   }
   return text;
 }
@@ -153,8 +170,10 @@ std::string LeftoversText(const Plan& plan, const Style& style) {
 Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json ScoreJson(const Score& score) {
-  return {{"switches", score.switches}, {"offloaded", Rounded(score.share)},
-          {"ms", Rounded(score.ms)}, {"unsupported_ops", score.refused_ops}};
+  return {{"switches", score.switches},
+          {"offloaded", Rounded(score.share)},
+          {"ms", Rounded(score.ms)},
+          {"unsupported_ops", score.refused_ops}};
 }
 
 Json TrialJson(const Fix& fix, const Trial& trial) {
@@ -162,15 +181,18 @@ Json TrialJson(const Fix& fix, const Trial& trial) {
   for (const Trial::Step& step : trial.steps) places.push_back(step.places);
   Json json = {{"rewrites", NamesOf(fix, trial)}, {"places", std::move(places)}};
   json.update(ScoreJson(trial.score));
-  json.update(Json{{"exactness", ExactnessName(Loosest(fix, trial))}, {"helps", trial.helps},
-                   {"needs_consent", trial.needs_consent}, {"needs_weights", trial.needs_weights}});
+  json.update(Json{{"exactness", ExactnessName(Loosest(fix, trial))},
+                   {"helps", trial.helps},
+                   {"needs_consent", trial.needs_consent},
+                   {"needs_weights", trial.needs_weights}});
   return json;
 }
 
 Json RewriteJson(const RuleInfo& rewrite) {
   Json parameters = Json::array();
   for (const RuleInfo::Parameter& parameter : rewrite.parameters) {
-    parameters.push_back({{"name", parameter.name}, {"default", parameter.default_value}, {"help", parameter.help}});
+    parameters.push_back(
+        {{"name", parameter.name}, {"default", parameter.default_value}, {"help", parameter.help}});
   }
   return {{"name", rewrite.name},
           {"summary", TextOrNull(rewrite.say)},
@@ -187,8 +209,9 @@ Json RewriteJson(const RuleInfo& rewrite) {
 }  // namespace
 
 std::string FixText(const Fix& fix, const std::vector<std::string>& written, const Style& style) {
-  std::string text = fmt::format("{} on {} (predicted)\n", style.Paint(Tone::kBold, Printable(fix.before.model)),
-                                 TargetText(fix.before));
+  std::string text =
+      fmt::format("{} on {} (predicted)\n", style.Paint(Tone::kBold, Printable(fix.before.model)),
+                  TargetText(fix.before));
   if (!fix.ranking.empty()) text += RankingText(fix, style);
   text += "\n" + SegmentStrip(fix.before, style, 2, fix.chosen.steps.empty() ? "" : "before  ");
   if (!fix.chosen.steps.empty()) {
@@ -202,7 +225,8 @@ std::string FixText(const Fix& fix, const std::vector<std::string>& written, con
   if (fix.possible) text += PossibleText(fix, *fix.possible, style);
   text += LeftoversText(fix.after, style);
   for (const std::string& file : written) {
-    text += fmt::format("\nWrote {}{}.\n", Printable(file), fix.chosen.steps.empty() ? ", with no rewrite applied" : "");
+    text += fmt::format("\nWrote {}{}.\n", Printable(file),
+                        fix.chosen.steps.empty() ? ", with no rewrite applied" : "");
   }
   if (written.empty() && !fix.chosen.steps.empty() && fix.before.format == "mlprogram") {
     text += "\nAdd -o fixed.mlpackage to write the model.\n";
@@ -233,9 +257,12 @@ std::string FixJson(const Fix& fix) {
   for (const Leftover& leftover : Leftovers(fix.after)) {
     Json outputs = Json::array();
     for (const int32_t op : leftover.ops) outputs.push_back(DisplayName(fix.after.ops[op]));
-    document["remaining"].push_back({{"kind", leftover.kind}, {"rule", leftover.about.rule},
-                                     {"message", leftover.about.message}, {"fix", TextOrNull(leftover.about.fix)},
-                                     {"recipe", leftover.about.recipe}, {"ops", std::move(outputs)}});
+    document["remaining"].push_back({{"kind", leftover.kind},
+                                     {"rule", leftover.about.rule},
+                                     {"message", leftover.about.message},
+                                     {"fix", TextOrNull(leftover.about.fix)},
+                                     {"recipe", leftover.about.recipe},
+                                     {"ops", std::move(outputs)}});
   }
   return DumpJson(document);
 }
@@ -244,9 +271,11 @@ std::string RewriteListText(const std::vector<RuleInfo>& rewrites, const Style& 
   std::vector<std::string> entries;
   entries.reserve(rewrites.size());
   for (const RuleInfo& rewrite : rewrites) {
-    entries.push_back(RewriteText(rewrite, rewrite.needs_consent() ? " (only when named)" : "", style));
+    entries.push_back(
+        RewriteText(rewrite, rewrite.needs_consent() ? " (only when named)" : "", style));
   }
-  return entries.empty() ? "This target has no rewrites; --rules adds yours.\n" : Join(entries, "\n");
+  return entries.empty() ? "This target has no rewrites; --rules adds yours.\n"
+                         : Join(entries, "\n");
 }
 
 std::string RewriteListJson(const std::vector<RuleInfo>& rewrites) {

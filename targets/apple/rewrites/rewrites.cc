@@ -101,15 +101,20 @@ class Magnitudes {
     if (type == "mul") return product;
     if (type == "reduce_sum" || type == "cumsum") return largest * Terms(op);
     const bool keeps_values =
-        IsAmong<std::string_view>({"maximum", "minimum", "abs", "select", "cast", "floor_div", "reduce_max", "reduce_min"}, type) ||
-        IsAmong({OpKind::kReshape, OpKind::kTranspose, OpKind::kSlice, OpKind::kConcat, OpKind::kTile}, op.kind());
+        IsAmong<std::string_view>({"maximum", "minimum", "abs", "select", "cast", "floor_div",
+                                   "reduce_max", "reduce_min"},
+                                  type) ||
+        IsAmong(
+            {OpKind::kReshape, OpKind::kTranspose, OpKind::kSlice, OpKind::kConcat, OpKind::kTile},
+            op.kind());
     return keeps_values ? largest : kUnbounded;
   }
 
   // How many elements go into one sum.
   static double Terms(const OpView& op) {
     const Type& input = op.InputType("x");
-    const std::optional<std::vector<int64_t>> axes = op.Ints(op.type() == "mil.cumsum" ? "axis" : "axes");
+    const std::optional<std::vector<int64_t>> axes =
+        op.Ints(op.type() == "mil.cumsum" ? "axis" : "axes");
     if (!axes || !input.is_static()) return kUnbounded;
     double terms = 1;
     for (const int64_t axis : *axes) {
@@ -129,15 +134,20 @@ class Magnitudes {
 
 Status AddRewrites(RuleSet& rules) {
   using Arguments = std::span<const NativeArgument>;
-  rules.AddFunction("used_as_index", 1, [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
-    if (!arguments[0].tensor.valid()) return std::nullopt;
-    return UsedAsIndex(module, uses, arguments[0].tensor);
-  });
-  rules.AddFunction("magnitude", 2, [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
-    const std::optional<double> vouched = arguments[1].value ? AsDouble(*arguments[1].value) : std::nullopt;
-    if (!arguments[0].tensor.valid() || !vouched) return std::nullopt;
-    return Magnitudes(module, uses, *vouched).Of(arguments[0].tensor);
-  });
+  rules.AddFunction(
+      "used_as_index", 1,
+      [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
+        if (!arguments[0].tensor.valid()) return std::nullopt;
+        return UsedAsIndex(module, uses, arguments[0].tensor);
+      });
+  rules.AddFunction(
+      "magnitude", 2,
+      [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
+        const std::optional<double> vouched =
+            arguments[1].value ? AsDouble(*arguments[1].value) : std::nullopt;
+        if (!arguments[0].tensor.valid() || !vouched) return std::nullopt;
+        return Magnitudes(module, uses, *vouched).Of(arguments[0].tensor);
+      });
   return rules.AddEmbedded("targets/apple/rewrites/");
 }
 

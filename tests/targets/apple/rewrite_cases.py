@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from coremltools.converters.mil import Builder as mb  # noqa: N813
+from coremltools.converters.mil import Builder as mb
 
 RANDOM = np.random.default_rng(0)
 
@@ -24,7 +24,9 @@ def weight(*shape, dtype=np.float16):
 
 def pool(kind, shape, kernel, strides, **how):
     def build(x):
-        return getattr(mb, kind)(x=x, kernel_sizes=kernel, strides=strides, **{"pad_type": "valid"} | how)
+        return getattr(mb, kind)(
+            x=x, kernel_sizes=kernel, strides=strides, **{"pad_type": "valid"} | how
+        )
 
     # All below zero, so that padding with zeros would win a maximum.
     return Case("chain_" + kind, {"x": shape}, build, options={"floats": (-2, -1)})
@@ -95,7 +97,7 @@ def masked(x, length):
 def in_fp32(x):
     y = mb.conv(x=x, weight=weight(80, 8, 3, 3, dtype=np.float32), pad_type="same")
     y = mb.layer_norm(x=mb.relu(x=y), axes=[1], epsilon=1e-12)
-    y = mb.upsample_bilinear(x=y, scale_factor_height=2.0, scale_factor_width=2.0)
+    y = mb.upsample_nearest_neighbor(x=y, scale_factor_height=2.0, scale_factor_width=2.0)
     left, right = mb.split(x=y, num_splits=2, axis=1)
     mask = np.where(np.arange(8) < 6, 0, -1e9).astype(np.float32)
     return mb.softmax(x=mb.add(x=mb.concat(values=[right, left], axis=1), y=mask))
@@ -126,14 +128,18 @@ CASES = {
     "max_same": pool("max_pool", (1, 2, 20, 20), [15, 15], [1, 1], pad_type="same"),
     "max_same_even": pool("max_pool", (1, 2, 9, 31), [2, 24], [2, 3], pad_type="same"),
     "max_same_lower": pool("max_pool", (1, 2, 31), [10], [1], pad_type="same_lower"),
-    "max_custom": pool("max_pool", (1, 2, 20, 21), [9, 13], [2, 1], pad_type="custom", pad=[0, 4, 12, 1]),
+    "max_custom": pool(
+        "max_pool", (1, 2, 20, 21), [9, 13], [2, 1], pad_type="custom", pad=[0, 4, 12, 1]
+    ),
     "max_tiles": pool("max_pool", (1, 2, 37, 50), [12, 22], [12, 22]),
     "max_global": pool("max_pool", (1, 2, 13, 13), [13, 13], [1, 1]),
     "avg_tiles": pool("avg_pool", (1, 2, 33, 60), [16, 30], [16, 30]),
     "avg_global": pool("avg_pool", (1, 2, 17, 17), [17, 17], [1, 1]),
     "kernel_square": conv(KERNEL, (1, 2, 20, 20), (3, 2, 17, 17), pad_type="same"),
     "kernel_both_axes": conv(KERNEL, (1, 2, 40, 20), (4, 2, 33, 16), pad_type="same"),
-    "kernel_1d": conv(KERNEL, (1, 4, 200), (4, 2, 41), strides=[2], groups=2, pad_type="custom", pad=[3, 7]),
+    "kernel_1d": conv(
+        KERNEL, (1, 4, 200), (4, 2, 41), strides=[2], groups=2, pad_type="custom", pad=[3, 7]
+    ),
     "kernel_dilated": conv(KERNEL, (1, 2, 3, 70), (2, 2, 1, 20), dilations=[1, 3], pad_type="same"),
     "inner_linear": linear(INNER, (2, 40001), 3),
     "inner_matmul": matmul(INNER, (1, 2, 33001), (1, 33001, 3)),
@@ -150,9 +156,22 @@ CASES = {
     "lstm_both_ways": lstm(4, ("", "_back"), direction="bidirectional", output_sequence=True),
     "rank_6": high_rank([2, 3, 4, 2, 3, 2], [0, 1, 3, 2, 4, 5]),
     "rank_7": high_rank([2, 3, 1, 4, 2, 3, 5], [6, -3, 2, 0, 1, 5, 3]),
-    "guard": Case("drop_index_guard", {"ids": ((2, 9), "int32")}, guarded_gather, "select", False, {"ints": (0, 50)}),
-    "mask": Case("int32_in_fp16", {"x": (64, 40), "length": (64,)}, masked, options={"floats": (-70, 70)}),
+    "guard": Case(
+        "drop_index_guard",
+        {"ids": ((2, 9), "int32")},
+        guarded_gather,
+        "select",
+        False,
+        {"ints": (0, 50)},
+    ),
+    "mask": Case(
+        "int32_in_fp16", {"x": (64, 40), "length": (64,)}, masked, options={"floats": (-70, 70)}
+    ),
     "fp32": Case("fp32_to_fp16", {"x": ((1, 8, 4, 4), "fp32")}, in_fp32),
-    "interface": Case("fp16_interface", {"x": ((4,), "fp32"), "y": ((4,), "fp32")}, between_casts, "cast", False),
-    "order": Case("group_cpu_work", {"x": (9,), "y": (9,)}, interleaved, "", False, {"floats": (-0.3, 0.3)}),
+    "interface": Case(
+        "fp16_interface", {"x": ((4,), "fp32"), "y": ((4,), "fp32")}, between_casts, "cast", False
+    ),
+    "order": Case(
+        "group_cpu_work", {"x": (9,), "y": (9,)}, interleaved, "", False, {"floats": (-0.3, 0.3)}
+    ),
 }

@@ -5,7 +5,7 @@ import warnings
 import coremltools as ct
 import numpy as np
 import pytest
-from coremltools.converters.mil import Builder as mb  # noqa: N813
+from coremltools.converters.mil import Builder as mb
 from coremltools.converters.mil.frontend.milproto.load import load
 from coremltools.converters.mil.mil import Program, get_new_symbol, types
 
@@ -44,7 +44,9 @@ def check_loads(package):
         if op.op_type != "const" and op.outputs[0].name in written:
             stored = written[op.outputs[0].name]
             assert set(op.inputs) == set(stored.inputs), op.op_type
-            assert [types.builtin_to_string(v.dtype) for v in op.outputs] == [v.dtype for v in stored.outputs]
+            assert [types.builtin_to_string(v.dtype) for v in op.outputs] == [
+                v.dtype for v in stored.outputs
+            ]
     return spec
 
 
@@ -135,10 +137,16 @@ def wraps_for_output(i):
         ("drop_index_guard", {"i": ((4,), "int32")}, wraps_for_output),
         ("cumsum_as_matmul", {"x": ((4,), "int32")}, lambda x: mb.cumsum(x=x)),
         ("chain_avg_pool", {"x": (1, 2, 40)}, overlapping),
-        ("split_conv_kernel", {"x": (1, 1, 64)}, lambda x: mb.conv(x=x, weight=np.ones((1, 1, 16), np.float16), strides=[16])),
+        (
+            "split_conv_kernel",
+            {"x": (1, 1, 64)},
+            lambda x: mb.conv(x=x, weight=np.ones((1, 1, 16), np.float16), strides=[16]),
+        ),
     ],
 )
-def test_a_rewrite_leaves_alone_what_breaks_its_precondition(seamline, original, rewrite, inputs, build):
+def test_a_rewrite_leaves_alone_what_breaks_its_precondition(
+    seamline, original, rewrite, inputs, build
+):
     save(original, inputs, build)
     assert seamline.json("fix", original, "--only", rewrite)["chosen"]["rewrites"] == []
 
