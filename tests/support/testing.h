@@ -18,7 +18,10 @@ namespace seamline {
 template <typename T>
 T Ok(Result<T> result) {
   if (!result.ok()) throw std::runtime_error(result.error().message);
-  if constexpr (!std::is_void_v<T>) return *std::move(result);
+  return *std::move(result);
+}
+inline void Ok(const Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.error().message);
 }
 
 // The message, or "no error".
