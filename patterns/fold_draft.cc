@@ -5,13 +5,14 @@
 #include <utility>
 
 #include "ir/ops/op_view.h"
+#include "ir/weight_cache.h"
 #include "patterns/drafts.h"
 
 namespace seamline::rules {
 namespace {
 
 // The result of one op, in a module of its own.
-class FoldedWeight : public WeightSource {
+class FoldedWeight : public CachingWeightSource {
  public:
   FoldedWeight(const Module& source, ValueId result) {
     Op op = source[source[result].producer];
@@ -34,6 +35,13 @@ class FoldedWeight : public WeightSource {
       SL_ASSIGN(result_, Evaluate());
     }
     return result_->Bytes();
+  }
+
+  void Release() const override {
+    result_.reset();
+    for (const Operand& operand : module_[OpId(0)].operands) {
+      ReleaseWeight(*module_[operand.value].constant);
+    }
   }
 
  private:

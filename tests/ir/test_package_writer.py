@@ -192,23 +192,33 @@ def test_compiled_models_become_the_packages_they_were(seamline, corpus, tmp_pat
     assert_same_results(written, package)
 
 
-def test_weights_are_streamed(seamline, tmp_path):
-    text = "func main(%x: fp16[1,16384]) {\nconst %w: fp16[8192,16384]\n"
-    (tmp_path / "m.slir").write_text(text + "%y = mil.linear(%x, %w)\nreturn %y\n}")
-    source = write(seamline, tmp_path / "m.slir", tmp_path / "source.mlpackage")
-    weight_file(source).parent.mkdir()
-    write_stand_in_weights(read_spec(source), weight_file(source).parent)
+def peak_memory(*command):
     # A child's peak starts at its parent's size, so a small process stands in between.
-    command = [seamline.path, "opt", model_file(source), "-o", tmp_path / "copy.mlpackage"]
-    measure = "import os,sys; print(os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0)[2][2])"
+    measure = "import os,sys; print(*os.wait4(os.spawnv(1, sys.argv[1], sys.argv[1:]), 0)[2])"
     done = subprocess.run(
         [sys.executable, "-c", measure, *command], capture_output=True, check=True
     )
-    peak = int(done.stdout.split()[-1]) * (1 if sys.platform == "darwin" else 1024)
-    assert weight_file(tmp_path / "copy.mlpackage").stat().st_size > 256 << 20
-    assert peak < 200 << 20
-    for package in (source, tmp_path / "copy.mlpackage"):
-        weight_file(package).unlink()
+    return int(done.stdout.splitlines()[-1].split()[2]) * (1 if sys.platform == "darwin" else 1024)
+
+
+@pytest.mark.parametrize("command", [["opt"], ["fix", "--only=fp32_to_fp16"]])
+def test_more_weights_take_no_more_memory(seamline, tmp_path, monkeypatch, command):
+    monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0")
+    peaks = []
+    for count in (4, 44):  # of 1 MiB each
+        lines = [
+            f"const %w{i}: fp32[512,512]\n%x{i + 1} = mil.linear(%x{i}, %w{i})"
+            for i in range(count)
+        ]
+        text = "\n".join(["func main(%x0: fp32[1,512]) {", *lines, f"return %x{count}", "}"])
+        (tmp_path / "m.slir").write_text(text)
+        source = write(seamline, tmp_path / "m.slir", tmp_path / "source.mlpackage")
+        weight_file(source).parent.mkdir()
+        write_stand_in_weights(read_spec(source), weight_file(source).parent)
+        output = tmp_path / "out.mlpackage"
+        peaks.append(peak_memory(seamline.path, *command, model_file(source), "-o", output))
+        assert weight_file(output).stat().st_size >> 19 == count * (2 if command == ["opt"] else 1)
+    assert peaks[1] - peaks[0] < 12 << 20
 
 
 def test_a_failure_leaves_the_old_package_and_nothing_else(seamline, foldable, tmp_path):

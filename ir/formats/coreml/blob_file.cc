@@ -1,5 +1,7 @@
 #include "ir/formats/coreml/blob_file.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 
 namespace seamline::coreml {
@@ -31,6 +33,11 @@ Result<std::string_view> BlobFile::Read(uint64_t offset, uint64_t size) const {
     return Fail("{}: is truncated: it ends inside the weight at offset {}", path, offset);
   }
   return bytes.substr(record.data_offset, size);
+}
+
+void BlobFile::Release() const {
+  const Result<std::string_view> mapped = Contents();
+  if (mapped.ok()) madvise(const_cast<char*>(mapped->data()), mapped->size(), MADV_DONTNEED);
 }
 
 const BlobFile* BlobFileOf(const Tensor& tensor) {

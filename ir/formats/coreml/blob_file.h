@@ -14,6 +14,7 @@
 #include "ir/files.h"
 #include "ir/result.h"
 #include "ir/tensor.h"
+#include "ir/weight_cache.h"
 
 namespace seamline::coreml {
 
@@ -33,7 +34,7 @@ static_assert(sizeof(BlobRecord) == kBlobAlignment);
 
 // Not opened until a weight is read, so it may be missing or unusable in a model that is only
 // planned.
-class BlobFile final : public WeightSource {
+class BlobFile final : public CachingWeightSource {
  public:
   BlobFile(std::string name, Result<std::string> path)
       : name_(std::move(name)), path_(std::move(path)) {}
@@ -47,6 +48,8 @@ class BlobFile final : public WeightSource {
   Result<std::string_view> Contents() const;
   // `offset` is that of the record.
   Result<std::string_view> Read(uint64_t offset, uint64_t size) const override;
+  // Views stay valid: their pages are read from the file again.
+  void Release() const override;
 
  private:
   std::string name_;

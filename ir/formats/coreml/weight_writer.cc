@@ -1,8 +1,5 @@
 #include "ir/formats/coreml/weight_writer.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -12,6 +9,7 @@
 
 #include "ir/formats/coreml/blob_file.h"
 #include "ir/strings.h"
+#include "ir/weight_cache.h"
 
 namespace seamline::coreml {
 namespace {
@@ -38,13 +36,6 @@ uint64_t Aligned(uint64_t offset) {
   return (offset + kBlobAlignment - 1) / kBlobAlignment * kBlobAlignment;
 }
 
-// Gives the pages of a mapped file back once they are copied, or they would all stay resident.
-void Release(std::string_view mapped) {
-  const size_t lead =
-      reinterpret_cast<uintptr_t>(mapped.data()) % static_cast<size_t>(getpagesize());
-  madvise(const_cast<char*>(mapped.data() - lead), mapped.size() + lead, MADV_DONTNEED);
-}
-
 template <typename T>
 void Put(std::fstream& file, uint64_t offset, const T& record) {
   file.seekp(static_cast<std::streamoff>(offset));
@@ -64,8 +55,9 @@ Status PutBlob(std::fstream& file, uint64_t offset, const Tensor& tensor) {
   for (size_t start = 0; start < bytes.size() && file; start += kPieceBytes) {
     const std::string_view piece = bytes.substr(start, kPieceBytes);
     file.write(piece.data(), std::ssize(piece));
-    if (BlobFileOf(tensor) != nullptr) Release(piece);
+    if (const BlobFile* source = BlobFileOf(tensor)) source->Release();
   }
+  ReleaseWeight(tensor);
   return {};
 }
 
