@@ -43,7 +43,7 @@ bool IsOneOf(StringRef word, std::initializer_list<StringRef> words) {
 
 // Pairs of words that are nearly always one name: "self_attn", "layer_norm", "ln_1", "q_proj".
 bool IsOneName(StringRef last, StringRef next) {
-  if (last == "self") return next.startswith("att");
+  if (last == "self") return std::string_view(next).starts_with("att");
   if (last == "layer") return !IsNumber(next);
   return IsOneOf(last, {"cross", "linear", "norm", "ln", "c", "feed", "pointwise", "depthwise"}) ||
          (IsOneOf(next, {"norm", "layernorm"}) &&
@@ -121,7 +121,8 @@ std::vector<Symbol> NamedModules(const Plan& plan) {
   }
   // torch.export marks parameters and buffers.
   const bool marked = llvm::all_of(owners, [](StringRef owner) {
-    return owner.empty() || owner.startswith("p_") || owner.startswith("b_");
+    return owner.empty() || std::string_view(owner).starts_with("p_") ||
+           std::string_view(owner).starts_with("b_");
   });
   DotRestorer restorer;
   for (StringRef& owner : owners) {
@@ -201,7 +202,7 @@ std::string_view WeightOwner(std::string_view weight) {
     const StringRef word = rest.substr(at + 1);
     rest = rest.take_front(at);
     if (word == "weight" || word == "bias" || word == "gamma" || word == "beta" ||
-        ((word == "mean" || word == "var") && rest.endswith("running"))) {
+        ((word == "mean" || word == "var") && std::string_view(rest).ends_with("running"))) {
       if (rest.consume_back("running")) rest = rest.rtrim("._");
       return rest;
     }

@@ -8,6 +8,24 @@
 
 namespace seamline {
 namespace rules {
+namespace {
+
+constexpr size_t kLookAhead = 8;
+
+// An op, and those just before it, which usually make its operands.
+void Prefetch(const Module& module, OpId root) {
+  constexpr uint32_t kNear = 3;
+  const auto fetch = [](const auto& entry) {
+    constexpr size_t kCacheLine = 64;
+    for (size_t offset = 0; offset < sizeof entry; offset += kCacheLine) {
+      __builtin_prefetch(reinterpret_cast<const char*>(&entry) + offset);
+    }
+  };
+  for (uint32_t back = 0; back < kNear && back <= root.index; ++back)
+    fetch(module[OpId(root.index - back)]);
+}
+
+}  // namespace
 
 void CompositeFinder::Sweep(const Library& library, FunctionId function) {
   std::vector<const Rule*> rules = RulesOfKind(library, RuleKind::kComposite, RuleKind::kComposite);
@@ -15,8 +33,11 @@ void CompositeFinder::Sweep(const Library& library, FunctionId function) {
   RuleIndex index(std::move(rules));
   const auto candidates = index.Candidates(module_, module_.Walk(module_[function].body));
   for (size_t i = 0; i < candidates.size(); ++i) {
-    for (const OpId root : candidates[i]) {
-      if (owner_[root] == kFree) Try(*index.rules()[i], root);
+    const std::vector<OpId>& roots = candidates[i];
+    for (size_t n = 0; n < roots.size(); ++n) {
+      // Roots lie far apart and come last first, which defeats the hardware's own prefetching.
+      if (n + kLookAhead < roots.size()) Prefetch(module_, roots[n + kLookAhead]);
+      if (owner_[roots[n]] == kFree) Try(*index.rules()[i], roots[n]);
     }
   }
 }
@@ -62,7 +83,7 @@ bool CompositeFinder::Claim(const Rule& rule, OpId root, Matcher& matcher) {
   }
   // Every op of a group leads to its root. So if paths leave only there, a cycle through the group
   // would have been one before.
-  if (escape.valid() || llvm::any_of(llvm::makeArrayRef(group).drop_back(),
+  if (escape.valid() || llvm::any_of(llvm::ArrayRef<OpId>(group).drop_back(),
                                      [&](OpId op) { return HasEffects(module_, op); })) {
     if (MakesCycle(group)) {
       return matcher.Reject([] {
@@ -107,7 +128,7 @@ bool CompositeFinder::MakesCycle(llvm::ArrayRef<OpId> group) {
       } else if (edge.node <= horizon) {
         const CompositeMatch* other = Owner(to);
         for (const OpId op :
-             other != nullptr ? llvm::makeArrayRef(other->ops) : llvm::makeArrayRef(to)) {
+             other != nullptr ? llvm::ArrayRef<OpId>(other->ops) : llvm::ArrayRef<OpId>(to)) {
           if (seen.insert(op.index).second) stack.push_back(op);
         }
       }

@@ -121,7 +121,7 @@ Datum Evaluator::TensorMember(ValueId id, Member member, Symbol name) {
       if (!type.ranked) return Datum::Unknown();
       // A draft's type can still change, so its shape is no view.
       return Datum::Shape(IsDraft(id) ? arena_.Copy<int64_t>(type.dims)
-                                      : llvm::makeArrayRef(type.dims));
+                                      : llvm::ArrayRef<int64_t>(type.dims));
     case Member::kRank:
       return Datum::Dim(type.rank());
     case Member::kSize:
@@ -184,7 +184,7 @@ llvm::SmallVector<Operand, 8> Evaluator::OrderedOperands(OpId id) const {
   const Op& op = module_[id];
   const OpInfo* info = FindOpInfo(op.type);
   const llvm::ArrayRef<Param> params =
-      info != nullptr ? llvm::makeArrayRef(info->params) : llvm::ArrayRef<Param>();
+      info != nullptr ? llvm::ArrayRef<Param>(info->params) : llvm::ArrayRef<Param>();
   llvm::SmallVector<Operand, 8> inputs;
   for (const Param& param : params) {
     for (const Operand& operand : op.operands) {

@@ -1,7 +1,11 @@
 // Time and peak memory of matching and of each strategy, at 10,000, 100,000 and 1,000,000 ops.
 #include <benchmark/benchmark.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <chrono>
 #include <cstddef>
 #include <cstdlib>
 #include <memory>
@@ -78,15 +82,44 @@ Module MakeNetwork(int64_t ops) {
   return module;
 }
 
+struct Measurement {
+  double seconds = -1;  // negative if the work failed
+  double peak_mib = 0;
+};
+
+// Once, in a new process, as the command does it. In a loop, small sizes would reuse memory that
+// large ones must get from the system each time, and the sizes could not be compared.
+template <typename Work>
+Measurement MeasureOnce(int64_t ops, Work work) {
+  Measurement measurement;
+  std::array<int, 2> ends = {};
+  if (pipe(ends.data()) != 0) return measurement;
+  const pid_t child = fork();
+  if (child == 0) {
+    const Module module = MakeNetwork(ops);
+    const size_t before = peak_bytes = live_bytes;
+    const auto start = std::chrono::steady_clock::now();
+    const auto result = work(module);
+    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+    if (result.ok())
+      measurement = {time.count(), static_cast<double>(peak_bytes - before) / (1 << 20)};
+    _exit(write(ends[1], &measurement, sizeof measurement) > 0 ? 0 : 1);
+  }
+  close(ends[1]);
+  if (read(ends[0], &measurement, sizeof measurement) <= 0) measurement = {};
+  close(ends[0]);
+  if (child > 0) waitpid(child, nullptr, 0);
+  return measurement;
+}
+
 template <typename Work>
 void Measure(benchmark::State& state, Work work) {
-  const Module module = MakeNetwork(state.range(0));
-  const size_t before = peak_bytes = live_bytes;
   for ([[maybe_unused]] const auto iteration : state) {
-    const auto result = work(module);
-    if (!result.ok()) state.SkipWithError(result.error().message.c_str());
+    const Measurement measurement = MeasureOnce(state.range(0), work);
+    if (measurement.seconds < 0) return state.SkipWithError("the work failed");
+    state.SetIterationTime(measurement.seconds);
+    state.counters["peak_MiB"] = measurement.peak_mib;
   }
-  state.counters["peak_MiB"] = static_cast<double>(peak_bytes - before) / (1 << 20);
 }
 
 void Matching(benchmark::State& state) {
@@ -111,6 +144,7 @@ void Planning(benchmark::State& state, Strategy strategy) {
 
 void Sizes(benchmark::internal::Benchmark* benchmark) {
   benchmark->RangeMultiplier(10)->Range(10'000, 1'000'000)->Unit(benchmark::kMillisecond);
+  benchmark->UseManualTime()->Iterations(1)->Repetitions(5)->ReportAggregatesOnly();
 }
 
 BENCHMARK(Matching)->Apply(Sizes);

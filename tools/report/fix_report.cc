@@ -150,7 +150,8 @@ std::string LeftoversText(const Plan& plan, const Style& style) {
   const std::vector<Leftover> leftovers = Leftovers(plan);
   if (leftovers.empty()) return "";
   std::string text = Heading("Left to change in the source", style);
-  for (const Leftover& leftover : llvm::makeArrayRef(leftovers).take_front(kMostFindingsShown)) {
+  for (const Leftover& leftover :
+       llvm::ArrayRef<Leftover>(leftovers).take_front(kMostFindingsShown)) {
     const std::string ops =
         leftover.ops.empty() ? "" : " (" + OpTypesText(plan, leftover.ops, 3) + ")";
     text +=

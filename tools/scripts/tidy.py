@@ -39,7 +39,9 @@ def check(source: Path, setting: bytes) -> bool:
     stamp = PASSED / digest.hexdigest()
     if stamp.exists():
         return True
-    command = ["clang-tidy", "--quiet", "-p", str(BUILD), str(source)]
+    # GCC 12's own std::stable_sort calls a function that newer clangs report as deprecated.
+    command = ["clang-tidy", "--quiet", "--extra-arg=-Wno-deprecated-declarations"]
+    command += ["-p", str(BUILD), str(source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         stamp.touch()

@@ -112,7 +112,7 @@ std::vector<std::string> Fields(StringRef line, char separator) {
   bool quoted = false;
   for (size_t i = 0; i < line.size(); ++i) {
     std::string& field = fields.back();
-    if (quoted && line.substr(i).startswith("\"\"")) {
+    if (quoted && std::string_view(line.substr(i)).starts_with("\"\"")) {
       field += line[i++];
     } else if (line[i] == '"' && (quoted || StringRef(field).trim().empty())) {
       quoted = !quoted;
@@ -204,7 +204,7 @@ Result<std::optional<Record>> ReadSegmentationLog(const RecordSource& source) {
     line = line.trim();
     Status status;
     if (!open) {
-      if (line.endswith("{")) open.emplace();
+      if (std::string_view(line).ends_with("{")) open.emplace();
       ReadCachePath(line, record);
     } else if (line == "}" && open->at_top()) {
       status = open->AddTo(ops);

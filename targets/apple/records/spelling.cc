@@ -56,8 +56,8 @@ Result<std::optional<Device>> ReadDevice(std::string_view word) {
   if (plain.contains("gpucomputedevice") || plain == "gpu" || plain == "mpsgraph") {
     return Device::kGpu;
   }
-  if (plain.contains("cpucomputedevice") || plain.endswith("cpu") || plain == "bnns" ||
-      plain == "jitcall") {
+  if (plain.contains("cpucomputedevice") || std::string_view(plain).ends_with("cpu") ||
+      plain == "bnns" || plain == "jitcall") {
     return Device::kCpu;
   }
   if (plain == "npu") return Device::kAne;

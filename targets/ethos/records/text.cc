@@ -37,8 +37,8 @@ struct Layout {
 };
 
 std::optional<Layout> LayoutOf(StringRef header) {
-  if (header.startswith("Original Operator")) return Layout{true};
-  if (header.startswith("TFLite_operator")) return Layout{false};
+  if (std::string_view(header).starts_with("Original Operator")) return Layout{true};
+  if (std::string_view(header).starts_with("TFLite_operator")) return Layout{false};
   return std::nullopt;
 }
 
@@ -179,8 +179,10 @@ class PrintoutReader {
  private:
   // "... operator: TYPE, ofm: 'NAME'", or from the older core "... TYPE 'NAME' ...".
   Status ReadWarning(StringRef line, StringRef next) {
-    const bool older = line.endswith("Placing on CPU instead") || line.endswith("is a CPU only op");
-    if (!older && !line.startswith("Warning (supported operators) operator: ")) return {};
+    const bool older = std::string_view(line).ends_with("Placing on CPU instead") ||
+                       std::string_view(line).ends_with("is a CPU only op");
+    if (!older && !std::string_view(line).starts_with("Warning (supported operators) operator: "))
+      return {};
     const auto [before, quoted] = line.split('\'');
     StringRef head = before.rtrim();
     head.consume_back(", ofm:");
@@ -275,7 +277,7 @@ class PrintoutReader {
 
 Result<std::optional<Record>> ReadLayerTable(const RecordSource& source) {
   auto [header, text] = StringRef(source.text.data(), source.text.size()).split('\n');
-  if (header.startswith("experiment,network,accelerator_configuration")) {
+  if (std::string_view(header).starts_with("experiment,network,accelerator_configuration")) {
     return Fail(
         "Vela's summary has no operators; give its per-layer CSV, its printout or the "
         "*_vela.tflite");
