@@ -25,6 +25,12 @@ Refusal RefusalOf(const Plan& plan, const PlanOp& op) {
           .evidence = Evidence::kDocumented};
 }
 
+std::string TimeText(double ms) {
+  if (ms > 0 && ms < 1e-7) return "<0.0001 µs";
+  if (ms > 0 && ms < 1e-3) return fmt::format("{:.3g} µs", ms * 1000);
+  return ms < 999.5 ? fmt::format("{:.3g} ms", ms) : fmt::format("{:.0f} ms", ms);
+}
+
 void DescribeCheaper(const Plan& plan, Cause& cause) {
   const Device device = *plan.ops[cause.ops.front()].device;
   double there = 0;
@@ -36,8 +42,8 @@ void DescribeCheaper(const Plan& plan, Cause& cause) {
   }
   Refusal& about = cause.refusal;
   about.rule = fmt::format("cheaper_on_{}", DeviceName(device));
-  about.found = fmt::format("{:.3g} ms", there);
-  about.limit = fmt::format("{:.3g} ms", on_accelerator);
+  about.found = TimeText(there);
+  about.limit = TimeText(on_accelerator);
   about.message =
       fmt::format("{}: {} on the {}, {} on the {}",
                   there < on_accelerator * (1 - 1e-6) ? "estimated cheaper" : "not worth a switch",

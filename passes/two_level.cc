@@ -85,10 +85,8 @@ void NotePrecision(PlanState& state, const ort::Settings& settings) {
   } else if (ComputesInFp32(state)) {
     state.notes.emplace_back(
         "The provider keeps an ML Program in fp32, which the ANE does not run. Convert the model "
-        "to "
-        "float16 (plan that with --ort-precision fp16), or use the provider's NeuralNetwork "
-        "format, "
-        "its default (--ort-format neuralnetwork).");
+        "to float16 (plan that with --ort-precision fp16), or use the provider's NeuralNetwork "
+        "format, its default (--ort-format neuralnetwork).");
   }
 }
 
@@ -104,8 +102,9 @@ Status PartitionAsOnnxRuntime(PlanState& state) {
   SL_TRY(passes.Reach(Stage::kScheduled));
 
   const int partitions = RecordDecisions(provider, state.outer);
-  state.notes.push_back(DescribePartitions(provider));
+  // A short report may show only the first note, and with open sizes the rest say little.
   if (const auto note = ort::DescribeOpenShapes(provider.graph())) state.notes.push_back(*note);
+  state.notes.push_back(DescribePartitions(provider));
   const std::string& chip = state.info().caveat;
   state.caveat = "inferred: no record exists of ONNX Runtime on any chip";
   if (!chip.empty()) state.caveat += "; " + chip;

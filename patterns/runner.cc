@@ -80,6 +80,8 @@ Refusal Runner::Word(const Rule& rule) {
   words.rule = rule.info.name;
   words.found = side(body.found, RuleBody::kFound);
   words.limit = side(body.limit, RuleBody::kLimit);
+  // `x == none` asks for an absence, which is no limit to report.
+  if (frame_[RuleBody::kLimit].is_none()) words.limit.clear();
   words.message =
       text(violated_ != nullptr && violated_->message != nullptr ? violated_->message : body.say);
   if (words.message.empty() && violated_ != nullptr) {

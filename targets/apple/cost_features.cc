@@ -167,6 +167,7 @@ std::optional<CostKind> ParseCostKind(std::string_view name) {
 
 std::optional<CostFeatures> FeaturesOf(const OpView& op) {
   const bool is_mil = op.type().dialect() == "mil";
+  if (!is_mil && std::isnan(Flops(op))) return std::nullopt;
   CostFeatures features{.kind = is_mil ? KindOfMilOp(op) : KindOfLayer(op), .bytes = TrafficOf(op)};
   if (features.kind == CostKind::kBytes) {
     features.work = features.bytes;

@@ -122,3 +122,8 @@ def test_fresh_pytorch_exports(seamline, tmp_path, name, kept):
     assert [kind for kind, reason in reasons if reason["evidence"] == "unknown"] == []
     refused = {k for k, r in reasons if r["rule"].startswith("ort_") and "trivial" not in r["rule"]}
     assert refused == kept
+
+
+def test_the_first_note_says_how_to_fix_open_sizes(seamline, tmp_path):
+    path = save(tmp_path, "g (float[N,4] x) => (y) { y = Relu(x) }")
+    assert "--shape x=1x4" in seamline.json("plan", path)["notes"][0]

@@ -248,6 +248,18 @@ def test_a_quantised_unit_stays_whole(seamline, tmp_path):
     assert allowed == [{"dx", "first"}, {"q2", "dx2", "dw", "conv", "relu", "y"}]
 
 
+def test_a_bias_is_refused_for_what_it_is(seamline, tmp_path):
+    text = """g (float[1,1,4,4] x, float[1] given) => (a, b)
+      <float s = {0.5}, int32[1] q = {1}, float[1,1,1,1] w = {2}> {
+      bias = DequantizeLinear(q, s)
+      a = Conv(x, w, bias)
+      b = Conv(x, w, given)
+    }"""
+    ours = plan(seamline, save(tmp_path, text))
+    assert (rules(ours)["a"], rules(ours)["b"]) == (["quantized_bias"], ["conv_constants"])
+    assert "limit none" not in seamline.text("plan", save(tmp_path, text), "-t", "ort-coreml")
+
+
 def test_units_that_share_an_input_are_both_found(seamline, tmp_path):
     text = """g (int8[4] q) => (y, z) <float s = {0.5}> {
       x = DequantizeLinear(q, s)

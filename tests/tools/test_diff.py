@@ -43,6 +43,13 @@ def test_chip_and_units_come_from_the_record_unless_given(seamline, model, captu
     assert (diff["target"], diff["compute_units"]) == ("m4", "all")
 
 
+def test_flags_that_contradict_the_record_are_noted(seamline, model, capture, save):
+    text = seamline.text("diff", model, save(capture), "-t", "m4", "-u", "all", status=(0, 1))
+    assert "The record is of m2, but the plan is for m4." in text
+    assert "compute units are cpu-and-ne, but the plan's are all." in text
+    assert "but the plan" not in seamline.text("diff", model, save(capture), "-t", "m2")
+
+
 def test_a_mismatch_has_a_cause_and_apples_message(seamline, model, capture, save):
     name = refuse_a_conv(capture)
     diff = seamline.json("diff", model, save(capture), status=1)

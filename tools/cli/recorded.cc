@@ -22,6 +22,21 @@ bool ExcludesGpu(const Record& record) {
   return lists(Device::kAne) && !lists(Device::kGpu);
 }
 
+// Otherwise a difference that the user's flags made would read as a wrong prediction.
+void NoteOverrides(Record& record, const PlanningFlags& flags, const TargetInfo& info) {
+  if (!record.chip.empty() && record.chip != info.name) {
+    const Result<std::unique_ptr<Target>> own = MakeTarget({.name = record.chip});
+    if (own.ok() && (*own)->info().title != info.title) {
+      record.notes.push_back(
+          fmt::format("The record is of {}, but the plan is for {}.", record.chip, info.name));
+    }
+  }
+  if (!flags.units.empty() && info.has_units && record.units && *record.units != info.units) {
+    record.notes.push_back(fmt::format("The record's compute units are {}, but the plan's are {}.",
+                                       UnitsName(*record.units), UnitsName(info.units)));
+  }
+}
+
 Result<std::unique_ptr<Target>> TargetFor(Record& record, PlanningFlags flags,
                                           std::string_view format) {
   const bool chosen = !flags.targets.empty();
@@ -29,6 +44,7 @@ Result<std::unique_ptr<Target>> TargetFor(Record& record, PlanningFlags flags,
   if (known) flags.targets = {record.chip};
   SL_ASSIGN(std::unique_ptr<Target> target, MakeOneTarget(flags, format));
   const TargetInfo info = target->info();
+  NoteOverrides(record, flags, info);
   if (!chosen && !known) {
     record.notes.push_back(fmt::format(
         "{}, so {} is assumed; give --target for another.",

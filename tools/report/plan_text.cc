@@ -146,7 +146,8 @@ class Summary {
 
   std::string Latency() const {
     const double ms = plan_.totals.latency_ms.value_or(0);
-    const std::string text = "roughly " + FormatMs(ms);
+    const std::string text = fmt::format(
+        "roughly {}{}", FormatMs(ms), plan_.totals.uncosted_ops > 0 ? " for the costed ops" : "");
     const double runtime = plan_.totals.runtime_latency_ms.value_or(0);
     if (runtime <= 0) return text + ", from peak rates";
     if (FormatMs(runtime) == FormatMs(ms)) return text + ", as with the runtime's own choice";

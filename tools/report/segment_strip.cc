@@ -14,6 +14,8 @@
 namespace seamline {
 namespace {
 
+constexpr size_t kFewSegments = 8;  // these read better in full
+
 // One step of the strip: a segment, and the brackets and count of a repetition around it.
 struct StripStep {
   std::string text;
@@ -22,7 +24,6 @@ struct StripStep {
 
 // With `loose`, segments need not be of one size to count as a repetition: "ANE 20–84".
 std::vector<StripStep> StripSteps(const Plan& plan, const Style& style, bool loose) {
-  constexpr size_t kFewSegments = 8;  // these read better in full
   std::vector<uint64_t> keys;
   keys.reserve(plan.segments.size());
   for (const Segment& segment : plan.segments) {
@@ -96,6 +97,18 @@ Strip LayOutStrip(const Plan& plan, const Style& style, int max_lines, std::stri
 
 std::string SegmentStrip(const Plan& plan, const Style& style, int max_lines,
                          std::string_view lead) {
+  // Nested blocks and partitions cut a model into many segments although it stays on one device.
+  const auto on_first_device = [&](const Segment& segment) {
+    return segment.device == plan.segments.front().device;
+  };
+  if (plan.segments.size() > kFewSegments && std::ranges::all_of(plan.segments, on_first_device)) {
+    const Device device = plan.segments.front().device;
+    size_t ops = 0;
+    for (const Segment& segment : plan.segments) ops += segment.ops.size();
+    return fmt::format("{}{}, in {}\n", lead,
+                       style.Paint(device, fmt::format("{} {}", DeviceLabel(device), ops)),
+                       Plural(std::ssize(plan.segments), "segment"));
+  }
   const Strip exact = LayOutStrip(plan, style, max_lines, lead, false);
   return exact.left_out == 0 ? exact.text : LayOutStrip(plan, style, max_lines, lead, true).text;
 }

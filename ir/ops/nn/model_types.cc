@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -46,6 +47,9 @@ constexpr auto kModelTypes = std::to_array<ModelType>({
     {3000, "serializedModel"},
 });
 
+// One op stands for a whole model, and the sizes of its ends say nothing of its work.
+std::optional<double> UnknownWork(const OpView& /*op*/) { return std::nullopt; }
+
 }  // namespace
 
 std::span<const OpInfo> CoreMlOps() {
@@ -53,8 +57,9 @@ std::span<const OpInfo> CoreMlOps() {
     std::vector<OpInfo> table;
     table.reserve(kModelTypes.size());
     for (const ModelType& type : kModelTypes) {
-      table.push_back(
-          {.type = Symbol(fmt::format("coreml.{}", type.name)), .params = Signature("inputs...")});
+      table.push_back({.type = Symbol(fmt::format("coreml.{}", type.name)),
+                       .params = Signature("inputs..."),
+                       .work = UnknownWork});
     }
     return table;
   }();

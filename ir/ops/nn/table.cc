@@ -1,6 +1,7 @@
 #include "ir/ops/nn/table.h"
 
 #include <array>
+#include <optional>
 
 #include "ir/ops/nn/work.h"
 
@@ -283,7 +284,8 @@ constexpr auto kRows = std::to_array<Row>({
     {1220, "randomBernoulliDynamic", kRandom, One<Dynamic>, "seed@1:int"},
     {1230, "categoricalDistribution", kRandom, One<Categorical>, "seed@1:int numSamples@2:int"},
     // The app's own code, and control flow.
-    {500, "custom", kOther, nullptr, "className@10:string weights@20:weight()"},
+    {500, "custom", kOther, nullptr, "className@10:string weights@20:weight()",
+     [](const OpView&) { return std::optional<double>(); }},
     {605, "branch", kControl, Each<Branch>},
     {615, "loop", kControl, nullptr, "maxLoopIterations@1:int conditionVar@2:string"},
     {620, "loopBreak", kControl, nullptr},

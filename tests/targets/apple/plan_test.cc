@@ -137,5 +137,14 @@ TEST(AppleLayers, FollowTheReportedLimits) {
                                     "not_a_network"));
 }
 
+TEST(AppleLayers, CodeThatIsNotInTheFileHasNoCost) {
+  const Plan plan = PlanOf(Model("%x: fp32[1,3,64,64]", R"(
+    %a: fp32[1,3,64,64] = nn.custom(x: %x, @className: "Mine")
+    %y: fp32[2048] = coreml.visionFeaturePrint(inputs: %a))"));
+  EXPECT_EQ(plan.totals.uncosted_ops, 2);
+  EXPECT_FALSE(plan.totals.ms.has_value());
+  EXPECT_FALSE(plan.totals.latency_ms.has_value());
+}
+
 }  // namespace
 }  // namespace seamline::apple

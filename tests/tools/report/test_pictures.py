@@ -3,6 +3,7 @@
 import csv
 import os
 import pty
+import json
 import re
 import subprocess
 from collections import Counter
@@ -95,6 +96,20 @@ def test_a_diff_marks_only_the_disagreement(draw, example, capture):
     lines = draw("diff", example, capture, status=1)
     assert lines.count("≠") == 1
     assert {"Predicted", "Actual", "1 op: cumsum"} <= set(lines)
+
+
+def test_a_row_of_a_diff_gives_the_cause_of_its_own_ops(draw, chain, tmp_path):
+    types, devices = ["acos", "tan", "asin"], ["cpu", "npu", "cpu"]
+    ops = [
+        {"function": "main", "op": op, "output": f"v{i}", "preferred": device}
+        for i, (op, device) in enumerate(zip(types, devices, strict=True))
+    ]
+    record = tmp_path / "record.json"
+    record.write_text(json.dumps({"ops": ops}))
+    model, *flags = chain(types)
+    lines = draw("diff", model, record, *flags, status=1)
+    causes = [line.split(":")[0] for line in lines if re.match(r"a(cos|sin): ", line)]
+    assert causes == ["acos", "asin"]
 
 
 def test_the_same_input_gives_the_same_bytes(seamline, chain, tmp_path):

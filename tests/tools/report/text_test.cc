@@ -117,6 +117,20 @@ TEST(Strip, GivesRangesWhenSizesDoNotRepeat) {
   EXPECT_EQ(SegmentStrip(ChainOf(letters), {}, 1), "(NPU 1–30 → CPU 1) ×30\n");
 }
 
+TEST(Strip, CountsManySegmentsOnOneDevice) {
+  Plan plan = ChainOf("uu");
+  plan.segments = std::vector(9, plan.segments[0]);
+  EXPECT_EQ(SegmentStrip(plan, {}, 1), "CPU 18, in 9 segments\n");
+}
+
+TEST(PlanText, LatencySaysThatItLeavesOpsOut) {
+  Plan plan = ChainOf("ssu");
+  plan.totals.latency_ms = 2;
+  EXPECT_THAT(PlanText(plan, {}, false), HasSubstr("roughly 2 ms, from peak rates"));
+  plan.totals.uncosted_ops = 1;
+  EXPECT_THAT(PlanText(plan, {}, false), HasSubstr("roughly 2 ms for the costed ops"));
+}
+
 TEST(PlanText, FitsAScreenAndSaysWhatItLeavesOut) {
   std::string letters;
   for (int i = 0; i < 300; ++i) letters += Times(1 + i % 7, "s") + static_cast<char>('a' + i % 17);

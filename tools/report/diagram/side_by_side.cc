@@ -147,6 +147,16 @@ class Rows {
     return cost ? FormatShare(cost) + (repeated ? " of cost in all" : " of cost") : "";
   }
 
+  // A stretch can be a small part of its segment, whose cause may lie in another part.
+  static int32_t FirstCause(const Plan& plan, const std::vector<int32_t>& ops) {
+    int32_t first = kNoIndex;
+    for (const int32_t op : ops) {
+      const int32_t cause = plan.ops[op].cause;
+      if (cause != kNoIndex && (first == kNoIndex || cause < first)) first = cause;
+    }
+    return first;
+  }
+
   Graph::Node Item(const std::vector<int32_t>& copies) {
     const Stretch& stretch = stretches_[copies[0]];
     const Plan& plan = diff_.predicted;
@@ -169,8 +179,7 @@ class Rows {
       note.Add(fmt::format("at {}{}", OpNamesText(plan, {speaker}, 1),
                            source.empty() ? "" : ", in " + source),
                kSmall);
-    } else if (const int32_t cause = plan.segments[plan.ops[speaker].segment].cause;
-               cause != kNoIndex) {
+    } else if (const int32_t cause = FirstCause(plan, stretch.ops); cause != kNoIndex) {
       note.Add(RefusalText(plan.causes[cause].refusal), kSmall, 2);
     }
 

@@ -130,7 +130,8 @@ Json Facts(const Plan& plan) {
             plan.estimate_label);
   }
   if (totals.latency_ms && totals.latency_ms != totals.ms) {
-    AddFact(facts, "Rough latency", FormatMs(totals.latency_ms),
+    AddFact(facts, "Rough latency",
+            (totals.uncosted_ops > 0 ? "≥ " : "") + FormatMs(totals.latency_ms),
             totals.runtime_latency_ms
                 ? FormatMs(totals.runtime_latency_ms) + " by the runtime's own choice"
                 : "from peak rates");
