@@ -135,6 +135,8 @@ TEST(AppleLayers, FollowTheReportedLimits) {
   }
   EXPECT_THAT(verdicts, ElementsAre("ok", "layer_pool_window", "nd_layer", "ok", "custom_layer",
                                     "not_a_network"));
+  // The logs behind this limit are older than the M4.
+  EXPECT_EQ(plan.ops[1].reasons.back().refusal.evidence, Evidence::kInferred);
 }
 
 TEST(AppleLayers, CodeThatIsNotInTheFileHasNoCost) {
