@@ -5,6 +5,7 @@
 #include <llvm/ADT/StringSet.h>
 
 #include <map>
+#include <optional>
 #include <utility>
 
 #include "ir/dependencies.h"
@@ -217,7 +218,11 @@ Result<Groups> ChooseGroups(const PlanState& state,
   Groups groups;
   if (cuts.empty()) {
     for (const Run& run : state.segments) {
-      if (run.block == module[function].body && !run.ops.empty()) groups.push_back(run.ops);
+      if (run.block != module[function].body || run.ops.empty()) continue;
+      // Labelling the scores is too little for a model of its own.
+      const bool only_labels = run.ops.size() == 1 && module[run.ops[0]].type == "mil.classify";
+      if (groups.empty() || !only_labels) groups.emplace_back();
+      llvm::append_range(groups.back(), run.ops);
     }
   } else {
     SL_ASSIGN(groups, GroupsEndingAt(module, function, cuts));
@@ -231,6 +236,16 @@ Result<Groups> ChooseGroups(const PlanState& state,
                               Plural(std::ssize(refusals), "boundary", "boundaries"),
                               refusals.front()));
   return groups;
+}
+
+// Why a weight cannot be read, if one cannot.
+std::optional<Error> FindMissingWeight(const Module& module) {
+  for (size_t i = 0; i < module.num_values(); ++i) {
+    const TensorPtr& constant = module[ValueId(i)].constant;
+    if (constant == nullptr || constant->external() == nullptr) continue;
+    if (const auto bytes = constant->Bytes(); !bytes.ok()) return bytes.error();
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -253,6 +268,13 @@ Result<SplitModel> SplitProgram(const Module& module, const Target& target,
   SplitModel split = {.function = std::string(whole[function].name.str())};
   if (!module[function].flexible_inputs.empty()) {
     split.notes.emplace_back("The pieces take one shape of each flexible input; --shape picks it.");
+  }
+  if (const std::optional<Error> missing = FindMissingWeight(module)) {
+    // The manifest may ship with the pieces, so it gets the file's name without its folders.
+    const std::string& cause = missing->message;
+    const size_t name = cause.rfind('/', cause.find(": ")) + 1;
+    split.notes.push_back(
+        fmt::format("The pieces lack weights, so they will not load: {}.", cause.substr(name)));
   }
   SL_ASSIGN(const Groups groups, ChooseGroups(state, cuts, split.notes));
   const Wiring wiring(whole, function, groups);

@@ -92,6 +92,40 @@ def test_an_image_input_and_a_nested_block_survive(seamline, tmp_path):
     assert_chain_matches(tmp_path / "pieces", model)
 
 
+@pytest.mark.parametrize("labels", [["no", "yes"], [3, 7]])
+def test_a_classifier_keeps_its_labels(seamline, tmp_path, labels):
+    def network(x):
+        return mb.softmax(x=mb.relu(x=x, name="lit"))
+
+    options = {"classifier_config": ct.ClassifierConfig(labels)}
+    model = convert(network, [mb.TensorSpec((1, 2))], tmp_path / "m.mlpackage", **options)
+    pieces = seamline.json("split", model, "--at=lit", "-o", tmp_path / "pieces")["pieces"]
+    whole, last = read_spec(model), read_spec(tmp_path / "pieces" / pieces[-1]["file"])
+
+    def classify(spec):
+        function = spec.mlProgram.functions["main"]
+        op = function.block_specializations[function.opset].operations[-1]
+        return op.type, list(op.outputs), op.inputs["classes"]
+
+    assert classify(last) == classify(whole)
+    assert list(last.description.output) == list(whole.description.output)
+    assert last.description.predictedFeatureName == "classLabel"
+    options = ["--strategy=greedy", "--allow=relu,softmax", "-o", tmp_path / "pieces"]
+    pieces = seamline.json("split", model, *options)["pieces"]
+    assert [piece["devices"] for piece in pieces] == [["cpu", "ane"]]
+
+
+def test_weights_that_were_never_fetched_get_a_note(seamline, tmp_path):
+    def network(x):
+        return mb.linear(x=x, weight=RANDOM.normal(size=(8, 8)).astype(np.float32))
+
+    model = convert(network, [mb.TensorSpec((1, 8))], tmp_path / "m.mlpackage")
+    assert seamline.json("split", model, "-o", tmp_path / "pieces")["notes"] == []
+    weight_file(model).write_text("version https://git-lfs.github.com/spec/v1\nsize 384\n")
+    [note] = seamline.json("split", model, "-o", tmp_path / "pieces")["notes"]
+    assert "will not load: weight.bin: is a Git LFS pointer" in note
+
+
 def test_a_real_model_with_compressed_weights_chains(seamline, corpus, tmp_path):
     model = corpus / "models/mlpackage/silero_vad_palette4.mlpackage"
     ops = seamline.json("plan", model)["ops"]

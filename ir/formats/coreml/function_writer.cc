@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -47,6 +48,20 @@ Status AddOutput(pb::Operation& operation, const std::string& name, const Type& 
   pb::NamedValueType& output = *operation.add_outputs();
   output.set_name(name);
   SL_ASSIGN(*output.mutable_type(), EncodeType(type));
+  return {};
+}
+
+// A classifier's probabilities are a dictionary from its label to a double, which the IR keeps as
+// an opaque type.
+Status AddProbabilities(pb::Operation& operation, const std::string& name, const Type& label) {
+  constexpr uint32_t kDictionaryType = 4;
+  constexpr uint32_t kKeyType = 1;
+  constexpr uint32_t kValueType = 2;
+  SL_ASSIGN(const std::string key, EncodeType(label));
+  SL_ASSIGN(const std::string value, EncodeType(Type::Scalar(DType::kFp64)));
+  pb::NamedValueType& output = *operation.add_outputs();
+  output.set_name(name);
+  output.set_type(Wrap(kDictionaryType, Wrap(kKeyType, key) + Wrap(kValueType, value)));
   return {};
 }
 
@@ -224,7 +239,10 @@ class FunctionWriter {
     if (!same_outputs) {
       operation.clear_outputs();
       for (const ValueId result : op.results) {
-        SL_TRY(AddOutput(operation, names_.Of(result), module_[result].type));
+        const std::string& name = names_.Of(result);
+        SL_TRY(op.type == "mil.classify" && result != op.results.front()
+                   ? AddProbabilities(operation, name, module_[op.results.front()].type)
+                   : AddOutput(operation, name, module_[result].type));
       }
     }
     SL_TRY(SetBlocks(id, operation, scope));
