@@ -148,6 +148,21 @@ void ComparePorts(Comparison& result, bool is_input) {
   for (const int32_t tensor : come) result.ports.push_back({is_input, kNoIndex, tensor});
 }
 
+// These move no op, so nothing else would show them.
+void NoteNewFindings(Comparison& result) {
+  for (const PlanFinding& finding : result.after.findings) {
+    const auto same = [&](const PlanFinding& known) {
+      return known.about.rule == finding.about.rule;
+    };
+    if (finding.kind == FindingKind::kBlocker || llvm::any_of(result.before.findings, same)) {
+      continue;
+    }
+    result.notes.push_back(fmt::format("New {}: {}.",
+                                       finding.kind == FindingKind::kHazard ? "hazard" : "advice",
+                                       finding.about.message));
+  }
+}
+
 void AddNotes(Comparison& result, bool with_tensors) {
   const Plan& before = result.before;
   const Plan& after = result.after;
@@ -241,6 +256,7 @@ Comparison ComparePlans(Plan before, Plan after) {
   if (with_tensors) {
     ComparePorts(result, true);
     ComparePorts(result, false);
+    NoteNewFindings(result);
   }
   AddNotes(result, with_tensors);
   return result;

@@ -76,6 +76,34 @@ def test_every_shape_is_checked(seamline, tmp_path):
         }
 
 
+def test_a_new_range_of_shapes_is_noted(seamline, old, tmp_path):
+    flexible = "flexible %x default [1, 256, 64, 64] "
+    flexible += "range 1 1 range 256 256 range 64 64 range 64 128"
+    ranged = export(tmp_path / "ranged.slir", "var", flexible=flexible)
+    [note] = seamline.json("compare", old, ranged)["notes"]
+    assert note.startswith("New advice: input 'x' takes a range of shapes")
+    assert seamline.json("compare", ranged, ranged)["notes"] == []
+
+
+def test_a_fallback_names_each_of_its_devices(seamline, old, tmp_path):
+    seamline.run("plan", old, "-o", tmp_path / "plan.json")
+    plan = json.loads((tmp_path / "plan.json").read_text())
+    ops = [
+        {"op": op["op"], "output": op["output"], "preferred": "gpu" if n else "cpu"}
+        for n, op in enumerate(plan["ops"])
+    ]
+    (record := tmp_path / "capture.json").write_text(json.dumps({"ops": ops}))
+    report = seamline.text("check", old, "--recorded", record, "--deny=conv,relu", status=1)
+    assert "3 conv on the CPU and GPU" in report
+
+
+def test_a_picture_of_namesakes_is_titled_by_the_file_name(seamline, old, tmp_path):
+    (tmp_path / "next").mkdir()
+    new = export(tmp_path / "next" / old.name, "op")
+    seamline.run("compare", old, new, "-o", tmp_path / "changes.svg")
+    assert ">old.slir</text>" in (tmp_path / "changes.svg").read_text()
+
+
 def test_every_function_is_checked_on_every_target(seamline, old, worse, tmp_path):
     second = worse.read_text().partition("func main")[2]
     old.write_text(f"{old.read_text()}\nfunc decode{second}")

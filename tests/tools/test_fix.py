@@ -42,6 +42,21 @@ def test_finds_fixes_that_pay_only_together(seamline, model):
     assert [trial["switches"] for trial in answer["ranking"][1:]] == [2, 2]
 
 
+def test_a_refusal_is_drawn_only_where_the_refused_part_runs(seamline, model, tmp_path):
+    (rules := tmp_path / "parts.rules").write_text(
+        "version 1\nrewrite in_parts { match mil.relu(x) into mil.tanh(mil.cumsum(x, axis: 3)) }"
+    )
+    picture = tmp_path / "plan.svg"
+    options = ["--rules", rules, "--strategy=greedy", "-o", picture]
+    seamline.run("plan", model("relu(%last)"), *UNITS, *options)
+    assert picture.read_text().count("the ANE has no cumsum") == 1
+
+
+def test_a_named_rewrite_that_matches_nothing_is_reported(seamline, model):
+    text = seamline.text("fix", model(POOL), "--with=chain_max_pool,unroll_lstm")
+    assert re.findall(r"(\w+) matches nothing", text) == ["unroll_lstm"]
+
+
 def test_a_lossy_rewrite_runs_only_when_named(seamline, model):
     path = model('cast(%last, dtype: "fp32")', "tanh(%last)", 'cast(%last, dtype: "fp16")')
     answer = seamline.json("fix", path, *UNITS)

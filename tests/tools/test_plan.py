@@ -89,6 +89,12 @@ def test_several_cases_list_the_ops_that_differ(seamline, example):
     assert {tuple(op["devices"]) for op in matrix["differences"]} == {("ane", "cpu")}
 
 
+@pytest.mark.parametrize("units", ["cpu-only", "cpu-and-gpu"])
+def test_a_device_that_the_units_exclude_is_not_put_down_to_cost(seamline, example, units):
+    rows = seamline.text("plan", example, "--units", f"all,{units}").splitlines()
+    assert next(row for row in rows if "stem_down" in row).endswith("compute units")
+
+
 def test_many_models_go_on_past_a_bad_file(seamline, example, tiny, tmp_path):
     paths = [example, tmp_path / "gone.onnx", tiny]
     models = seamline.json("plan", *paths, status=2)["models"]

@@ -1,6 +1,7 @@
 // seamline fix: rank the rewrites that help, and write the rewritten model.
 #include "passes/fix.h"
 
+#include <algorithm>
 #include <memory>
 
 #include "ir/files.h"
@@ -71,7 +72,16 @@ Status Report(const FixFlags& flags, const Fix& fix) {
   std::erase_if(models, [](const std::string& file) {
     return !IsPackage(file) && Extension(file) != ".slir";
   });
-  return Print(FixText(fix, models, StyleForStdout()));
+  std::string text = FixText(fix, models, StyleForStdout());
+  for (const std::string& name : ReadFixOptions(flags).with) {
+    const auto is_named = [&](const Trial::Step& step) {
+      return fix.rewrites[step.rewrite].name == name;
+    };
+    if (std::ranges::none_of(fix.chosen.steps, is_named)) {
+      text += fmt::format("\n{} matches nothing here, so it was not applied.\n", Printable(name));
+    }
+  }
+  return Print(text);
 }
 
 Result<Exit> RunFix(const FixFlags& flags) {

@@ -1,7 +1,10 @@
 #include "tools/report/fallback_wording.h"
 
 #include <algorithm>
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "ir/strings.h"
 #include "tools/report/json.h"
@@ -15,9 +18,16 @@ constexpr size_t kNamesShown = 3;
 }  // namespace
 
 std::string FallbackTitle(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
-  const std::optional<Device> device = plan.ops[ops.front()].device;
-  const std::string types = OpTypesText(plan, ops, kNamesShown);
-  return device ? fmt::format("{} on the {}", types, DeviceLabel(*device)) : types;
+  std::vector<std::string> devices;
+  for (const int32_t op : ops) {
+    const std::optional<Device> device = plan.ops[op].device;
+    if (!device) continue;
+    std::string label(DeviceLabel(*device));
+    if (std::ranges::count(devices, label) == 0) devices.push_back(std::move(label));
+  }
+  std::string title = OpTypesText(plan, ops, kNamesShown);
+  if (!devices.empty()) title += " on the " + Join(devices, " and ");
+  return title;
 }
 
 std::string FallbackReason(const Plan& plan, llvm::ArrayRef<int32_t> ops, int32_t cause) {

@@ -31,6 +31,24 @@ std::string_view DeviceIn(const PlanOp* op) {
   return op->device ? DeviceName(*op->device) : "folded";
 }
 
+// Whether the op moves only between compute units, of which some exclude a device that it ran on.
+bool MovedByUnits(const Matrix& matrix, const Disagreement& one) {
+  bool excluded = false;
+  for (size_t i = 0; i < matrix.plans.size(); ++i) {
+    for (size_t j = 0; j < matrix.plans.size(); ++j) {
+      const PlanOp* here = OpIn(matrix, one, i);
+      const PlanOp* there = OpIn(matrix, one, j);
+      if (here == nullptr || there == nullptr || !here->device || here->device == there->device) {
+        continue;
+      }
+      if (matrix.plans[i].units == matrix.plans[j].units) return false;
+      const auto& allowed = matrix.plans[j].totals.devices;
+      excluded |= std::ranges::count(allowed, *here->device, &DeviceTotal::device) == 0;
+    }
+  }
+  return excluded;
+}
+
 // The first refusal that sets the cases apart: one that holds in some of them only.
 std::string Distinction(const Matrix& matrix, const Disagreement& one) {
   std::string refusal;
@@ -43,7 +61,8 @@ std::string Distinction(const Matrix& matrix, const Disagreement& one) {
       refusal = matrix.plans[i].causes[op->cause].refusal.rule;
     }
   }
-  return accepted && !refusal.empty() ? refusal : "cost";
+  if (accepted && !refusal.empty()) return refusal;
+  return MovedByUnits(matrix, one) ? "compute units" : "cost";
 }
 
 std::string CasesText(const Matrix& matrix, const Style& style) {

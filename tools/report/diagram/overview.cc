@@ -234,6 +234,8 @@ class Chain {
   // The segment's refused ops, by the rank of their cause.
   std::map<int32_t, std::vector<int32_t>> Causes(const Segment& segment) const {
     std::map<int32_t, std::vector<int32_t>> causes;
+    // An op in several parts is listed wherever one runs, but is refused only off the accelerator.
+    if (segment.device == plan_.accelerator) return causes;
     for (const int32_t index : segment.ops) {
       const PlanOp& op = plan_.ops[index];
       if (op.why == Why::kUnsupported && op.cause != kNoIndex) causes[op.cause].push_back(index);

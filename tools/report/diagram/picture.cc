@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/files.h"
 #include "ir/strings.h"
 #include "tools/report/wording.h"
 
@@ -39,7 +40,7 @@ std::string Picture::NewPart(std::vector<int32_t> ops, int side) {
 }
 
 void Picture::Introduce(const Plan& plan) {
-  title_.Add(plan.model, {16, kInk, true}).Add(TargetText(plan), {11, kGrey}, 2);
+  title_.Add(FileName(plan.model), {16, kInk, true}).Add(TargetText(plan), {11, kGrey}, 2);
   title_.Add(plan.caveat, {10, kGrey}, 3).AddSpace(6);
   for (const PlanFinding& finding : llvm::ArrayRef(plan.findings).take_front(2)) {
     if (finding.kind != FindingKind::kBlocker) continue;

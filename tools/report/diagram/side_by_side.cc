@@ -169,7 +169,7 @@ class Rows {
     Lines note(kNoteWidth);
     const Font font = {10, stretch.differs() ? kInk : kGrey, stretch.differs()};
     note.AddPair(fmt::format("{}: {}", Plural(std::ssize(stretch.ops), "op"),
-                             OpTypesText(plan, stretch.ops, 2)),
+                             OpTypesText(plan, stretch.ops, copies.size() > 1 ? 1 : 2)),
                  font, Cost(ops, copies.size() > 1), font);
     if (stretch.differs()) {
       note.Add(fmt::format("{}: {}", MismatchName(op.cause), op.detail),
