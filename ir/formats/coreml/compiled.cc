@@ -41,7 +41,7 @@ template <typename T>
 T TakeNumber(std::string_view& bytes) {
   T number = 0;
   if (const std::string_view taken = Take(bytes, sizeof number); taken.size() == sizeof number) {
-    std::memcpy(&number, taken.data(), sizeof number);
+    std::memcpy(&number, taken.data(), taken.size());
   }
   return number;
 }
@@ -116,7 +116,7 @@ Status ImportFolder(const Location& location, Destination destination) {
     return ImportEspresso(In(folder, "model.espresso.net"), description.model, destination);
   }
   if (Has(folder, "model0")) return ImportStages(location, header, destination);
-  SL_TRY(data);
+  if (!data.ok()) return data.error();
   if (!IsWholeModelType(header.type)) {
     return Fail(
         "{}: has no model.mil, model.espresso.net or model0, so it is incomplete or encrypted; "
