@@ -265,6 +265,7 @@ class Checker {
 
 std::vector<std::string> InputTypes(const Plan& plan) {
   std::vector<std::string> types;
+  types.reserve(plan.inputs.size());
   for (const int32_t input : plan.inputs) types.push_back(plan.tensors[input].type.ToString());
   return types;
 }

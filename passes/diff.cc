@@ -187,6 +187,7 @@ void SumDevices(const Module& module, const PlanOptions& options, Diff& diff) {
   IdMap<LayerId, bool> recordable(module.num_layers());
   for (const LayerId id : RecordableLayers(module, options.function)) recordable[id] = true;
   std::vector<Device> devices;
+  devices.reserve(diff.predicted.totals.devices.size());
   for (const DeviceTotal& total : diff.predicted.totals.devices) devices.push_back(total.device);
   const size_t allowed = devices.size();
   for (const Device device : kAllDevices) {

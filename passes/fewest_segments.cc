@@ -114,8 +114,9 @@ class LevelSearch {
   bool Push(uint32_t unit, uint32_t level, int step) {
     undo_ = {{unit, std::exchange(levels_[unit], level)}};
     size_t edges = 0;
-    for (size_t next = 0; next < undo_.size(); ++next) {
-      const uint32_t moved = undo_[next].first;
+    size_t next = 0;
+    while (next < undo_.size()) {
+      const uint32_t moved = undo_[next++].first;
       const llvm::ArrayRef<uint32_t> ahead = step > 0 ? graph_.after[moved] : graph_.before[moved];
       edges += ahead.size() + graph_.touched[moved].size();
       if (edges > kMaxEdgesPerMove) return false;

@@ -204,7 +204,7 @@ std::string_view WeightOwner(std::string_view weight) {
     if (word == "weight" || word == "bias" || word == "gamma" || word == "beta" ||
         ((word == "mean" || word == "var") && std::string_view(rest).ends_with("running"))) {
       if (rest.consume_back("running")) rest = rest.rtrim("._");
-      return rest;
+      return weight.substr(0, rest.size());
     }
     if (!IsDecoration(word)) break;
   }

@@ -166,6 +166,7 @@ void Compiler::Disable(const Syntax& name) {
     return;
   }
   std::vector<std::string> names;
+  names.reserve(library_.rules.size());
   for (const Rule* rule : library_.rules) names.push_back(rule->info.name);
   Unknown(name.span, "rule", name.text, names);
 }

@@ -227,6 +227,7 @@ const Pattern* Compiler::Capture(const Syntax& syntax, const Pattern* inner, Sco
 
 const Pattern* Compiler::Either(const Syntax& syntax, Scope& scope, Position position) {
   std::vector<const Pattern*> alternatives;
+  alternatives.reserve(syntax.children.size());
   for (const Syntax& child : syntax.children) {
     alternatives.push_back(CompilePattern(child, scope, position));
   }

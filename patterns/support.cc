@@ -47,6 +47,7 @@ struct SupportChecker::Impl {
   rules::Runner runner;
   rules::RuleIndex index;
   rules::OutcomeCache cache;
+  std::vector<Place> places;
   std::vector<llvm::BitVector> applies;  // by place, then rule
 };
 
@@ -69,7 +70,8 @@ SupportChecker::Impl::Decision SupportChecker::Impl::Decide(OpId op, size_t plac
 SupportChecker::SupportChecker(const RuleSet& rules, std::vector<Place> places,
                                const Module& module, const Uses& uses)
     : impl_(std::make_unique<Impl>(rules, module, uses)) {
-  for (const Place& place : places) {
+  impl_->places = std::move(places);
+  for (const Place& place : impl_->places) {
     llvm::BitVector& applies = impl_->applies.emplace_back();
     for (const Rule* rule : impl_->index.rules()) applies.push_back(rule->AppliesTo(place));
   }

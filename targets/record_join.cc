@@ -245,6 +245,7 @@ bool IsMultifunction(const Module& module) {
 std::optional<std::pair<size_t, size_t>> SpanOfFunction(const Record& record, const Module& module,
                                                         std::string_view function) {
   std::vector<uint64_t> types;
+  types.reserve(record.ops.size());
   for (const RecordedOp& op : record.ops) types.push_back(TypeKey(op.type));
   std::vector<std::pair<Symbol, std::vector<uint64_t>>> waiting;
   for (const FunctionId id : module.functions()) {

@@ -32,7 +32,7 @@ constexpr int64_t kMostWeightBytesEver = int64_t{2} << 30;
 
 std::string OperandText(const OpView& op, const Operand& operand) {
   const Value& value = op.module()[operand.value];
-  const std::string type = value.type.ToString();
+  std::string type = value.type.ToString();
   if (!IsFixed(op, operand)) return type;
   if (const Tensor* contents = op.Contents(operand.value)) {
     const auto known = IsData(op, operand) ? std::nullopt : ToAttribute(*contents);

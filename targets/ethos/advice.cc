@@ -87,6 +87,7 @@ class Adviser {
     std::ranges::stable_sort(sorted, std::greater(),
                              [](const auto& entry) { return entry.second; });
     std::vector<std::string> parts;
+    parts.reserve(sorted.size());
     for (const auto& [type, count] : sorted) parts.push_back(fmt::format("{} {}", count, type));
     if (parts.size() > kListed) {
       parts.resize(kListed);

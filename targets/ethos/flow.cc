@@ -131,7 +131,7 @@ bool Flow::AbsorbsPadding(OpId pad_id, OpId reader_id) const {
   const Dims& filter = reader.InputType("weight").dims;
   if (sides.size() != 8 || filter.size() != 4 || dilations.size() != 2) return false;
   const bool pads_itself = reader.String("padding") == "SAME" && (filter[1] > 1 || filter[2] > 1);
-  const auto within_kernel = [&](int axis) {
+  const auto within_kernel = [&](size_t axis) {
     return std::max(sides[2 * axis], sides[2 * axis + 1]) <=
            MultiplyDims(filter[axis] - 1, dilations[axis - 1]);
   };

@@ -31,7 +31,9 @@ void Prune(double sparsity, std::vector<int16_t>& weights) {
   }
   int64_t owed = 0;
   for (int16_t& weight : weights) {
-    if (Magnitude(weight) == threshold && (owed += quota) >= counts[threshold]) {
+    const bool on_the_edge = Magnitude(weight) == threshold;
+    if (on_the_edge) owed += quota;
+    if (on_the_edge && owed >= counts[threshold]) {
       owed -= counts[threshold];
       weight = 0;
     }

@@ -43,6 +43,7 @@ Diff DiffOf(const Module& module, const Record& record) {
 
 std::string Causes(const Diff& diff) {
   std::vector<std::string> names;
+  names.reserve(diff.ops.size());
   for (const DiffOp& op : diff.ops) names.emplace_back(MismatchName(op.cause));
   return Join(names, " ");
 }

@@ -50,6 +50,7 @@ Module ToModule(const Dag& dag) {
 struct Tree {
   std::string Text() const {
     std::vector<std::string> parts;
+    parts.reserve(children.size());
     for (const Tree& child : children) parts.push_back(child.Text());
     if (head == "|") return "(" + Join(parts, " | ") + ")";
     return children.empty() ? head : head + (optional ? "?(" : "(") + Join(parts, ", ") + ")";

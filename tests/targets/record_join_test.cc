@@ -29,6 +29,7 @@ Record Nameless(const std::string& types) {
 
 std::vector<int32_t> Positions(const RecordJoin& join) {
   std::vector<int32_t> positions;
+  positions.reserve(join.ops.size());
   for (size_t i = 0; i < join.ops.size(); ++i) positions.push_back(join.ops[LayerId(i)]);
   return positions;
 }

@@ -226,7 +226,7 @@ Result<CheckReport> CheckModels(const CheckFlags& flags) {
     SL_ASSIGN(parts[i], CheckModel(flags, flags.models[i], policy, saved));
     return {};
   });
-  if (parts.size() == 1) SL_TRY(outcomes.front());
+  if (parts.size() == 1 && !outcomes.front().ok()) return outcomes.front().error();
   CheckReport report;
   for (size_t i = 0; i < parts.size(); ++i) {
     report.models.push_back(parts.size() == 1 ? FileName(flags.models[i])

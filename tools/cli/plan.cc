@@ -110,6 +110,7 @@ Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix, const ViewOpt
       return Fail("several cases go only in .html, .json or .csv; to draw one, plan it alone");
     }
     std::vector<Side> sides;
+    sides.reserve(matrix.plans.size());
     for (size_t i = 0; i < matrix.plans.size(); ++i)
       sides.push_back({&matrix.plans[i], matrix.labels[i]});
     return RenderPlansPage("Case", sides, 0, view);

@@ -94,7 +94,9 @@ class Writer {
          SourceText(plan_, about_.op) + (location.empty() ? "" : fmt::format(", {}", location)));
     std::vector<std::string> parts;
     parts.reserve(about_.parameters.size());
-    for (const auto& [name, value] : about_.parameters) parts.push_back(name + "=" + value);
+    for (const auto& [name, value] : about_.parameters) {
+      parts.push_back(fmt::format("{}={}", name, value));
+    }
     Line("parameters", Join(parts, "  "));
     if (op_.composite != kNoIndex) {
       const Composite& composite = plan_.composites[op_.composite];

@@ -35,7 +35,7 @@ std::string SkippedText(const ProbeView& view, const Style& style) {
   std::string text = types.empty() ? "" : "\nSkipped\n";
   for (const auto& [reason, names] : types) {
     const std::string list = Join(std::vector(names.begin(), names.end()), ", ");
-    text += Wrap(Printable(list + ": " + reason), style.width, "  ");
+    text += Wrap(Printable(fmt::format("{}: {}", list, reason)), style.width, "  ");
   }
   return text;
 }

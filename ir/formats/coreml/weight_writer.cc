@@ -54,7 +54,7 @@ Status PutBlob(std::fstream& file, uint64_t offset, const Tensor& tensor) {
   constexpr size_t kPieceBytes = size_t{4} << 20;
   for (size_t start = 0; start < bytes.size() && file; start += kPieceBytes) {
     const std::string_view piece = bytes.substr(start, kPieceBytes);
-    file.write(piece.data(), std::ssize(piece));
+    file.write(piece.data(), static_cast<std::streamsize>(piece.size()));
     if (const BlobFile* source = BlobFileOf(tensor)) source->Release();
   }
   ReleaseWeight(tensor);

@@ -94,14 +94,14 @@ class Outliner {
   Status Copy(Message message, std::string_view bytes, int depth) {
     if (depth > kMaxMessageDepth) return Fail("subgraphs nest deeper than {}", kMaxBlockDepth);
     while (!bytes.empty()) {
-      const char* start = bytes.data();
+      const std::string_view rest = bytes;
       const std::optional<Field> field = TakeField(bytes);
       if (!field || field->truncated) {
         const bool cut = depth == 0 && (field || bytes.empty());
         return Fail("the ONNX file is {} in the field at byte {}", cut ? "truncated" : "corrupt",
-                    start - file_.data());
+                    rest.data() - file_.data());
       }
-      SL_TRY(CopyField(message, *field, {start, bytes.data()}, depth));
+      SL_TRY(CopyField(message, *field, rest.substr(0, rest.size() - bytes.size()), depth));
     }
     return {};
   }

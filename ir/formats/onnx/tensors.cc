@@ -88,7 +88,7 @@ std::string InlineBytes(const pb::TensorProto& tensor, DType dtype) {
 
 template <typename List>
 Result<Type> ConstantType(int data_type, const List& dims) {
-  const Type type = Type::Tensor(DTypeOf(data_type), Dims(dims.begin(), dims.end()));
+  Type type = Type::Tensor(DTypeOf(data_type), Dims(dims.begin(), dims.end()));
   if (std::ranges::any_of(dims, [](int64_t dim) { return dim < 0; })) {
     return Fail("has a negative dimension");
   }

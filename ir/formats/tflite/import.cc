@@ -126,7 +126,7 @@ class SubgraphImporter {
 
   // A batch that may change is taken as 1, as compilers for microcontrollers do.
   Result<Type> TypeOf(const wire::Tensor& tensor) {
-    const int code = tensor.element_type();
+    const int code = static_cast<uint8_t>(tensor.element_type());
     const bool has_signature = Size(tensor.signature()) > 0;
     const auto* shape = has_signature ? tensor.signature() : tensor.shape();
     if (Size(shape) > kMaxRank) return Fail("has {} dimensions", Size(shape));

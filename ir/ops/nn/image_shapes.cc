@@ -130,7 +130,7 @@ Result<Type> Reduce(const OpView& op) {
 
 // The target is channels, height and width, with the sequence before them if it has four sizes.
 Result<Type> Reshape(const OpView& op) {
-  const Type x = InputType(op);
+  Type x = InputType(op);
   const std::vector<int64_t> target = ListOf(op, "targetShape");
   if (!x.ranked) return x;
   if (x.rank() < 3 || target.size() < 3 || target.size() > 4) {

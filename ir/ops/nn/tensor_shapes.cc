@@ -103,7 +103,7 @@ Result<Type> ConcatNd(const OpView& op) { return ConcatType(InputTypes(op), IntO
 Result<Type> Stack(const OpView& op) { return StackType(InputTypes(op), IntOf(op, "axis")); }
 
 Result<Type> SliceNd(const OpView& op) {
-  const Type x = InputType(op);
+  Type x = InputType(op);
   if (!x.ranked) return x;
   const bool computed = op.Has("y");
   Dims dims;
@@ -122,7 +122,7 @@ Result<Type> SliceNd(const OpView& op) {
 }
 
 Result<Type> SlidingWindows(const OpView& op) {
-  const Type x = InputType(op);
+  Type x = InputType(op);
   if (!x.ranked) return x;
   SL_ASSIGN(const size_t axis, NormalizeAxis(IntOf(op, "axis"), x.dims.size()));
   const Window window = {.kernel = IntOf(op, "windowSize"), .stride = IntOf(op, "step")};

@@ -23,14 +23,14 @@ using nlohmann::json;
 // How far below the top of a document a list of ops is looked for.
 constexpr int kSearchDepth = 8;
 
-const json& Usage(const json& entry) {
+const json* Usage(const json& entry) {
   const json& usage =
       Member(entry, {"deviceUsage", "device_usage", "compute_device_usage", "usage"});
-  return usage.is_object() ? usage : entry;
+  return usage.is_object() ? &usage : &entry;
 }
 
 const json& Preferred(const json& entry) {
-  return Member(Usage(entry),
+  return Member(*Usage(entry),
                 {"preferred", "preferred_device", "preferredDevice", "preferred_compute_device",
                  "preferredComputeDevice", "dispatch", "device", "compute_device", "placement"});
 }
@@ -64,7 +64,7 @@ Result<std::optional<double>> CostOf(const json& entry) {
   const json& field = Member(entry, {"cost", "estimated_cost", "estimatedCost", "cost_weight",
                                      "estimated_cost_weight", "weight"});
   const json& value = field.is_object() ? Member(field, "weight") : field;
-  if (value.is_null() || value == "") return std::nullopt;
+  if (value.is_null() || value == json("")) return std::nullopt;
   const std::optional<double> cost = NumberOf(value);
   if (!cost || *cost < 0) return Fail("its cost is not a number of zero or more");
   return cost;
@@ -152,8 +152,8 @@ Result<RecordedOp> ReadJsonOp(const json& entry) {
   SL_ASSIGN(op.device, DeviceOf(Preferred(entry)));
   SL_ASSIGN(
       op.supported,
-      SupportOf(Member(Usage(entry), {"supported", "supported_devices", "supportedDevices",
-                                      "supported_compute_devices", "supportedComputeDevices"})));
+      SupportOf(Member(*Usage(entry), {"supported", "supported_devices", "supportedDevices",
+                                       "supported_compute_devices", "supportedComputeDevices"})));
   SL_ASSIGN(op.cost, CostOf(entry));
   ReadBackends(entry, op);
   return op;

@@ -26,7 +26,7 @@ using nlohmann::json;
 Result<std::optional<Units>> UnitsOf(const json& value) {
   static constexpr Units kByNumber[] = {Units::kCpuOnly, Units::kCpuAndGpu, Units::kAll,
                                         Units::kCpuAndNe};
-  if (value.is_null() || value == "" || value == "unknown") return std::nullopt;
+  if (value.is_null() || value == json("") || value == "unknown") return std::nullopt;
   const std::optional<int64_t> number = CountOf(value);
   if (number && *number < std::ssize(kByNumber)) return kByNumber[*number];
   if (const std::optional<Units> units = ParseUnits(TextOf(value))) return units;

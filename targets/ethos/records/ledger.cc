@@ -1,5 +1,6 @@
 #include "targets/ethos/records/ledger.h"
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -91,9 +92,8 @@ OpId Ledger::Behind(OpId op, std::string_view type) const {
         view.kind() != OpKind::kTranspose) {
       continue;
     }
-    for (auto operand = view.op().operands.rbegin(); operand != view.op().operands.rend();
-         ++operand) {
-      if (const OpId producer = module()[operand->value].producer; producer.valid()) {
+    for (const Operand& operand : llvm::reverse(view.op().operands)) {
+      if (const OpId producer = module()[operand.value].producer; producer.valid()) {
         queue.push_back(producer);
       }
     }

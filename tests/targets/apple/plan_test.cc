@@ -25,6 +25,7 @@ std::string Devices(const Plan& plan) {
 
 std::vector<std::string> Findings(const Plan& plan) {
   std::vector<std::string> rules;
+  rules.reserve(plan.findings.size());
   for (const PlanFinding& finding : plan.findings) rules.push_back(finding.about.rule);
   return rules;
 }
@@ -130,6 +131,7 @@ TEST(AppleLayers, FollowTheReportedLimits) {
     %e: fp32[1,8,64,64] = nn.custom(x: %d, @className: "Mine")
     %y: fp32[1,8,64,64] = coreml.scaler(inputs: %e))"));
   std::vector<std::string> verdicts;
+  verdicts.reserve(plan.ops.size());
   for (const PlanOp& op : plan.ops) {
     verdicts.push_back(op.reasons.empty() ? "ok" : op.reasons.back().refusal.rule);
   }

@@ -22,7 +22,7 @@ using Kind = OutlineRow::Kind;
 std::vector<OutlineItem> Items(std::string_view letters) {
   std::vector<OutlineItem> items;
   for (const char letter : letters) {
-    const auto key = static_cast<uint64_t>(letter);
+    const auto key = uint64_t{static_cast<unsigned char>(letter)};
     items.push_back({key, key | 0x20, letter == 'x' ? 0 : -1, letter == 'w' ? 9.0 : 1.0});
   }
   return items;

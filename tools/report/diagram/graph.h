@@ -8,8 +8,10 @@
 
 #include "ir/result.h"
 
+// NOLINTBEGIN(readability-identifier-naming): the names are Graphviz's.
 struct Agraph_s;
 struct Agnode_s;
+// NOLINTEND(readability-identifier-naming)
 
 namespace seamline::diagram {
 
