@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "ir/limits.h"
 #include "ir/ops/propagate.h"
 #include "ir/ops/shapes.h"
 
@@ -139,6 +140,9 @@ class Inferrer {
     for (size_t i = 0; i < std::min(values.size(), types.size()); ++i) {
       const Type& declared = module_[values[i]].type;
       if (declared == types[i]) continue;
+      if (types[i].dims.size() > kMaxTensorRank) {
+        return Fail("would have more than {} dimensions", kMaxTensorRank);
+      }
       std::optional<Type> both = Refine(declared, types[i]);
       if (!both) {
         return Fail("is declared as {}, but its operands give {}", declared.ToString(),

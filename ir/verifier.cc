@@ -4,11 +4,23 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <cstdint>
+#include <string_view>
 
+#include "ir/limits.h"
 #include "ir/ops/op_view.h"
 
 namespace seamline {
 namespace {
+
+Status CheckDims(std::string_view name, const Dims& dims) {
+  if (dims.size() > kMaxTensorRank) {
+    return Fail("'{}' has more than {} dimensions", name, kMaxTensorRank);
+  }
+  if (llvm::any_of(dims, [](int64_t dim) { return dim < kUnknownDim; })) {
+    return Fail("'{}' has a negative dimension", name);
+  }
+  return {};
+}
 
 class Verifier {
  public:
@@ -41,6 +53,9 @@ class Verifier {
       if (!llvm::is_contained(module_[function.body].arguments, input.value)) {
         return Fail("flexible shapes are declared for a value that is not an input");
       }
+      const std::string_view name = module_[input.value].name;
+      if (input.default_shape) SL_TRY(CheckDims(name, *input.default_shape));
+      for (const Dims& shape : input.enumerated) SL_TRY(CheckDims(name, shape));
     }
     return {};
   }
@@ -100,17 +115,15 @@ class Verifier {
     if (states_[id] != State::kUndefined || value.is_constant() || value.producer != producer) {
       return Fail("'{}' is defined more than once", value.name);
     }
-    if (llvm::any_of(value.type.dims, [](int64_t dim) { return dim < kUnknownDim; })) {
-      return Fail("'{}' has a negative dimension", value.name);
-    }
     states_[id] = State::kVisible;
-    return {};
+    return CheckDims(value.name, value.type.dims);
   }
 
   Status Use(ValueId id) const {
     if (!states_.covers(id)) return Fail("uses a value that does not exist");
     const Value& value = module_[id];
-    if (value.is_constant() || states_[id] == State::kVisible) return {};
+    if (value.is_constant()) return CheckDims(value.name, value.type.dims);
+    if (states_[id] == State::kVisible) return {};
     return Fail("uses '{}' {}", value.name,
                 states_[id] == State::kUndefined ? "before it is defined" : "outside its block");
   }

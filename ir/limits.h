@@ -1,0 +1,11 @@
+// Bounds that hold for a model in any format. docs/limits.md lists all of them.
+#pragma once
+
+#include <cstddef>
+
+namespace seamline {
+
+// Rules look at each axis, some at each pair, and a chain of gathers doubles the rank at each step.
+inline constexpr size_t kMaxTensorRank = 32;
+
+}  // namespace seamline
