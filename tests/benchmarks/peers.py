@@ -43,7 +43,8 @@ values = {}
 source = graph.placeholder("x")
 for node in json.load(open(sys.argv[1]))["nodes"]:
     inputs = [values[name] for name in node["inputs"]] or [source]
-    values[node["name"]] = graph.call_function(torch.cat if node["supported"] else torch.stack, (inputs,))
+    op = torch.cat if node["supported"] else torch.stack
+    values[node["name"]] = graph.call_function(op, (inputs,))
 graph.output([value for value in values.values() if not value.users])
 support = create_op_support(lambda _, node: node.target is torch.cat)
 CapabilityBasedPartitioner(torch.fx.GraphModule({}, graph), support, True).propose_partitions()

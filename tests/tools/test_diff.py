@@ -132,3 +132,14 @@ def test_real_dumps_agree_with_their_capture(seamline, corpus, name):
     diff = seamline.json("diff", case / "model.mlpackage", record, status=(0, 1))
     read = [op["actual"] for op in diff["ops"] if op["actual"]]
     assert read == (real[:13] if "excerpt" in name else real)
+
+
+def test_a_record_without_a_chip_gets_the_best_fitting_one_as_a_hint(seamline, corpus):
+    model = corpus / "placements/networks/distilbert/model.mlpackage"
+    record = corpus / "recorded/placement-report/distilbert.details.json"
+    diff = seamline.json("diff", model, record, status=1)
+    assert diff["target"] == "m4"
+    assert "m4-pro fits best: 148 of 148 ops agree." in diff["notes"][-1]
+    assert not any(
+        "fits" in n for n in seamline.json("diff", model, record, "-t", "m4-pro")["notes"]
+    )

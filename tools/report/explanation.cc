@@ -172,6 +172,10 @@ class Writer {
   }
 
   void Neighbours() {
+    if (op_.inputs.empty() && op_.outputs.empty()) {
+      Line("",
+           op_.fused_into != kNoIndex ? "those of " + Mention(plan_.ops[op_.fused_into]) : "none");
+    }
     Table table({{""}, {"", Align::kLeft, 36}, {""}, {""}});
     for (const int32_t input : op_.inputs) {
       const PlanTensor& tensor = plan_.tensors[input];

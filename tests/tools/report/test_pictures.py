@@ -1,9 +1,9 @@
 """The terminal view, the diagrams and the CSV, as a user gets them."""
 
 import csv
+import json
 import os
 import pty
-import json
 import re
 import subprocess
 from collections import Counter
