@@ -20,7 +20,11 @@ std::string Span::Excerpt() const {
 
 std::string Span::Location() const {
   const std::string_view before = std::string_view(file->text).substr(0, begin);
-  return fmt::format("{}:{}", file->name, std::ranges::count(before, '\n') + 1);
+  // Every rule asks at start-up, and searching is several times quicker than counting.
+  size_t line = 1;
+  for (size_t at = before.find('\n'); at != std::string_view::npos; at = before.find('\n', at + 1))
+    ++line;
+  return fmt::format("{}:{}", file->name, line);
 }
 
 void Diagnostics::Report(Span span, std::string_view message) {

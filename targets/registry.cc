@@ -63,7 +63,8 @@ const std::vector<TargetFamily>& TargetFamilies() {
 Result<std::unique_ptr<Target>> MakeTarget(TargetOptions options) {
   options.name = NormalisedName(options.name);
   std::vector<std::string> known;
-  for (const TargetFamily& family : TargetFamilies()) {
+  // Apple's names come from a data file, which other targets need not wait for.
+  for (const TargetFamily& family : llvm::reverse(TargetFamilies())) {
     const std::vector<std::string> names = family.names();
     if (llvm::is_contained(names, options.name)) return MakeIn(family, options);
     known.insert(known.end(), names.begin(), names.end());
