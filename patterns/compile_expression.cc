@@ -219,11 +219,9 @@ void Compiler::CheckMember(const Syntax& syntax, Scope& scope) {
     CheckParameter(*local->op_types, syntax.text, span);
     return;
   }
+  if (FindMember(syntax.text) != Member::kParameter) return;
   std::vector<std::string> names = MemberNames(false);
-  if (FindMember(syntax.text) != Member::kParameter ||
-      HasParameter(OpSet::Any(), syntax.text, scope.dialect, names)) {
-    return;
-  }
+  if (HasParameter(OpSet::Any(), syntax.text, scope.dialect, names)) return;
   Append(names, MemberNames(true));
   Unknown(span, "member", syntax.text, names);
 }

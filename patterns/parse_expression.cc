@@ -43,7 +43,8 @@ Syntax Parser::Comparison() {
     Syntax right = is_pattern ? Pattern() : Default();
     Syntax test = Make(is_pattern ? Kind::kIs : Kind::kBinary, start,
                        Children(std::move(left), std::move(right)), "in");
-    return negated ? Make(Kind::kUnary, start, Children(std::move(test)), "not") : test;
+    if (!negated) return test;
+    return Make(Kind::kUnary, start, Children(std::move(test)), "not");
   }
   // a < b < c is a < b and b < c.
   Syntax chain;
@@ -56,7 +57,8 @@ Syntax Parser::Comparison() {
                 : Make(Kind::kBinary, start, Children(std::move(chain), std::move(link)), "and");
     left = std::move(right);
   }
-  return chain.kind == Kind::kOmitted ? left : chain;
+  if (chain.kind == Kind::kOmitted) return left;
+  return chain;
 }
 
 Syntax Parser::Signed() {
