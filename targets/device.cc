@@ -14,7 +14,7 @@ std::string_view DeviceName(Device device) {
 }
 
 std::string_view DeviceLabel(Device device) {
-  static constexpr std::array kLabels = {"CPU", "GPU", "ANE", "NPU", "BNNS", "Core ML"};
+  static constexpr std::array kLabels = {"CPU", "GPU", "ANE", "NPU", "BNNS", "Core ML EP"};
   return kLabels[static_cast<size_t>(device)];
 }
 

@@ -122,7 +122,7 @@ std::string Row(const std::vector<Slot>& slots) {
 
 std::string DevicePill(Device device) {
   const Colours colours = DeviceColours(device);
-  const std::string_view label = DeviceLabel(device);
+  const std::string_view label = device == Device::kCoreMl ? "Core ML" : DeviceLabel(device);
   return Chip(fmt::format(R"(border="0" style="rounded" bgcolor="{}")", colours.solid), 54,
               Span(label, {label.size() > 4 ? 9 : 11, colours.on_solid, true}));
 }
