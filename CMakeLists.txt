@@ -5,6 +5,8 @@ string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(Seamline VERSION ${version} LANGUAGES C CXX)
 
 option(SEAMLINE_TESTS "Build the tests and benchmarks" OFF)
+option(SEAMLINE_PYTHON "Build the Python module" OFF)
+option(SEAMLINE_STANDALONE "Link Graphviz's layout and SVG plugins, and load no others" OFF)
 option(SEAMLINE_WERROR "Treat warnings as errors" OFF)
 option(SEAMLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SEAMLINE_FUZZ "Build the fuzzer, with sanitizers; needs clang" OFF)
@@ -24,6 +26,15 @@ if(CMAKE_BUILD_TYPE STREQUAL "Release")
   set(CMAKE_CXX_VISIBILITY_PRESET hidden)
   set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 endif()
+
+# With paths made relative, a copy of the source, such as pip's, reuses this one's objects.
+find_program(CCACHE ccache)
+if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${CCACHE})
+endif()
+
+# Installed programs find the libraries that they were linked with, wherever those are.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 if(SEAMLINE_FUZZ)
   set(SEAMLINE_SANITIZE ON)
@@ -69,11 +80,27 @@ seamline_library(passes passes seamline_targets)
 seamline_library(report tools/report seamline_passes PkgConfig::graphviz)
 seamline_library(cli tools/cli seamline_report CLI11::CLI11)
 
+if(SEAMLINE_STANDALONE)
+  set_source_files_properties(tools/report/diagram/context.cc PROPERTIES
+                              COMPILE_DEFINITIONS SEAMLINE_STANDALONE)
+  foreach(plugin core dot_layout)
+    find_library(GVPLUGIN_${plugin} gvplugin_${plugin} HINTS ${graphviz_LIBRARY_DIRS}
+                 PATH_SUFFIXES graphviz REQUIRED)
+    target_link_libraries(seamline_report PUBLIC ${GVPLUGIN_${plugin}})
+  endforeach()
+endif()
+
 add_executable(seamline tools/cli/main.cc)
 target_compile_options(seamline PRIVATE ${warnings})
 target_link_libraries(seamline PRIVATE seamline_cli)
-install(TARGETS seamline)
-install(PROGRAMS tools/python/assets/seamline_capture.py TYPE BIN RENAME seamline-capture)
+if(NOT SKBUILD)
+  install(TARGETS seamline)
+  install(PROGRAMS tools/python/assets/seamline_capture.py TYPE BIN RENAME seamline-capture)
+endif()
+
+if(SEAMLINE_PYTHON)
+  add_subdirectory(tools/python)
+endif()
 
 if(SEAMLINE_TESTS)
   enable_testing()

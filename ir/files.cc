@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/ScopeExit.h>
+
 #include <llvm/Support/ConvertUTF.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -15,7 +15,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
+#include "ir/limits.h"
 #include "ir/strings.h"
 
 namespace seamline {
@@ -37,6 +39,18 @@ fs::path Normalised(const fs::path& path) {
 bool Contains(const fs::path& outer, const fs::path& inner) {
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
+
+// LLVM's own has no spelling that both its old and its new releases accept.
+class OnExit {
+ public:
+  explicit OnExit(std::function<void()> action) : action_(std::move(action)) {}
+  OnExit(const OnExit&) = delete;
+  OnExit& operator=(const OnExit&) = delete;
+  ~OnExit() { action_(); }
+
+ private:
+  std::function<void()> action_;
+};
 
 // Holds back Ctrl-C and its kin, so that they cannot strand a temporary file.
 class DeferredInterrupts {
@@ -84,7 +98,7 @@ Result<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& pa
   // Without O_NONBLOCK, opening a named pipe would wait for a writer.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return SystemError(path, "open");
-  const auto closer = llvm::make_scope_exit([&] { close(descriptor); });
+  const OnExit closer([&] { close(descriptor); });
   struct stat status = {};
   if (fstat(descriptor, &status) != 0) return SystemError(path, "read");
   if (S_ISDIR(status.st_mode)) return Fail("{}: is a folder, not a file", path);
@@ -109,6 +123,10 @@ MappedFile::~MappedFile() {
 }
 
 Result<std::string> DecodeText(std::string_view bytes) {
+  if (bytes.size() > kMaxTextBytes) {
+    return Fail("is {} long; a text file may have {}",
+                FormatBytes(static_cast<int64_t>(bytes.size())), FormatBytes(kMaxTextBytes));
+  }
   std::string text(MissingUtf16Mark(bytes));
   text += bytes;
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
@@ -162,7 +180,7 @@ Status WriteFolderAtomically(const std::string& path,
   std::string scratch = target + ".XXXXXX";
   if (mkdtemp(scratch.data()) == nullptr) return SystemError(path, "write");
   std::error_code error;
-  const auto remover = llvm::make_scope_exit([&] { fs::remove_all(scratch, error); });
+  const OnExit remover([&] { fs::remove_all(scratch, error); });
 
   const std::string fresh = scratch + "/new";
   const std::string old = scratch + "/old";

@@ -58,7 +58,7 @@ struct Op {
   llvm::SmallVector<ValueId, 2> results;
   Attributes attributes;
   // Nested blocks, which may use any value that is visible to the op itself.
-  llvm::SmallVector<BlockId, 2> blocks;
+  llvm::SmallVector<BlockId, 0> blocks;
   // Provenance. The first layer is the one that is charged for the op.
   llvm::SmallVector<LayerId, 2> origins;
 };

@@ -1,13 +1,13 @@
 // The one way to fail: a value, or an error that says where and why.
 #pragma once
 
-#include <fmt/core.h>
-
 #include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
+
+#include "ir/fmt.h"
 
 namespace seamline {
 

@@ -1,6 +1,5 @@
 #include "ir/strings.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/ConvertUTF.h>
@@ -10,6 +9,8 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+
+#include "ir/fmt.h"
 
 namespace seamline {
 namespace {
@@ -108,6 +109,13 @@ std::optional<double> ParseDouble(std::string_view text) {
   double value = 0;
   if (text.empty() || llvm::StringRef(text).getAsDouble(value)) return std::nullopt;
   return value;
+}
+
+// 64-bit FNV-1a.
+uint64_t StableHash(std::string_view text) {
+  uint64_t hash = 0xcbf29ce484222325;
+  for (const char byte : text) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
+  return hash;
 }
 
 std::string DidYouMean(std::string_view word, llvm::ArrayRef<std::string> candidates) {

@@ -36,6 +36,9 @@ std::vector<std::string> Split(std::string_view text, char separator);
 std::optional<int64_t> ParseInt(std::string_view text);
 std::optional<double> ParseDouble(std::string_view text);
 
+// Equal for equal texts on every machine and in every release. Not for secrets.
+uint64_t StableHash(std::string_view text);
+
 // "; did you mean 'conv'?" if a candidate is a likely misspelling of `word`, else "".
 std::string DidYouMean(std::string_view word, llvm::ArrayRef<std::string> candidates);
 

@@ -1,9 +1,9 @@
 #include "ir/type.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
+
+#include "ir/fmt.h"
 
 namespace seamline {
 namespace {

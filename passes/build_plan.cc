@@ -19,9 +19,11 @@ void Accumulate(std::optional<double>& sum, std::optional<double> part) {
   sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
 }
 
-void Accumulate(std::optional<int64_t>& sum, std::optional<int64_t> part) {
-  const int64_t total = AddDims(sum.value_or(kUnknownDim), part.value_or(kUnknownDim));
-  sum = total < 0 ? std::nullopt : std::optional(total);
+void Accumulate(Work& sum, const Work& part) {
+  sum.flops = sum.flops && part.flops ? *sum.flops + *part.flops : Amount<double>();
+  for (const auto bytes : {&Work::input_bytes, &Work::weight_bytes, &Work::output_bytes}) {
+    sum.*bytes = AddDims((sum.*bytes).value_or(kUnknownDim), (part.*bytes).value_or(kUnknownDim));
+  }
 }
 
 class PlanBuilder {
@@ -32,23 +34,28 @@ class PlanBuilder {
   }
 
   Result<Plan> Build() {
-    std::vector<std::vector<OpId>> runs;
-    runs.reserve(state_.segments.size());
-    for (const Run& run : state_.segments) runs.push_back(run.ops);
-    SL_ASSIGN(review_, state_.target().Assess(state_.graph(), state_.placement, runs));
+    SL_ASSIGN(review_, Assess());
     AddHeading();
     ListLayers();
     AddSegments();
     AddFusedLayers();
     AddComposites();
     AddTotals();
-    AddFlow(state_, index_, plan_);
+    // Causes come first, so that their scratch space is free again before the tensors take theirs.
     AddCauses(state_, index_, plan_);
+    AddFlow(state_, index_, plan_);
     SL_TRY(AddFindings());
     return std::move(plan_);
   }
 
  private:
+  Result<Review> Assess() {
+    std::vector<std::vector<OpId>> runs;
+    runs.reserve(state_.segments.size());
+    for (const Run& run : state_.segments) runs.push_back(run.ops);
+    return state_.target().Assess(state_.graph(), state_.placement, runs);
+  }
+
   void AddHeading() {
     plan_.model = FileName(state_.options().model);
     plan_.format = module_.format;
@@ -150,12 +157,8 @@ class PlanBuilder {
     }
     AddSupport(op, id, first);
 
-    const Work work = CountWork(OpView(module_, id));
     Accumulate(op.ms, TimeOf(id));
-    Accumulate(op.work.flops, work.flops);
-    Accumulate(op.work.input_bytes, work.input_bytes);
-    Accumulate(op.work.weight_bytes, work.weight_bytes);
-    Accumulate(op.work.output_bytes, work.output_bytes);
+    Accumulate(op.work, CountWork(OpView(module_, id)));
     if (review_.figures.covers(id))
       op.figures.append(review_.figures[id].begin(), review_.figures[id].end());
   }

@@ -21,10 +21,10 @@ struct LayerIndex {
   std::vector<OpId> speaker;         // by position: its costliest op; invalid if it is folded away
 };
 
-// Fills in each op's why, blame and cause, the ranked causes, and those of segments and switches.
+// Fills in each op's why, blame and cause, the ranked causes, and those of the segments.
 void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan);
 
-// Fills in the tensors, each op's inputs and outputs, and the switches.
+// Fills in the tensors, each op's inputs and outputs, and the switches. Needs the causes.
 void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan);
 
 }  // namespace seamline

@@ -300,6 +300,11 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
     if (named.contains(i) || (options.search && !excluded.contains(i))) candidates.insert(i);
   }
   SL_TRY(Search(module, target, plan_options, fix).Run(named, candidates));
+  for (const size_t rewrite : named) {
+    if (std::ranges::count(fix.chosen.steps, rewrite, &Trial::Step::rewrite) == 0) {
+      fix.unmatched.push_back(fix.rewrites[rewrite].name);
+    }
+  }
   return fix;
 }
 

@@ -56,9 +56,10 @@ struct Fix {
   // Each rewrite that applies, alone, and the best combinations. Those that help come first, the
   // fastest at the top.
   std::vector<Trial> ranking;
-  Trial chosen;                   // the best that needs neither consent nor missing weights
-  std::optional<Trial> possible;  // the best of all, if that is better still
-  Module module;                  // with `chosen` applied
+  Trial chosen;                        // the best that needs neither consent nor missing weights
+  std::optional<Trial> possible;       // the best of all, if that is better still
+  std::vector<std::string> unmatched;  // rewrites that were named, and match nothing
+  Module module;                       // with `chosen` applied
   Plan before;
   Plan after;
 };

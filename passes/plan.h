@@ -69,6 +69,7 @@ struct PlanOp {
   Why why = Why::kFolded;
   bool unknown = false;    // no rule knows it on the accelerator; `why` is then kUnsupported
   bool undecided = false;  // a limit could not be checked, since a size is unknown
+  bool source_is_guess = false;
   Margin margin = Margin::kClear;
   std::optional<Device> runner_up;  // with a close call or a tie
   Symbol backend;
@@ -93,7 +94,7 @@ struct PlanOp {
   llvm::SmallVector<Figure, 0> figures;
 
   Symbol source;  // the module of the user's network that it came from, or empty
-  bool source_is_guess = false;
+
   Symbol source_location;  // "model.py:41", or empty
 };
 

@@ -175,9 +175,6 @@ void ExplainSegments(Plan& plan) {
     }
     if (best) segment.cause = best->second;
   }
-  for (Switch& change : plan.switches) {
-    change.cause = plan.segments[change.segment - (change.to == plan.accelerator ? 1 : 0)].cause;
-  }
 }
 
 }  // namespace

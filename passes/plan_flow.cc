@@ -28,7 +28,7 @@ class FlowBuilder {
         tensor_of_(module_.num_values(), kNoIndex) {}
 
   void Build() {
-    plan_.tensors.reserve(state_.graph().ops.size());
+    plan_.tensors.reserve(module_.num_values());
     LookThroughStages();
     for (const FunctionId function : state_.functions()) {
       for (const ValueId input : module_[module_[function].body].arguments) {
@@ -124,6 +124,7 @@ class FlowBuilder {
              .to = device,
              .at = index_.Of(module_, run.ops.front()),
              .bytes = 0,
+             .cause = plan_.segments[device == plan_.accelerator ? i - 1 : i].cause,
              .ms = state_.info().change_ms + state_.info().backends[run.backend].launch_ms});
       }
       for (const OpId op : run.ops) {

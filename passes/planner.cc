@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "ir/memory.h"
 #include "ir/strings.h"
 #include "passes/build_plan.h"
 #include "passes/calls.h"
@@ -99,7 +100,7 @@ Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
 }
 
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options) {
-  Result<Plan> plan = RunPipeline(module, target, options);
+  Result<Plan> plan = WithinMemory("", [&] { return RunPipeline(module, target, options); });
   if (!plan.ok() && !options.model.empty()) return plan.error().In(options.model);
   return plan;
 }

@@ -66,6 +66,7 @@ Result<Record> ReadRecord(const std::string& path, const Module* model) {
     if (record.format.empty()) record.format = reader.name;
     return record;
   }
+  if (!text.ok()) return text.error().In(file);
   return Fail("{}: not a recorded placement in any known format (docs/diff.md lists them)", file);
 }
 

@@ -13,6 +13,7 @@
 #include "ir/formats/onnx/import.h"
 #include "ir/formats/text/parser.h"
 #include "ir/formats/tflite/import.h"
+#include "ir/memory.h"
 #include "ir/verifier.h"
 
 namespace seamline {
@@ -31,27 +32,32 @@ Result<Module> ImportFolder(const std::string& path) {
 }
 
 Result<Module> ImportFile(const std::string& path) {
-  SL_ASSIGN(const auto file, MappedFile::Open(path));
+  SL_ASSIGN(auto file, MappedFile::Open(path));
   const std::string_view bytes = file->bytes();
   if (tflite::LooksLikeTflite(bytes)) return Located(tflite::Import(bytes, file), path);
   if (onnx::LooksLikeOnnx(bytes)) return onnx::ImportOnnx(file, path);
   if (coreml::LooksLikeModel(bytes)) return coreml::LoadProtobufModel(path);
   if (coreml::LooksLikeEspresso(bytes)) return coreml::LoadEspresso(path);
   if (const bool is_mil = coreml::LooksLikeMilText(bytes); is_mil || LooksLikeTextIr(bytes)) {
+    file.reset();  // or it would be mapped twice
     SL_ASSIGN(const std::string text, ReadTextFile(path));
     return is_mil ? coreml::ParseMilText(text, path) : ParseTextIr(text, path);
   }
   return ForeignFile(path, bytes);
 }
 
-}  // namespace
-
-Result<Module> LoadModel(const std::string& path) {
+Result<Module> ImportAndVerify(const std::string& path) {
   std::error_code error;
   SL_ASSIGN(Module module,
             std::filesystem::is_directory(path, error) ? ImportFolder(path) : ImportFile(path));
   if (const Status status = Verify(module); !status.ok()) return status.error().In(path);
   return module;
+}
+
+}  // namespace
+
+Result<Module> LoadModel(const std::string& path) {
+  return WithinMemory(path, [&] { return ImportAndVerify(path); });
 }
 
 }  // namespace seamline

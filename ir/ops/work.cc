@@ -5,8 +5,6 @@
 namespace seamline {
 namespace {
 
-std::optional<int64_t> Known(int64_t size) { return size < 0 ? std::nullopt : std::optional(size); }
-
 std::optional<double> CountFlops(const OpView& op) {
   if (op.info() != nullptr && op.info()->work != nullptr) return op.info()->work(op);
   const OpKind kind = op.kind();
@@ -39,7 +37,7 @@ Work CountWork(const OpView& op) {
   for (const ValueId result : op.op().results) {
     outputs = AddDims(outputs, op.TypeOf(result).bytes().value_or(kUnknownDim));
   }
-  return {CountFlops(op), Known(inputs), Known(weights), Known(outputs)};
+  return {CountFlops(op), inputs, weights, outputs};
 }
 
 }  // namespace seamline

@@ -2,18 +2,17 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
-
+#include "ir/amount.h"
 #include "ir/ops/op_view.h"
 
 namespace seamline {
 
-// Each figure is null where a size is unknown.
+// Each figure is unknown where a size is.
 struct Work {
-  std::optional<double> flops;
-  std::optional<int64_t> input_bytes;   // operands computed at run time
-  std::optional<int64_t> weight_bytes;  // constant operands, at their size once decompressed
-  std::optional<int64_t> output_bytes;
+  Amount<double> flops;
+  Amount<int64_t> input_bytes;   // operands computed at run time
+  Amount<int64_t> weight_bytes;  // constant operands, at their size once decompressed
+  Amount<int64_t> output_bytes;
 };
 
 // Where the op's table entry has no work function: ops that only move data do no arithmetic,

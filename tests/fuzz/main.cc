@@ -1,8 +1,6 @@
 // libFuzzer's entry points. `seamline_fuzz --target=NAME` runs one target, and libFuzzer takes the
 // other arguments.
 
-#include <fmt/core.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
@@ -10,6 +8,8 @@
 #include <string_view>
 
 #include "tests/fuzz/targets.h"
+
+#include "ir/fmt.h"
 
 namespace {
 

@@ -1,6 +1,5 @@
 #include "tests/fuzz/targets.h"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,6 +15,7 @@
 #include <vector>
 
 #include "ir/files.h"
+#include "ir/fmt.h"
 #include "ir/formats/coreml/mil_text.h"
 #include "ir/formats/load.h"
 #include "ir/formats/npy/npy.h"

@@ -163,7 +163,7 @@ TEST(MilWork, CountsTwoPerMultiplyAdd) {
     %unknown = mil.matmul(%v, %v, transpose_y: true)
     return %conv })");
   const auto flops = [&](const char* name) {
-    return CountWork(OpView(module, OpNamed(module, name))).flops;
+    return CountWork(OpView(module, OpNamed(module, name))).flops.optional();
   };
   EXPECT_EQ(flops("conv"), 2 * (6 * 8 * 8) * (4 * 3 * 3));
   EXPECT_EQ(flops("linear"), 2 * (8 * 10 * 7) * 10);

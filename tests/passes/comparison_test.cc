@@ -132,7 +132,7 @@ TEST(Check, NeverLeavesAnUncostedFallbackOutOfTheShare) {
   plan.ops[1].work.flops = 5;
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.95}), "");
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.96}), "failure offload");
-  plan.ops[1].work.flops.reset();
+  plan.ops[1].work.flops = {};
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.01}), "failure offload");
 }
 

@@ -58,3 +58,29 @@ def test_a_closed_pipe_ends_quietly_with_whole_files(seamline, root, tmp_path):
     os.close(write_end)
     assert (done.returncode, done.stderr) == (-signal.SIGPIPE, b"")
     assert (tmp_path / "plan.json").read_text() == seamline.text("plan", model, "--json")
+
+
+def test_ctrl_c_while_a_package_is_written_leaves_nothing(seamline, root, tmp_path):
+    def press_ctrl_c():  # it stays pending, as it does during the writing
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        os.kill(os.getpid(), signal.SIGINT)
+
+    model = root / "tests/examples/keyword_spotter.mlpackage"
+    message = seamline.error("fix", model, "-o", tmp_path / "a.mlpackage", preexec_fn=press_ctrl_c)
+    assert "was not written: interrupted" in message
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_a_whole_file(seamline, tmp_path, interrupt):
+    ops = "".join(f"%v{i + 1} = mil.relu(%v{i})\n" for i in range(30_000))
+    model = tmp_path / "long.slir"
+    model.write_text(f"seamline-ir 1\nfunc main(%v0: fp16[1,8]) {{\n{ops}return %v30000\n}}")
+    (folder := tmp_path / "out").mkdir()
+    command = [seamline.path, "plan", model, "-o", folder / "plan.json"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while not os.listdir(folder) and process.poll() is None:
+            pass
+        process.send_signal(interrupt)
+    assert os.listdir(folder) == ["plan.json"]
+    assert (folder / "plan.json").read_text() == seamline.text("plan", model, "--json")

@@ -4,8 +4,7 @@ import json
 import random
 
 import pytest
-
-from tools.python.source_map import save_source_map
+from source_map import save_source_map
 
 
 def export(path, prefix, extra=False, flexible=""):

@@ -7,11 +7,11 @@
 #include <cstdio>
 #include <exception>
 #include <mutex>
-#include <new>
 #include <system_error>
 #include <thread>
 
 #include "ir/files.h"
+#include "ir/memory.h"
 #include "tools/report/style.h"
 
 namespace seamline {
@@ -47,9 +47,7 @@ class Progress {
 Status Attempt(const std::function<Status(size_t)>& work, size_t position,
                const std::string& path) {
   try {
-    return work(position);
-  } catch (const std::bad_alloc&) {
-    return Fail("{}: out of memory", path);
+    return WithinMemory(path, [&] { return work(position); });
   } catch (const std::exception& error) {
     return Fail("{}: internal error, please report it: {}", path, error.what());
   }

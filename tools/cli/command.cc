@@ -12,13 +12,8 @@
 namespace seamline {
 namespace {
 
-// An error may quote a model, so each line is made safe for a terminal.
 int Complain(std::string_view message) {
-  std::string text = "seamline: ";
-  for (size_t end = 0; end != std::string_view::npos; message.remove_prefix(end + 1)) {
-    end = message.find('\n');
-    text += Printable(message.substr(0, end)) + "\n";
-  }
+  const std::string text = "seamline: " + PrintableLines(message) + "\n";
   static_cast<void>(std::fputs(text.c_str(), stderr));
   return static_cast<int>(Exit::kBadInput);
 }
@@ -119,6 +114,15 @@ void Command::Examples(const std::vector<std::string>& lines) {
 
 void Command::Run(Action action) {
   app_->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+}
+
+std::string PrintableLines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (size_t end = 0; end != std::string_view::npos; text.remove_prefix(end + 1)) {
+    end = text.find('\n');
+    lines.push_back(Printable(text.substr(0, end)));
+  }
+  return Join(lines, "\n");
 }
 
 int RunCommandLine(int argc, const char* const* argv, void (*declare)(Command& root)) {

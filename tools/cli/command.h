@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/result.h"
@@ -59,6 +60,9 @@ class Command {
   Action* chosen_;
   std::string group_ = "Options";
 };
+
+// An error may quote a model, so each of its lines is made safe for a terminal.
+std::string PrintableLines(std::string_view text);
 
 // Declares the commands with `declare`, parses the arguments and runs the chosen command.
 int RunCommandLine(int argc, const char* const* argv, void (*declare)(Command& root));

@@ -1,10 +1,14 @@
-// The commands, one file each. Each function adds its command to `root`.
+// The commands, one file each.
 #pragma once
 
 #include "tools/cli/command.h"
 
 namespace seamline {
 
+// The whole program; gives its exit status.
+int RunSeamline(int argc, const char* const* argv);
+
+// Each adds its command to `root`.
 void AddPlanCommand(Command& root);
 void AddExplainCommand(Command& root);
 void AddDiffCommand(Command& root);

@@ -1,37 +1,3 @@
-#include <string_view>
-
 #include "tools/cli/commands.h"
 
-namespace seamline {
-namespace {
-
-struct Entry {
-  std::string_view name;
-  void (*declare)(Command& root);
-};
-
-constexpr Entry kCommands[] = {
-    {"plan", AddPlanCommand},       {"explain", AddExplainCommand}, {"diff", AddDiffCommand},
-    {"compare", AddCompareCommand}, {"check", AddCheckCommand},     {"inspect", AddInspectCommand},
-    {"opt", AddOptCommand},         {"split", AddSplitCommand},     {"fix", AddFixCommand},
-    {"what-if", AddWhatIfCommand},  {"probe", AddProbeCommand},     {"learn", AddLearnCommand},
-    {"targets", AddTargetsCommand},
-};
-
-void DeclareAll(Command& root) {
-  for (const Entry& command : kCommands) command.declare(root);
-  AddCompletionCommand(root);
-}
-
-// Declaring every command's options would take a sixth of a small plan's time.
-int Main(int argc, char** argv) {
-  for (const Entry& command : kCommands) {
-    if (argc > 1 && command.name == argv[1]) return RunCommandLine(argc, argv, command.declare);
-  }
-  return RunCommandLine(argc, argv, DeclareAll);
-}
-
-}  // namespace
-}  // namespace seamline
-
-int main(int argc, char** argv) { return seamline::Main(argc, argv); }
+int main(int argc, char** argv) { return seamline::RunSeamline(argc, argv); }

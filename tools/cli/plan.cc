@@ -90,7 +90,6 @@ Result<std::string> PageWithAllUnits(const PlanFlags& flags, const Module& modul
 Status ReportOne(const PlanFlags& flags, const Module& module, const Plan& plan,
                  const ViewOptions& view) {
   SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
-    if (extension == ".json") return PlanJson(plan);
     if (extension == ".html" && plan.has_units && !plan.recorded) {
       return PageWithAllUnits(flags, module, plan, view);
     }

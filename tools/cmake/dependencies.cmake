@@ -21,7 +21,8 @@ set(llvm_configs llvm-config)
 foreach(major RANGE 14 24)
   list(APPEND llvm_configs llvm-config-${major})
 endforeach()
-find_program(LLVM_CONFIG NAMES ${llvm_configs} REQUIRED)
+find_program(LLVM_CONFIG NAMES ${llvm_configs}
+             PATHS /opt/homebrew/opt/llvm/bin /usr/local/opt/llvm/bin REQUIRED)
 foreach(folder includedir libdir)
   execute_process(COMMAND ${LLVM_CONFIG} --${folder} OUTPUT_VARIABLE llvm_${folder}
                   OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)

@@ -9,8 +9,6 @@
 namespace seamline {
 namespace {
 
-Json TextOrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }
-
 Json DeviceJson(std::optional<Device> device) {
   return device ? Json(DeviceName(*device)) : Json();
 }

@@ -1,7 +1,6 @@
 #include "tools/report/document.h"
 
-#include <fmt/core.h>
-
+#include "ir/fmt.h"
 #include "ir/strings.h"
 
 namespace seamline {

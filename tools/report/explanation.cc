@@ -150,8 +150,9 @@ class Writer {
                             : "unknown");
     Line("work", fmt::format("{} FLOPs; reads {} and {} of weights, writes {}",
                              op_.work.flops ? FormatLarge(*op_.work.flops) : "?",
-                             bytes(op_.work.input_bytes), bytes(op_.work.weight_bytes),
-                             bytes(op_.work.output_bytes)));
+                             bytes(op_.work.input_bytes.optional()),
+                             bytes(op_.work.weight_bytes.optional()),
+                             bytes(op_.work.output_bytes.optional())));
     std::vector<std::string> figures;
     for (const Figure& figure : op_.figures)
       figures.push_back(fmt::format("{} {}", figure.label.str(), FormatFigure(figure)));

@@ -168,8 +168,6 @@ std::string LeftoversText(const Plan& plan, const Style& style) {
   return text;
 }
 
-Json TextOrNull(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
 Json ScoreJson(const Score& score) {
   return {{"switches", score.switches},
           {"offloaded", Rounded(score.share)},
@@ -209,7 +207,7 @@ Json RewriteJson(const RuleInfo& rewrite) {
 
 }  // namespace
 
-std::string FixText(const Fix& fix, const std::vector<std::string>& written, const Style& style) {
+std::string FixText(const Fix& fix, const Style& style) {
   std::string text =
       fmt::format("{} on {} (predicted)\n", style.Paint(Tone::kBold, Printable(fix.before.model)),
                   TargetText(fix.before));
@@ -225,12 +223,8 @@ std::string FixText(const Fix& fix, const std::vector<std::string>& written, con
   }
   if (fix.possible) text += PossibleText(fix, *fix.possible, style);
   text += LeftoversText(fix.after, style);
-  for (const std::string& file : written) {
-    text += fmt::format("\nWrote {}{}.\n", Printable(file),
-                        fix.chosen.steps.empty() ? ", with no rewrite applied" : "");
-  }
-  if (written.empty() && !fix.chosen.steps.empty() && fix.before.format == "mlprogram") {
-    text += "\nAdd -o fixed.mlpackage to write the model.\n";
+  for (const std::string& name : fix.unmatched) {
+    text += fmt::format("\n{} matches nothing here, so it was not applied.\n", Printable(name));
   }
   return text;
 }
@@ -243,6 +237,7 @@ std::string FixJson(const Fix& fix) {
   document["before"] = ScoreJson(fix.baseline);
   document["chosen"] = TrialJson(fix, fix.chosen);
   document["possible"] = fix.possible ? TrialJson(fix, *fix.possible) : Json();
+  document["unmatched"] = fix.unmatched;
   Json ranking = Json::array();
   std::vector<bool> mentioned(fix.rewrites.size());
   for (const Trial& trial : fix.ranking) {

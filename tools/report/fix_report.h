@@ -9,8 +9,7 @@
 
 namespace seamline {
 
-// `written` names the models that were written, if any.
-std::string FixText(const Fix& fix, const std::vector<std::string>& written, const Style& style);
+std::string FixText(const Fix& fix, const Style& style);
 std::string FixJson(const Fix& fix);
 
 // The library: what each rewrite does, and when it holds.

@@ -39,6 +39,8 @@ class JsonWriter {
   std::string text_;
 };
 
+inline Json TextOrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }
+
 template <typename T>
 Json OrNull(const std::optional<T>& value) {
   return value ? Json(*value) : Json();

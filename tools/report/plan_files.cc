@@ -8,7 +8,9 @@
 #include "passes/diff.h"
 #include "passes/explain.h"
 #include "tools/report/diagram/views.h"
+#include "tools/report/diff_json.h"
 #include "tools/report/page/page.h"
+#include "tools/report/plan_json.h"
 #include "tools/report/plan_tables.h"
 
 namespace seamline {
@@ -88,6 +90,7 @@ std::vector<std::string> ReportExtensions(const std::vector<std::string>& more) 
 
 Result<std::string> RenderPlan(const Plan& plan, std::string_view extension,
                                const ViewOptions& options) {
+  if (extension == ".json") return PlanJson(plan);
   if (extension == ".csv") return PlanCsv(plan);
   if (extension == ".html") return RenderPlansPage("", {{&plan}}, 0, options);
   return RenderDiagram(plan, extension, options);
@@ -95,6 +98,7 @@ Result<std::string> RenderPlan(const Plan& plan, std::string_view extension,
 
 Result<std::string> RenderDiff(const Diff& diff, std::string_view extension,
                                const ViewOptions& options) {
+  if (extension == ".json") return DiffJson(diff);
   if (extension == ".csv") return DiffCsv(diff);
   if (extension == ".html") return DiffPage(diff, options);
   if (WantsOverview(options)) return diagram::DrawDiff(diff).Render(extension);

@@ -1,5 +1,5 @@
 // The files that commands write with -o: diagrams, the page and CSV. Each function takes an
-// extension with its dot. JSON is for each command to write.
+// extension with its dot. RenderPlan and RenderDiff also take ".json".
 #pragma once
 
 #include <cstdint>

@@ -9,7 +9,6 @@ namespace seamline {
 namespace {
 
 Json IndexJson(int32_t index) { return index == kNoIndex ? Json() : Json(index); }
-Json TextOrNull(std::string_view text) { return text.empty() ? Json() : Json(text); }
 Json ListJson(llvm::ArrayRef<int32_t> indices) { return indices.vec(); }
 
 void AddText(Json& object, const char* key, std::string_view text) {
@@ -50,10 +49,10 @@ void AddStatistics(Json& json, const PlanOp& op) {
     if (ms >= 0) estimates[std::string(DeviceName(device))] = Rounded(ms, kFloatDigits);
   }
   json["estimates"] = std::move(estimates);
-  json["flops"] = OrNull(op.work.flops);
-  json["input_bytes"] = OrNull(op.work.input_bytes);
-  json["weight_bytes"] = OrNull(op.work.weight_bytes);
-  json["output_bytes"] = OrNull(op.work.output_bytes);
+  json["flops"] = OrNull(op.work.flops.optional());
+  json["input_bytes"] = OrNull(op.work.input_bytes.optional());
+  json["weight_bytes"] = OrNull(op.work.weight_bytes.optional());
+  json["output_bytes"] = OrNull(op.work.output_bytes.optional());
   AddFigures(json, op.figures);
 }
 

@@ -1,6 +1,5 @@
 #include "tools/report/plan_tables.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "passes/diff.h"
 #include "tools/report/table.h"
@@ -218,9 +218,9 @@ std::string PlanCsv(const Plan& plan) {
                              Number(op.cost),
                              Number(op.ms),
                              op.work.flops ? fmt::format("{:.0f}", *op.work.flops) : "",
-                             Whole(op.work.input_bytes),
-                             Whole(op.work.weight_bytes),
-                             Whole(op.work.output_bytes),
+                             Whole(op.work.input_bytes.optional()),
+                             Whole(op.work.weight_bytes.optional()),
+                             Whole(op.work.output_bytes.optional()),
                              op.source.str(),
                              op.source.empty() ? "" : (op.source_is_guess ? "true" : "false")};
     for (const Figure& kind : kinds) {

@@ -1,6 +1,5 @@
 #include "tools/report/plan_text.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -10,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/plan_tables.h"
 #include "tools/report/table.h"

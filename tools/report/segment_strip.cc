@@ -1,5 +1,4 @@
 // The strip of segments, which plan_text.h declares.
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
@@ -7,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/plan_text.h"
 #include "tools/report/repeats.h"

@@ -1,6 +1,5 @@
 #include "tools/report/style.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/Unicode.h>
@@ -13,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 
 namespace seamline {

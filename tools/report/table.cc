@@ -1,11 +1,11 @@
 #include "tools/report/table.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 
 namespace seamline {

@@ -1,6 +1,5 @@
 #include "tools/report/wording.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
@@ -13,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/style.h"
 

@@ -16,6 +16,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
+FOLDERS = [ROOT / name for name in ("ir", "patterns", "targets", "passes", "tools", "tests")]
 PASSED = BUILD / "tidy-passed"
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
@@ -56,7 +57,7 @@ def main() -> int:
     setting += (ROOT / ".clang-tidy").read_bytes()
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     files = {Path(entry["file"]).resolve() for entry in entries}
-    sources = sorted(path for path in files if BUILD not in path.parents)
+    sources = sorted(path for path in files if any(map(path.is_relative_to, FOLDERS)))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(lambda source: check(source, setting), sources))
     print(f"{sum(results)} of {len(results)} sources pass")

@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "ir/formats/coreml/destination.h"
+#include "ir/limits.h"
 #include "ir/module.h"
 #include "ir/result.h"
 
 namespace seamline::coreml {
 
 // Far more than Core ML allows. They keep the work on a damaged file in proportion to its size.
-inline constexpr int kMaxRank = 32;
+inline constexpr int kMaxRank = kMaxTensorRank;
 inline constexpr int kMaxFunctions = 4096;
 
 struct Feature {

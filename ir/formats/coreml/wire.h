@@ -10,19 +10,12 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/formats/protobuf_field.h"
 #include "ir/result.h"
 
 namespace seamline::coreml {
 
-struct Field {
-  enum class Encoding : uint8_t { kVarint, kFixed, kDelimited };
-
-  uint32_t number = 0;
-  Encoding encoding = Encoding::kVarint;
-  uint64_t integer = 0;    // of a varint
-  std::string_view bytes;  // of the others
-  std::string_view whole;  // with its tag, for copying
-};
+using Field = ProtobufField;
 
 // A view: the bytes must outlive it. A field that is not there reads as zero or empty.
 class Message {
@@ -50,9 +43,6 @@ class Message {
   llvm::SmallVector<Field, 6> fields_;
 };
 
-// Reads the field at the front of `bytes` and removes it. False if it is cut short or malformed.
-bool TakeField(std::string_view& bytes, Field& field);
-
 // The error for bytes that are no message.
 Error Damaged();
 
@@ -64,10 +54,6 @@ Status ParseInto(std::string_view bytes, Generated& message) {
   return {};
 }
 
-// Writing, by appending to the bytes of a message.
-void AppendVarint(std::string& out, uint64_t value);
-void AppendInt(std::string& out, uint32_t number, int64_t value);
-void AppendBytes(std::string& out, uint32_t number, std::string_view bytes);
 // Copies the fields of `message`, but for those `replaced`.
 void AppendOthers(std::string& out, const Message& message, llvm::ArrayRef<uint32_t> replaced);
 // A message of that one field.

@@ -3,44 +3,24 @@
 #include <google/protobuf/io/coded_stream.h>
 
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "ir/formats/onnx/model.pb.h"
+#include "ir/formats/protobuf_field.h"
 #include "ir/module.h"
 
 namespace seamline::onnx {
 namespace {
 
-enum WireType : uint8_t { kVarint = 0, kFixed64 = 1, kDelimited = 2, kFixed32 = 5 };
+using Field = ProtobufField;
+using enum Field::Encoding;
 
 // A graph, a node and an attribute per level of nesting, and room for the types in the last.
 constexpr int kMaxMessageDepth = 3 * kMaxBlockDepth + 16;
 // Shapes, axes and the like are shorter than this.
 constexpr size_t kLongestCopiedRun = 1024;
 constexpr size_t kLengthBytes = 5;
-
-struct Field {
-  uint64_t number = 0;
-  uint64_t wire_type = kVarint;
-  std::string_view payload;  // cut short if `truncated`
-  bool truncated = false;
-};
-
-std::optional<Field> TakeField(std::string_view& bytes) {
-  const std::optional<uint64_t> tag = TakeVarint(bytes);
-  if (!tag || *tag < 8) return std::nullopt;
-  Field field = {.number = *tag >> 3, .wire_type = *tag & 7};
-  std::optional<uint64_t> size;
-  if (field.wire_type == kVarint && TakeVarint(bytes)) size = 0;
-  if (field.wire_type == kFixed32) size = 4;
-  if (field.wire_type == kFixed64) size = 8;
-  if (field.wire_type == kDelimited) size = TakeVarint(bytes);
-  if (!size) return std::nullopt;
-  field.truncated = *size > bytes.size();
-  field.payload = bytes.substr(0, *size);
-  bytes.remove_prefix(field.payload.size());
-  return field;
-}
 
 // The messages through which a tensor can be reached.
 enum class Message : uint8_t { kModel, kFunction, kGraph, kNode, kAttribute, kSparse, kTensor };
@@ -95,52 +75,46 @@ class Outliner {
     if (depth > kMaxMessageDepth) return Fail("subgraphs nest deeper than {}", kMaxBlockDepth);
     while (!bytes.empty()) {
       const std::string_view rest = bytes;
-      const std::optional<Field> field = TakeField(bytes);
-      if (!field || field->truncated) {
-        const bool cut = depth == 0 && (field || bytes.empty());
+      Field field;
+      if (!TakeField(bytes, field)) {
+        const bool cut = depth == 0 && (field.truncated || bytes.empty());
         return Fail("the ONNX file is {} in the field at byte {}", cut ? "truncated" : "corrupt",
                     rest.data() - file_.data());
       }
-      SL_TRY(CopyField(message, *field, rest.substr(0, rest.size() - bytes.size()), depth));
+      SL_TRY(CopyField(message, field, depth));
     }
     return {};
   }
 
  private:
-  Status CopyField(Message message, const Field& field, std::string_view encoded, int depth) {
+  Status CopyField(Message message, const Field& field, int depth) {
     const bool in_tensor = message == Message::kTensor;
     if (IsUnread(message, field.number) ||
         (in_tensor && field.number == pb::TensorProto::kLeftInFileFieldNumber)) {
       return {};
     }
-    if (in_tensor && HoldsNumbers(field.number) && field.payload.size() > kLongestCopiedRun) {
-      const uint64_t offset = field.payload.data() - file_.data();
-      for (const uint64_t value : {field.number, offset, uint64_t{field.payload.size()}}) {
-        AppendVarint(pb::TensorProto::kLeftInFileFieldNumber << 3 | kVarint);
-        AppendVarint(value);
+    if (in_tensor && HoldsNumbers(field.number) && field.bytes.size() > kLongestCopiedRun) {
+      const uint64_t offset = field.bytes.data() - file_.data();
+      for (const uint64_t value : {uint64_t{field.number}, offset, uint64_t{field.bytes.size()}}) {
+        AppendInt(outline_, pb::TensorProto::kLeftInFileFieldNumber, static_cast<int64_t>(value));
       }
       return {};
     }
     const std::optional<Message> child = MessageIn(message, field.number);
-    if (!child || field.wire_type != kDelimited) {
-      outline_ += encoded;
+    if (!child || field.encoding != kDelimited) {
+      outline_ += field.whole;
       return {};
     }
     // The length is not known yet, so it gets a varint of fixed width.
-    AppendVarint(field.number << 3 | kDelimited);
+    AppendDelimitedTag(outline_, field.number);
     outline_.append(kLengthBytes, '\0');
     const size_t start = outline_.size();
-    SL_TRY(Copy(*child, field.payload, depth + 1));
+    SL_TRY(Copy(*child, field.bytes, depth + 1));
     size_t length = outline_.size() - start;
     for (size_t at = start - kLengthBytes; at < start; ++at, length >>= 7) {
       outline_[at] = static_cast<char>((length & 0x7f) | (at + 1 < start ? 0x80 : 0));
     }
     return {};
-  }
-
-  void AppendVarint(uint64_t value) {
-    for (; value >= 0x80; value >>= 7) outline_ += static_cast<char>(value | 0x80);
-    outline_ += static_cast<char>(value);
   }
 
   std::string_view file_;
@@ -149,27 +123,17 @@ class Outliner {
 
 }  // namespace
 
-std::optional<uint64_t> TakeVarint(std::string_view& bytes) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(bytes.front());
-    bytes.remove_prefix(1);
-    value |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return value;
-  }
-  return std::nullopt;
-}
-
 bool LooksLikeOnnx(std::string_view file) {
   // Core ML models also open with a version in field 1, but have no field 7.
   bool has_version = false;
-  while (const std::optional<Field> field = TakeField(file)) {
-    if (field->number > pb::ModelProto::kFunctionsFieldNumber) return false;
-    if (field->number == pb::ModelProto::kGraphFieldNumber) {
-      return has_version && field->wire_type == kDelimited;
+  for (Field field; TakeField(file, field) || field.truncated;) {
+    if (field.number > pb::ModelProto::kFunctionsFieldNumber) return false;
+    if (field.number == pb::ModelProto::kGraphFieldNumber) {
+      return has_version && field.encoding == kDelimited;
     }
+    if (field.truncated) break;
     has_version |=
-        field->number == pb::ModelProto::kIrVersionFieldNumber && field->wire_type == kVarint;
+        field.number == pb::ModelProto::kIrVersionFieldNumber && field.encoding == kVarint;
   }
   return false;
 }

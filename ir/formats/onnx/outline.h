@@ -5,8 +5,6 @@
 // file.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string_view>
 
 #include "ir/result.h"
@@ -15,9 +13,6 @@ namespace seamline::onnx {
 namespace pb {
 class ModelProto;
 }
-
-// Takes a varint off the front of `bytes`; null if there is no whole one.
-std::optional<uint64_t> TakeVarint(std::string_view& bytes);
 
 // Whether the file's first fields are those of an ONNX model. A truncated one passes.
 bool LooksLikeOnnx(std::string_view file);

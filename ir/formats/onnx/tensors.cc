@@ -8,7 +8,7 @@
 #include <system_error>
 #include <utility>
 
-#include "ir/formats/onnx/outline.h"
+#include "ir/formats/protobuf_field.h"
 #include "ir/ops/onnx/onnx_ops.h"
 #include "ir/strings.h"
 
@@ -56,9 +56,7 @@ class VarintRun : public WeightSource {
   Result<std::string_view> Read(uint64_t /*offset*/, uint64_t /*size*/) const override {
     std::call_once(once_, [&] {
       std::string_view rest = run_.bytes;
-      while (const std::optional<uint64_t> bits = TakeVarint(rest)) {
-        AppendBits(*bits, dtype_, bytes_);
-      }
+      for (uint64_t bits = 0; TakeVarint(rest, bits);) AppendBits(bits, dtype_, bytes_);
     });
     return std::string_view(bytes_);
   }

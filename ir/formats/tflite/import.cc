@@ -10,6 +10,7 @@
 
 #include "ir/formats/tflite/options.h"
 #include "ir/formats/tflite/tflite_generated.h"
+#include "ir/limits.h"
 #include "ir/ops/op_view.h"
 #include "ir/ops/tfl/ops.h"
 #include "ir/strings.h"
@@ -18,7 +19,7 @@ namespace seamline::tflite {
 namespace {
 
 constexpr uint32_t kSchemaVersion = 3;
-constexpr size_t kMaxRank = 32;
+
 constexpr int kResourceType = 13;
 constexpr int kVariantType = 14;
 // By the format's number for them.
@@ -129,7 +130,7 @@ class SubgraphImporter {
     const int code = static_cast<uint8_t>(tensor.element_type());
     const bool has_signature = Size(tensor.signature()) > 0;
     const auto* shape = has_signature ? tensor.signature() : tensor.shape();
-    if (Size(shape) > kMaxRank) return Fail("has {} dimensions", Size(shape));
+    if (Size(shape) > kMaxTensorRank) return Fail("has {} dimensions", Size(shape));
     const bool listed = code >= 0 && code < std::ssize(kElementTypes);
     Type type =
         Type::Tensor(listed ? kElementTypes[code] : DType::kUnknown, ToVector<int64_t>(shape));

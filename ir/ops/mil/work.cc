@@ -1,19 +1,11 @@
 #include "ir/ops/mil/work.h"
 
 #include <cstdint>
-#include <initializer_list>
+
+#include "ir/ops/factors.h"
 
 namespace seamline::mil {
 namespace {
-
-std::optional<double> Times(std::initializer_list<int64_t> factors) {
-  double product = 1;
-  for (const int64_t factor : factors) {
-    if (factor < 0) return std::nullopt;
-    product *= static_cast<double>(factor);
-  }
-  return product;
-}
 
 int64_t Count(const Type& type) { return type.elements().value_or(kUnknownDim); }
 

@@ -1,21 +1,12 @@
 #include "ir/ops/nn/work.h"
 
 #include <algorithm>
-#include <initializer_list>
 
+#include "ir/ops/factors.h"
 #include "ir/ops/nn/shapes.h"
 
 namespace seamline::nn {
 namespace {
-
-std::optional<double> Times(std::initializer_list<int64_t> factors) {
-  double product = 1;
-  for (const int64_t factor : factors) {
-    if (factor < 0) return std::nullopt;
-    product *= static_cast<double>(factor);
-  }
-  return product;
-}
 
 int64_t Inputs(const OpView& op) { return op.InputType("x").elements().value_or(kUnknownDim); }
 int64_t Outputs(const OpView& op) { return op.ResultType().elements().value_or(kUnknownDim); }

@@ -1,22 +1,12 @@
 #include "ir/ops/onnx/work.h"
 
-#include <llvm/ADT/ArrayRef.h>
-
+#include "ir/ops/factors.h"
 #include "ir/ops/onnx/shapes.h"
 
 namespace seamline::onnx {
 namespace {
 
 int64_t Elements(const Type& type) { return type.elements().value_or(kUnknownDim); }
-
-std::optional<double> Times(llvm::ArrayRef<int64_t> factors) {
-  double product = 1;
-  for (const int64_t factor : factors) {
-    if (factor < 0) return std::nullopt;
-    product *= static_cast<double>(factor);
-  }
-  return product;
-}
 
 }  // namespace
 

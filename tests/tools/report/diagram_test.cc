@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -8,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "tests/support/planning.h"
 #include "tools/report/diagram/outline.h"
 #include "tools/report/diagram/views.h"

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <optional>
@@ -6,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tests/support/planning.h"
 #include "tools/report/plan_tables.h"

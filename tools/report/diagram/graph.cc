@@ -1,7 +1,6 @@
 #include "tools/report/diagram/graph.h"
 
 #include <cgraph.h>
-#include <fmt/core.h>
 #include <gvc.h>
 
 #include <algorithm>
@@ -10,7 +9,9 @@
 #include <mutex>
 #include <utility>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
+#include "tools/report/diagram/context.h"
 
 namespace seamline::diagram {
 namespace {
@@ -33,7 +34,7 @@ GVC_t* Context() {
       Complaints() += message;
       return 0;
     });
-    return gvContext();
+    return MakeContext();
   }();
   return context;
 }
@@ -161,6 +162,10 @@ void Graph::AddEdge(Node from, Node to, Attributes attributes) {
 
 Result<std::string> Graph::Render(std::string_view extension) && {
   if (extension == ".dot") return Dot(root());
+  if (HasOnlySvg() && extension != ".svg") {
+    return Fail("the wheel draws no {}; write .svg, .html or .dot, or build from source",
+                extension);
+  }
   GVC_t* context = Context();
   Complaints().clear();
   const std::string format(extension.substr(1));

@@ -1,10 +1,9 @@
 #include "tools/report/diagram/label.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/style.h"
 

@@ -1,12 +1,12 @@
 #include "tools/report/diagram/op_canvas.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/wording.h"

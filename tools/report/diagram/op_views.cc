@@ -1,11 +1,11 @@
 // The three views that draw single ops. They differ only in which ops they choose.
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <set>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/diagram/op_canvas.h"
 #include "tools/report/diagram/segments.h"

@@ -1,5 +1,4 @@
 // The overview of a plan's segments, alone or beside another.
-#include <fmt/core.h>
 #include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
@@ -11,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/diagram/views.h"

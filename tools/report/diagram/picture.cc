@@ -1,12 +1,12 @@
 #include "tools/report/diagram/picture.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "ir/files.h"
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/wording.h"
 

@@ -1,13 +1,11 @@
 #include "tools/report/diagram/segments.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringRef.h>
-#include <llvm/Support/xxhash.h>
 
 #include <algorithm>
 #include <string_view>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "tools/report/repeats.h"
 #include "tools/report/wording.h"
@@ -15,7 +13,7 @@
 namespace seamline::diagram {
 namespace {
 
-uint64_t TextKey(Symbol text) { return llvm::xxHash64(llvm::StringRef(text.str())); }
+uint64_t TextKey(Symbol text) { return StableHash(text.str()); }
 
 OutlineItem ItemFor(const Plan& plan, const Segment& segment) {
   uint64_t key = MixKey(TextKey(segment.function), TextKey(segment.backend));

@@ -3,7 +3,6 @@
 //   predicted       actual
 //   [ANE  41 ops] = [ANE  41 ops]
 //   [ANE   3 ops] ≠ [CPU   3 ops]   support rule: ...
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "passes/diff.h"
 #include "tools/report/diagram/segments.h"

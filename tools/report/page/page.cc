@@ -1,6 +1,5 @@
 #include "tools/report/page/page.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
@@ -15,6 +14,7 @@
 #include <vector>
 
 #include "ir/embedded.h"
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "passes/diff.h"
 #include "tools/report/json.h"
@@ -207,7 +207,7 @@ Json NumberColumns(Columns& columns, const Plan& plan, const Diff* diff) {
   out["ms"] = columns.Number([](Op op) { return op.ms; });
   out["measured_ms"] = columns.Number(
       [&](Op op) { return diff != nullptr ? diff->ops[&op - plan.ops.data()].ms : Value(); });
-  out["flops"] = columns.Number([](Op op) { return op.work.flops; });
+  out["flops"] = columns.Number([](Op op) { return op.work.flops.optional(); });
   out["bytes"] = columns.Number([](Op op) {
     const std::optional<int64_t> bytes = MovedBytes(op.work);
     return bytes ? Value(static_cast<double>(*bytes)) : Value();

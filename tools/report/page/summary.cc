@@ -1,6 +1,5 @@
 #include "tools/report/page/summary.h"
 
-#include <fmt/core.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <string>
@@ -8,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/fmt.h"
 #include "ir/strings.h"
 #include "passes/diff.h"
 #include "tools/report/diff_text.h"

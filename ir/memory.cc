@@ -1,0 +1,16 @@
+#include "ir/memory.h"
+
+#include <llvm/Support/ErrorHandling.h>
+
+#include <mutex>
+
+namespace seamline {
+
+void ThrowWhenMemoryRunsOut() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { throw std::bad_alloc(); });
+  });
+}
+
+}  // namespace seamline

@@ -1,0 +1,5 @@
+import sys
+
+from seamline._command import main
+
+sys.exit(main())

@@ -1,0 +1,40 @@
+from os import PathLike
+
+_Path = str | PathLike[str]
+
+VERSION: str
+
+class Error(Exception): ...
+
+class PlanningFlags:
+    target: list[str]
+    units: list[str]
+    os: str
+    strategy: str
+    merge_regions: bool
+    allow: list[str]
+    deny: list[str]
+    rules: list[str]
+    profile: list[str]
+    function: str
+    source_map: str
+    shape: list[str]
+    param: list[str]
+    settings: dict[str, str]
+
+class RewriteFlags:
+    def __init__(
+        self, with_: list[str], only: list[str], without: list[str], settings: list[str], /
+    ) -> None: ...
+
+class Report:
+    @property
+    def plans(self) -> list[Report]: ...
+    def text(self, all_ops: bool, /) -> str: ...
+    def render(self, extension: str, view: str, around: str, /) -> str: ...
+    def save(self, file: _Path, view: str, around: str, /) -> None: ...
+
+def plan(model: _Path, record: _Path | None, flags: PlanningFlags, /) -> Report: ...
+def diff(model: _Path, record: _Path, flags: PlanningFlags, /) -> Report: ...
+def fix(model: _Path, flags: PlanningFlags, rewrites: RewriteFlags, /) -> Report: ...
+def main(arguments: list[bytes], /) -> int: ...

@@ -1,0 +1,88 @@
+"""The keywords that say how to plan, and their translation into the command line's flags."""
+
+import difflib
+import enum
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypedDict
+
+from seamline import _core
+
+Path = str | os.PathLike[str]
+Names = str | Iterable[str]
+
+
+class Options(TypedDict, total=False):
+    """Each is the flag of that name in `seamline plan --help`, with `_` for `-`."""
+
+    target: str | None
+    os: str | None
+    units: str | enum.Enum | None
+    """"all", "cpu-and-ne", "cpu-and-gpu" or "cpu-only"; or a `coremltools.ComputeUnit`."""
+    strategy: Literal["runtime", "greedy", "fastest"] | None
+    merge_regions: bool
+    allow: Names | None
+    deny: Names | None
+    rules: Path | Iterable[Path] | None
+    profile: Path | Iterable[Path] | None
+    function: str | None
+    shape: Mapping[str, Sequence[int]] | None
+    param: Mapping[str, Path] | None
+    source_map: Path | None
+    fitted: Path | None
+    config: Path | None
+    system_config: str | None
+    memory_mode: str | None
+    arena_cache_size: int | None
+    optimise: Literal["Performance", "Size"] | None
+    vela_version: str | None
+    ort_format: Literal["mlprogram", "neuralnetwork"] | None
+    ort_precision: Literal["model", "fp16"] | None
+    ort_shapes: Literal["any", "static"] | None
+    ort_subgraphs: bool | None
+    ort_optimize: bool | None
+
+
+def word(value: object) -> str:
+    """One value, as it would be typed."""
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, enum.Enum):
+        return value.name
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return ",".join(map(word, value))
+    return str(value)
+
+
+def words(value: object) -> list[str]:
+    """The values of a flag that can be repeated."""
+    if isinstance(value, Mapping):
+        return [f"{name}={word(item)}" for name, item in value.items()]
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return [word(item) for item in value]
+    return [word(value)]
+
+
+def planning_flags(options: Options) -> _core.PlanningFlags:
+    flags = _core.PlanningFlags()
+    for name, value in options.items():
+        if name not in Options.__annotations__:
+            close = difflib.get_close_matches(name, Options.__annotations__, n=1)
+            hint = f"; did you mean '{close[0]}'?" if close else ""
+            raise TypeError(f"unexpected keyword argument '{name}'{hint}")
+        if value is None:
+            continue
+        match getattr(flags, name, None):
+            case list():
+                setattr(flags, name, words(value))
+            case str():
+                setattr(flags, name, word(value))
+            case bool():
+                setattr(flags, name, bool(value))
+            case _:
+                flags.settings |= {name.replace("_", "-"): word(value)}
+    if any("," in text for text in (word(flags.target), word(flags.units))):
+        raise _core.Error("a call takes one target and one choice of units; call it once for each")
+    return flags
