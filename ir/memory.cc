@@ -4,7 +4,17 @@
 
 #include <mutex>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace seamline {
+
+void ReleaseFreedMemory() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 void ThrowWhenMemoryRunsOut() {
   static std::once_flag once;

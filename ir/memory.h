@@ -1,4 +1,4 @@
-// Running out of memory as an error, not a crash.
+// Memory: running out of it as an error, not a crash, and giving it back.
 #pragma once
 
 #include <new>
@@ -7,6 +7,9 @@
 #include "ir/result.h"
 
 namespace seamline {
+
+// Returns freed pages to the system, which glibc does not do for those in the middle of its heap.
+void ReleaseFreedMemory();
 
 // Makes LLVM's containers throw std::bad_alloc as the standard ones do; left alone, they abort.
 void ThrowWhenMemoryRunsOut();

@@ -339,7 +339,7 @@ const Expr* Compiler::CallOf(const Callable& callee, const Syntax& syntax, Scope
                                     count));
   }
   for (const Syntax& argument : syntax.children) {
-    if (!argument.label.empty())
+    if (!argument.label().empty())
       diagnostics_.Report(argument.label_span, "only ops take named arguments");
   }
   if (callee.builds) NoteBuilding(syntax);
@@ -386,11 +386,11 @@ const Expr* Compiler::Build(const Syntax& syntax, Scope& scope) {
         local != nullptr && local->op_types != nullptr ? *local->op_types : OpSet::Any();
   }
   for (const Syntax& argument : syntax.children) {
-    if (copies && argument.label.empty() != signature.labels.empty()) {
+    if (copies && argument.label().empty() != signature.labels.empty()) {
       diagnostics_.Report(argument.span, "'copy' takes an op, then named arguments");
     }
     CheckOperand(signature, argument, signature.labels.size());
-    signature.labels.emplace_back(argument.label);
+    signature.labels.emplace_back(argument.label());
   }
   expr.labels = std::move(signature.labels);
   return &expr;

@@ -194,7 +194,7 @@ const Pattern* Compiler::NamePattern(const Syntax& syntax, Scope& scope, Positio
     ReportUnknownOp(syntax, scope);
   }
   const Pattern* capture = Capture(syntax, nullptr, scope);
-  scope.locals.back().looks_like_op = names_ops && syntax.label != name;
+  scope.locals.back().looks_like_op = names_ops && syntax.label() != name;
   return capture;
 }
 
@@ -261,21 +261,21 @@ const Pattern* Compiler::Application(const Syntax& syntax, Scope& scope) {
 void Compiler::AddOperands(Pattern& pattern, const Syntax& syntax, size_t first, Scope& scope) {
   for (const Syntax& operand : llvm::drop_begin(syntax.children, static_cast<int>(first))) {
     if (pattern.kind == Pattern::Kind::kOp) CheckOperand(pattern, operand, pattern.labels.size());
-    if (operand.label.empty() && !pattern.children.empty() &&
+    if (operand.label().empty() && !pattern.children.empty() &&
         pattern.children.back()->kind == Pattern::Kind::kRepeat) {
       diagnostics_.Report(operand.span, "only named operands can follow '...'");
     }
-    pattern.labels.emplace_back(operand.label);
+    pattern.labels.emplace_back(operand.label());
     pattern.children.push_back(CompilePattern(operand, scope, Position::kOperand));
   }
 }
 
 // `pattern` has the op types, and the labels of the operands before this one.
 void Compiler::CheckOperand(const Pattern& pattern, const Syntax& operand, size_t position) {
-  if (!operand.label.empty()) {
-    CheckParameter(pattern.types, operand.label, operand.label_span);
-    if (llvm::is_contained(pattern.labels, Symbol(operand.label))) {
-      diagnostics_.Report(operand.label_span, fmt::format("'{}' is given twice", operand.label));
+  if (!operand.label().empty()) {
+    CheckParameter(pattern.types, std::string(operand.label()), operand.label_span);
+    if (llvm::is_contained(pattern.labels, Symbol(operand.label()))) {
+      diagnostics_.Report(operand.label_span, fmt::format("'{}' is given twice", operand.label()));
     }
     return;
   }
@@ -310,7 +310,7 @@ const Pattern* Compiler::Expand(const Definition& shared, const Syntax& call, Sc
 
 const Pattern* Compiler::Dominator(const Syntax& syntax, Scope& scope) {
   const std::vector<Syntax>& parts = syntax.children;
-  if (parts.size() != 4 || parts[2].label != "through" || parts[3].label != "to") {
+  if (parts.size() != 4 || parts[2].label() != "through" || parts[3].label() != "to") {
     diagnostics_.Report(syntax.span, "write 'dominates(PARENT, through: PATH, to: CHILD)'");
     return &NewPattern(Pattern::Kind::kAny, syntax);
   }

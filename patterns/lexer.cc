@@ -45,7 +45,7 @@ size_t StringLength(std::string_view text) {
 
 size_t SignLength(std::string_view text) {
   for (const std::string_view sign : kSigns) {
-    if (text.starts_with(sign)) return sign.size();
+    if (text[0] == sign[0] && text.starts_with(sign)) return sign.size();
   }
   return 0;
 }
@@ -77,6 +77,7 @@ std::string Complaint(char c) {
 std::vector<Token> Tokenize(Span span, Diagnostics& diagnostics) {
   const std::string_view text = std::string_view(span.file->text).substr(0, span.end);
   std::vector<Token> tokens;
+  tokens.reserve(std::min<size_t>((span.end - span.begin) / 3 + 2, 1 << 14));
   size_t at = span.begin;
   while (at < text.size()) {
     const std::string_view rest = text.substr(at);

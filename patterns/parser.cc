@@ -34,25 +34,10 @@ Syntax ParseExpression(Span span, Diagnostics& diagnostics) {
 Parser::Parser(Span span, Diagnostics& diagnostics)
     : diagnostics_(diagnostics), tokens_(Tokenize(span, diagnostics)) {}
 
-const Token& Parser::Peek(size_t ahead) const {
-  if (diagnostics_.failed() || next_ + ahead >= tokens_.size()) return tokens_.back();
-  return tokens_[next_ + ahead];
-}
-
 const Token& Parser::Take() {
   const Token& token = Peek();
   if (token.kind != Token::Kind::kEnd) ++next_;
   return token;
-}
-
-bool Parser::SeesAny(std::initializer_list<std::string_view> texts) const {
-  return std::ranges::find(texts, Peek().text) != texts.end();
-}
-
-bool Parser::Accept(std::string_view text) {
-  if (!Sees(text)) return false;
-  Take();
-  return true;
 }
 
 void Parser::Expect(std::string_view text) {
@@ -74,7 +59,7 @@ Syntax Parser::Make(Kind kind, Span start, std::vector<Syntax> children, std::st
   node.text = std::move(text);
   node.children = std::move(children);
   for (const Syntax& child : node.children) {
-    node.height = std::max(node.height, child.height + 1);
+    node.height = std::max(node.height, static_cast<int16_t>(child.height + 1));
     node.size += child.size;
   }
   if (node.height > kMaxHeight || node.size > kMaxSize) {
@@ -109,7 +94,6 @@ Syntax Parser::Labelled(Production value) {
   const Token& label = Take();
   Take();
   Syntax node = (this->*value)();
-  node.label = label.text;
   node.label_span = label.span;
   return node;
 }

@@ -2,6 +2,7 @@
 // so that every loop stops and no caller needs to check.
 #pragma once
 
+#include <algorithm>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -25,12 +26,24 @@ class Parser {
   using Production = Syntax (Parser::*)();
 
   // Tokens and trees (parser.cc).
-  const Token& Peek(size_t ahead = 0) const;
+  const Token& Peek(size_t ahead = 0) const {
+    if (diagnostics_.failed() || next_ + ahead >= tokens_.size()) return tokens_.back();
+    return tokens_[next_ + ahead];
+  }
   const Token& Take();
   bool Sees(std::string_view text, size_t ahead = 0) const { return Peek(ahead).text == text; }
   bool Sees(Token::Kind kind, size_t ahead = 0) const { return Peek(ahead).kind == kind; }
-  bool SeesAny(std::initializer_list<std::string_view> texts) const;
-  bool Accept(std::string_view text);
+  bool SeesAny(std::initializer_list<std::string_view> texts) const {
+    const std::string_view next = Peek().text;
+    return !next.empty() && std::any_of(texts.begin(), texts.end(), [&](std::string_view text) {
+      return text[0] == next[0] && text == next;
+    });
+  }
+  bool Accept(std::string_view text) {
+    const bool seen = Sees(text);
+    if (seen) ++next_;
+    return seen;
+  }
   void Expect(std::string_view text);
   void Expected(std::string_view what);
   // A node that spans from `start` to the last token taken.
@@ -94,6 +107,7 @@ class Parser {
 template <typename... Nodes>
 std::vector<Syntax> Children(Nodes... nodes) {
   std::vector<Syntax> children;
+  children.reserve(sizeof...(nodes));
   (children.push_back(std::move(nodes)), ...);
   return children;
 }

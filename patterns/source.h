@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,14 +18,22 @@ struct SourceFile {
 
 // A range of bytes in a file, which must outlive it.
 struct Span {
+  Span() = default;
+  // Offsets fit, by kMaxTextBytes.
+  Span(const SourceFile* in, size_t from, size_t to)
+      : file(in), begin(static_cast<uint32_t>(from)), end(static_cast<uint32_t>(to)) {}
+
+  std::string_view text() const {
+    return file != nullptr ? std::string_view(file->text.data() + begin, end - begin) : "";
+  }
   // The text on one line, shortened if it is long.
   std::string Excerpt() const;
   // As in "ane.rules:12".
   std::string Location() const;
 
   const SourceFile* file = nullptr;
-  size_t begin = 0;
-  size_t end = 0;
+  uint32_t begin = 0;
+  uint32_t end = 0;
 };
 
 // Keeps the first error in a file. Later ones are usually its echoes.

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "patterns/source.h"
@@ -45,20 +46,19 @@ struct Syntax {
     kRepeat,    // pattern
   };
 
+  // The name in front of an argument or operand, or empty.
+  std::string_view label() const { return label_span.text(); }
+
   Kind kind = Kind::kOmitted;
+  // Of the whole subtree. The parser bounds both, so that walks may recurse.
+  int16_t height = 1;
+  int32_t size = 1;
   Span span;
   std::string text;
   int64_t integer = 0;
   double real = 0;
   std::vector<Syntax> children;
-
-  // The name in front of an argument or operand, if any.
-  std::string label;
   Span label_span;
-
-  // Of the whole subtree. The parser bounds both, so that walks may recurse.
-  int height = 1;
-  int size = 1;
 };
 
 struct Clause {

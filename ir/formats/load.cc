@@ -50,6 +50,9 @@ Result<Module> ImportAndVerify(const std::string& path) {
   std::error_code error;
   SL_ASSIGN(Module module,
             std::filesystem::is_directory(path, error) ? ImportFolder(path) : ImportFile(path));
+  // What a parser leaves behind can be as large as the module.
+  constexpr size_t kLargeModel = 200'000;
+  if (module.num_ops() > kLargeModel) ReleaseFreedMemory();
   if (const Status status = Verify(module); !status.ok()) return status.error().In(path);
   return module;
 }

@@ -87,6 +87,16 @@ Result<std::string> PageWithAllUnits(const PlanFlags& flags, const Module& modul
   return RenderPlansPage("Compute units", sides, static_cast<size_t>(plan.units), view);
 }
 
+// In pieces: the whole text would take more memory than the plan.
+Status PrintPlanJson(const Plan& plan) {
+  Status printed;
+  const auto print = [&](std::string_view piece) {
+    if (printed.ok()) printed = Print(piece);
+  };
+  print(PlanJson(plan, print));
+  return printed;
+}
+
 Status ReportOne(const PlanFlags& flags, const Module& module, const Plan& plan,
                  const ViewOptions& view) {
   SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
@@ -95,7 +105,7 @@ Status ReportOne(const PlanFlags& flags, const Module& module, const Plan& plan,
     }
     return RenderPlan(plan, extension, view);
   }));
-  if (flags.output.json) return Print(PlanJson(plan));
+  if (flags.output.json) return PrintPlanJson(plan);
   const auto text = flags.by.empty() ? PlanText : PlanTextByModule;
   return Print(text(plan, StyleForStdout(), flags.all_ops));
 }

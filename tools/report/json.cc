@@ -17,7 +17,8 @@ std::string DumpJson(const Json& document) {
   return out.Finish();
 }
 
-JsonWriter::JsonWriter() : text_("{\n \"schema\": " + std::to_string(kJsonSchema)) {}
+JsonWriter::JsonWriter(Sink sink)
+    : sink_(std::move(sink)), text_("{\n \"schema\": " + std::to_string(kJsonSchema)) {}
 
 void JsonWriter::AddKey(std::string_view key) { text_ += ",\n " + DumpJsonLine(key) + ": "; }
 
@@ -43,6 +44,10 @@ void JsonWriter::AddList(std::string_view key, size_t size,
   for (size_t i = 0; i < size; ++i) {
     text_ += i == 0 ? "\n  " : ",\n  ";
     text_ += DumpJsonLine(element(i));
+    if (constexpr size_t kPiece = 1 << 16; sink_ && text_.size() > kPiece) {
+      sink_(text_);
+      text_.clear();
+    }
   }
   text_ += size == 0 ? "]" : "\n ]";
 }

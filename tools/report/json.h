@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
+#include <functional>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <string>
@@ -26,7 +27,10 @@ std::string DumpJsonLine(const Json& value);
 // DumpJson a piece at a time, so that a long list never exists as a tree. It opens with the schema.
 class JsonWriter {
  public:
-  JsonWriter();
+  using Sink = std::function<void(std::string_view)>;
+
+  // With a sink, the text goes there as it grows, and Finish gives only the rest.
+  explicit JsonWriter(Sink sink = {});
 
   void Add(std::string_view key, const Json& value);
   void AddMembers(const Json& object);
@@ -36,6 +40,7 @@ class JsonWriter {
  private:
   void AddKey(std::string_view key);
 
+  Sink sink_;
   std::string text_;
 };
 

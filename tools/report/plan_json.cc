@@ -222,8 +222,8 @@ Json PlanSummaryJson(const Plan& plan) {
           {"estimate", EstimateJson(plan)}};
 }
 
-std::string PlanJson(const Plan& plan) {
-  JsonWriter out;
+std::string PlanJson(const Plan& plan, const JsonWriter::Sink& sink) {
+  JsonWriter out(sink);
   out.AddMembers(PlanSummaryJson(plan));
   out.Add("blockers", FindingsJson(plan, FindingKind::kBlocker));
   out.Add("hazards", FindingsJson(plan, FindingKind::kHazard));

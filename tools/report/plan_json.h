@@ -2,11 +2,11 @@
 #pragma once
 
 #include <array>
-#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
 
 #include "passes/plan.h"
+#include "tools/report/json.h"
 
 namespace seamline {
 
@@ -14,12 +14,12 @@ namespace seamline {
 inline constexpr std::array<std::string_view, 4> kFigureUnitNames = {"count", "bytes", "ms",
                                                                      "share"};
 
-std::string PlanJson(const Plan& plan);
+std::string PlanJson(const Plan& plan, const JsonWriter::Sink& sink = {});
 
 // Pieces of that document, for other commands' documents.
-nlohmann::ordered_json PlanOpJson(const Plan& plan, const PlanOp& op);
-nlohmann::ordered_json RefusalJson(const Refusal& refusal);
+Json PlanOpJson(const Plan& plan, const PlanOp& op);
+Json RefusalJson(const Refusal& refusal);
 // The target, the totals and the counts, without any list of ops.
-nlohmann::ordered_json PlanSummaryJson(const Plan& plan);
+Json PlanSummaryJson(const Plan& plan);
 
 }  // namespace seamline

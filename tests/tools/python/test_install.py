@@ -29,7 +29,9 @@ def test_the_commands_plan_draw_and_explain_themselves(request, route, folder, s
     assert (done.returncode, done.stderr) == (0, "")
     assert json.loads(done.stdout) == seamline.json("plan", folder / "m.mlpackage")
     assert "cumsum" in "".join(ElementTree.parse(folder / "plan.svg").getroot().itertext())
-    assert "context_pool" in (folder / "plan.html").read_text()
+    seamline.run("plan", folder / "m.mlpackage", "-o", folder / "a.svg", "-o", folder / "a.html")
+    for extension in ("svg", "html"):
+        assert (folder / f"plan.{extension}").read_text() == (folder / f"a.{extension}").read_text()
 
     done = run(folder, programs / "seamline", "plan", "gone.onnx")
     assert (done.returncode, done.stderr) == (2, seamline.error("plan", "gone.onnx", cwd=folder))

@@ -1,25 +1,82 @@
 #include "tools/report/diagram/context.h"
 
-#ifdef SEAMLINE_STANDALONE
+#include <gvplugin_textlayout.h>
 
+#include <string_view>
+
+#ifdef SEAMLINE_STANDALONE
 extern "C" gvplugin_library_t gvplugin_core_LTX_library;
 extern "C" gvplugin_library_t gvplugin_dot_layout_LTX_library;
+#endif
 
-// The system's plugins are never loaded: they belong to another copy of Graphviz.
-GVC_t* seamline::diagram::MakeContext() {
-  static const lt_symlist_t plugins[] = {
-      {"gvplugin_core_LTX_library", &gvplugin_core_LTX_library},
-      {"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library},
-      {nullptr, nullptr}};
-  return gvContextPlugins(plugins, /*demand_loading=*/0);
+namespace seamline::diagram {
+namespace {
+
+#ifdef SEAMLINE_STANDALONE
+// The system's plugins belong to another copy of Graphviz.
+constexpr bool kLoadsPlugins = false;
+#else
+constexpr bool kLoadsPlugins = true;
+#endif
+
+// The share of the font's size that a byte of UTF-8 adds. After DejaVu Sans, the widest font that
+// commonly stands in for Helvetica, so that text fits its box in any of them.
+double Advance(char byte) {
+  const auto among = [&](std::string_view set) { return set.find(byte) != std::string_view::npos; };
+  if (const auto code = static_cast<unsigned char>(byte); code >= 0x80) {
+    if (code < 0xc0) return 0;      // it continues a character
+    return code < 0xe3 ? 0.84 : 1;  // East Asian scripts are square
+  }
+  if (among(" !',.:;IJijl|")) return 0.3;
+  if (among("\"()-/[\\]frt")) return 0.39;
+  if (among("%@MWm")) return 0.95;
+  if (among("#&+<=>^w~")) return 0.83;
+  if (among("*?_cksz")) return 0.53;
+  return byte >= 'A' && byte <= 'Z' ? 0.69 : 0.625;
 }
 
-bool seamline::diagram::HasOnlySvg() { return true; }
+// The type of the result differs between versions.
+template <typename Bool>
+Bool MeasureText(textspan_t* span, char** /*font_path*/) {
+  const double size = span->font->size;
+  double width = 0;
+  for (const char byte : std::string_view(span->str)) width += Advance(byte);
+  span->size = {width * size * ((span->font->flags & HTML_BF) != 0 ? 1.13 : 1), 1.2 * size};
+  span->yoffset_layout = size;
+  span->yoffset_centerline = 0.1 * size;
+  span->layout = nullptr;
+  span->free_layout = nullptr;
+  return true;
+}
 
-#else
+gvplugin_library_t* TextPlugin() {
+  constexpr int kQuality = 100;  // above Pango's
+  static gvtextlayout_engine_t engine = {MeasureText};
+  static char type[] = "textlayout";
+  static gvplugin_installed_t types[] = {{0, type, kQuality, &engine, nullptr}, {}};
+  static gvplugin_api_t apis[] = {{API_textlayout, types}, {}};
+  static char name[] = "seamline";
+  static gvplugin_library_t library = {name, apis};
+  return &library;
+}
 
-GVC_t* seamline::diagram::MakeContext() { return gvContext(); }
+}  // namespace
 
-bool seamline::diagram::HasOnlySvg() { return false; }
-
+GVC_t* SvgContext() {
+  static const lt_symlist_t plugins[] = {
+#ifdef SEAMLINE_STANDALONE
+      {"gvplugin_core_LTX_library", &gvplugin_core_LTX_library},
+      {"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library},
 #endif
+      {"gvplugin_seamline_LTX_library", TextPlugin()},
+      {nullptr, nullptr}};
+  static GVC_t* const context = gvContextPlugins(plugins, kLoadsPlugins);
+  return context;
+}
+
+GVC_t* CairoContext() {
+  static GVC_t* const context = kLoadsPlugins ? gvContext() : nullptr;
+  return context;
+}
+
+}  // namespace seamline::diagram

@@ -1,14 +1,16 @@
-// Graphviz's context, which holds its layout and output plugins.
+// Graphviz's contexts, which hold its plugins. Each is made on first use, as that takes longer than
+// planning most models.
 #pragma once
 
 #include <gvc.h>
 
 namespace seamline::diagram {
 
-// Slow: it loads plugins. Call it once.
-GVC_t* MakeContext();
+// Measures text by a formula, not by this machine's fonts, since an SVG is shown with those of
+// another.
+GVC_t* SvgContext();
 
-// Whether only the dot layout and the SVG writer are there, as in a wheel.
-bool HasOnlySvg();
+// Measures text by the fonts that it draws with. Null in a wheel, which has no such plugins.
+GVC_t* CairoContext();
 
 }  // namespace seamline::diagram

@@ -27,28 +27,16 @@ std::string& Complaints() {
   return text;
 }
 
-// Made on first use, as loading the plugins takes longer than planning most models.
-GVC_t* Context() {
-  static GVC_t* const context = [] {
-    agseterrf([](char* message) {
-      Complaints() += message;
-      return 0;
-    });
-    return MakeContext();
-  }();
-  return context;
-}
-
 // Older versions of cgraph take `char*` for strings that they only read.
 char* Text(const char* text) { return const_cast<char*>(text); }
 
 // The type of the length differs between versions.
 template <typename Length>
-bool RenderData(int (*render)(GVC_t*, Agraph_t*, const char*, char**, Length*), Agraph_t* graph,
-                const std::string& format, std::string& out) {
+bool RenderData(int (*render)(GVC_t*, Agraph_t*, const char*, char**, Length*), GVC_t* context,
+                Agraph_t* graph, const std::string& format, std::string& out) {
   char* data = nullptr;
   Length length = 0;
-  const bool ok = render(Context(), graph, format.c_str(), &data, &length) == 0 && length > 0;
+  const bool ok = render(context, graph, format.c_str(), &data, &length) == 0 && length > 0;
   if (ok) out.assign(data, length);
   gvFreeRenderData(data);
   return ok;
@@ -162,17 +150,22 @@ void Graph::AddEdge(Node from, Node to, Attributes attributes) {
 
 Result<std::string> Graph::Render(std::string_view extension) && {
   if (extension == ".dot") return Dot(root());
-  if (HasOnlySvg() && extension != ".svg") {
+  agseterrf([](char* message) {
+    Complaints() += message;
+    return 0;
+  });
+  GVC_t* context = extension == ".svg" ? SvgContext() : CairoContext();
+  if (context == nullptr) {
     return Fail("the wheel draws no {}; write .svg, .html or .dot, or build from source",
                 extension);
   }
-  GVC_t* context = Context();
+
   Complaints().clear();
   const std::string format(extension.substr(1));
   std::string out;
   bool ok = gvLayout(context, root(), "dot") == 0;
   if (ok && extension == ".png") GD_drawing(root())->dpi = PngResolution(root());
-  ok = ok && RenderData(gvRenderData, root(), format, out);
+  ok = ok && RenderData(gvRenderData, context, root(), format, out);
   gvFreeLayout(context, root());
   if (!ok) {
     return Fail("Graphviz cannot draw this as {}: {}", extension,
