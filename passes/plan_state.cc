@@ -1,5 +1,6 @@
 #include "passes/plan_state.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -62,11 +63,14 @@ int32_t PlanState::PartitionOf(OpId op) const {
 std::optional<double> PlanState::Estimate(OpId op, BackendId backend) {
   const size_t backends = info().backends.size();
   if (estimates_.empty()) estimates_.assign(module().num_ops() * backends, kNotAsked);
-  double& estimate = estimates_[(op.index * backends) + backend];
-  if (estimate == kNotAsked) {
-    const std::optional<double> ms = target_.Estimate(graph(), OpView(module(), op), backend);
-    estimate = ms && std::isfinite(*ms) && *ms >= 0 ? *ms : kNoEstimate;
+  double* row = &estimates_[op.index * backends];
+  if (row[0] == kNotAsked) {
+    std::ranges::transform(target_.Estimate(OpView(module(), op)), row,
+                           [](std::optional<double> ms) {
+                             return ms && std::isfinite(*ms) && *ms >= 0 ? *ms : kNoEstimate;
+                           });
   }
+  const double estimate = row[backend];
   return estimate == kNoEstimate ? std::nullopt : std::optional(estimate);
 }
 

@@ -1,4 +1,4 @@
-// Where each op came from, as the converter knew it and tools/python/source_map.py saved it.
+// Where each op came from, as the converter knew it and seamline.save_source_map saved it.
 #pragma once
 
 #include <map>

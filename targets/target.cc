@@ -12,6 +12,14 @@ constexpr double kGigaPerSecondToPerMs = 1e6;
 
 }  // namespace
 
+Target::Estimates Target::Estimate(const OpView& op) const {
+  Estimates estimates;
+  for (BackendId backend = 0; backend < info_.backends.size(); ++backend) {
+    estimates.push_back(Latency(op, backend));
+  }
+  return estimates;
+}
+
 std::optional<double> Target::Latency(const OpView& op, BackendId backend) const {
   const Work work = CountWork(op);
   if (!work.flops || !work.input_bytes || !work.weight_bytes || !work.output_bytes) {

@@ -142,12 +142,10 @@ class Target {
     return {};
   }
 
-  // "What will it choose": the runtime's own cost of `op`, in ms; null where a size is unknown.
-  // Also asked about backends that refuse the op, to tell what a fix would win.
-  virtual std::optional<double> Estimate(const Graph& /*graph*/, const OpView& op,
-                                         BackendId backend) const {
-    return Latency(op, backend);
-  }
+  // "What will it choose": the runtime's own cost of `op` in ms, by backend; null where a size is
+  // unknown. Backends that refuse the op have one too, to tell what a fix would win.
+  using Estimates = llvm::SmallVector<std::optional<double>, 4>;
+  virtual Estimates Estimate(const OpView& op) const;
   // "How long will it take", roughly, in ms.
   virtual std::optional<double> Latency(const OpView& op, BackendId backend) const;
   double TransferLatency(int64_t bytes) const;

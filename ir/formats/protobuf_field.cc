@@ -43,6 +43,11 @@ bool TakePayload(std::string_view& bytes, uint64_t wire_type, ProtobufField& fie
 bool TakeVarint(std::string_view& bytes, uint64_t& value) {
   if (bytes.empty()) return false;
   const auto* begin = reinterpret_cast<const uint8_t*>(bytes.data());
+  if (*begin < 0x80) {  // as nearly all tags and lengths are
+    value = *begin;
+    bytes.remove_prefix(1);
+    return true;
+  }
   constexpr size_t kLongest = 10;
   unsigned size = 0;
   const char* error = nullptr;

@@ -58,12 +58,12 @@ std::string SignatureOf(const OpView& op) {
 
 // How many times `op` must run on the accelerator to win back a segment there. Null if it never
 // does.
-std::optional<int> TimesToPay(const Target& target, const Graph& graph, const OpView& op) {
+std::optional<int> TimesToPay(const Target& target, const OpView& op) {
   const TargetInfo& info = target.info();
   const auto backend = std::ranges::find(info.backends, info.accelerator, &Backend::device);
-  const auto host = target.Estimate(graph, op, 0);
-  const auto offloaded =
-      target.Estimate(graph, op, static_cast<BackendId>(backend - info.backends.begin()));
+  const Target::Estimates estimates = target.Estimate(op);
+  const auto host = estimates.front();
+  const auto offloaded = estimates[backend - info.backends.begin()];
   if (!host || !offloaded || *host <= *offloaded) return std::nullopt;
   const double toll = backend->launch_ms + 2 * info.change_ms;
   const double times = std::ceil(kMargin * toll / (*host - *offloaded));
@@ -73,8 +73,7 @@ std::optional<int> TimesToPay(const Target& target, const Graph& graph, const Op
 int ConvsToPay(const Target& target) {
   const Module conv = ContextConv();
   const std::vector<OpId> ops = conv.Walk(conv[conv.default_function].body);
-  return TimesToPay(target, {conv, Uses(conv), conv.functions(), ops}, OpView(conv, ops[0]))
-      .value_or(kMostCopies);
+  return TimesToPay(target, OpView(conv, ops[0])).value_or(kMostCopies);
 }
 
 std::string FileStem(size_t number, std::string name) {
@@ -125,7 +124,7 @@ class Prober {
   }
 
   Padding PaddingFor(const OpView& op) const {
-    const auto times = CanRepeat(op) ? TimesToPay(target_, graph_, op) : std::nullopt;
+    const auto times = CanRepeat(op) ? TimesToPay(target_, op) : std::nullopt;
     return times ? Padding{.copies = std::max(*times, kFewestCopies)} : Padding{.convs = convs_};
   }
 

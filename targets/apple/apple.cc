@@ -64,11 +64,13 @@ class AppleTarget : public Target {
     return {};
   }
 
-  std::optional<double> Estimate(const Graph& /*graph*/, const OpView& op,
-                                 BackendId backend) const override {
+  Estimates Estimate(const OpView& op) const override {
+    Estimates estimates(info().backends.size());
     const std::optional<CostFeatures> features = FeaturesOf(op);
-    if (!features) return std::nullopt;
-    return EstimateOn(info().backends[backend], chip_.costs, *features);
+    for (size_t i = 0; features && i < estimates.size(); ++i) {
+      estimates[i] = EstimateOn(info().backends[i], chip_.costs, *features);
+    }
+    return estimates;
   }
 
   Result<Review> Assess(const Graph& graph, const Placement& placement,

@@ -90,8 +90,10 @@ class EthosTarget : public Target {
     return {};
   }
 
-  std::optional<double> Estimate(const Graph&, const OpView& op, BackendId backend) const override {
-    return backend == kCpu ? std::nullopt : Latency(op, backend);
+  Estimates Estimate(const OpView& op) const override {
+    Estimates estimates = Target::Estimate(op);
+    estimates[kCpu].reset();
+    return estimates;
   }
 
   std::vector<OpId> Order(const Graph& graph, BlockId block,

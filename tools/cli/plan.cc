@@ -1,4 +1,6 @@
 // seamline plan: where each op runs, why, and where the devices switch.
+#include <llvm/Support/BuryPointer.h>
+
 #include <memory>
 #include <utility>
 #include <vector>
@@ -170,12 +172,15 @@ Result<Exit> PlanOneModel(const PlanFlags& flags) {
   SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
   if (!flags.by.empty() && flags.by != "module")
     return Fail("--by: only 'module' is known, not {}", Quote(flags.by));
-  SL_ASSIGN(const Module module, LoadModel(flags.model));
-  SL_ASSIGN(const Matrix matrix, PlanAll(flags, module));
+  SL_ASSIGN(Module module, LoadModel(flags.model));
+  SL_ASSIGN(Matrix matrix, PlanAll(flags, module));
   // The document's shape follows from the command line alone, not from the model.
   const bool several = matrix.plans.size() > 1 || flags.sweep.functions || flags.sweep.shapes;
   SL_TRY(several ? ReportSeveral(flags, matrix, view)
                  : ReportOne(flags, module, matrix.plans.front(), view));
+  // The process ends now, and taking these apart first would add a twentieth to its time.
+  llvm::BuryPointer(
+      std::make_unique<std::pair<Module, Matrix>>(std::move(module), std::move(matrix)));
   return Exit::kSuccess;
 }
 

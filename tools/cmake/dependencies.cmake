@@ -32,7 +32,12 @@ target_include_directories(seamline::llvm INTERFACE ${llvm_includedir})
 target_link_libraries(seamline::llvm INTERFACE ${llvm_libdir}/libLLVMSupport.a
                       ${llvm_libdir}/libLLVMDemangle.a Threads::Threads ${CMAKE_DL_LIBS})
 
-# This also drops the code in LLVM's support library that would need the terminal library.
+# Older LLVM refers to the terminal library from code that is never called here. The linker drops
+# that code, except where a sanitizer exports it.
+find_library(TERMINFO_LIBRARY NAMES tinfo ncurses)
+if(TERMINFO_LIBRARY AND SEAMLINE_SANITIZE)
+  target_link_libraries(seamline::llvm INTERFACE ${TERMINFO_LIBRARY})
+endif()
 if(APPLE)
   add_link_options(LINKER:-dead_strip LINKER:-dead_strip_dylibs)
 else()
