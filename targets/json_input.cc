@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <sstream>
 #include <utility>
+#include <vector>
 
 #include "ir/files.h"
 #include "ir/strings.h"
@@ -67,6 +69,28 @@ Result<json> ParseJsonInput(std::string_view text) {
   }
   if (documents.size() == 1) return std::move(documents[0]);
   return documents;
+}
+
+Result<json> ParseStrictJson(std::string_view text) {
+  std::vector<std::set<std::string>> open;  // the keys of each object that has begun
+  std::optional<std::string> repeated;
+  const auto watch = [&](int /*depth*/, json::parse_event_t event, const json& value) {
+    if (event == json::parse_event_t::object_start) open.emplace_back();
+    if (event == json::parse_event_t::object_end) open.pop_back();
+    if (event == json::parse_event_t::key && !open.back().insert(TextOf(value)).second) {
+      repeated = repeated.value_or(TextOf(value));
+    }
+    return true;
+  };
+  try {
+    json document = json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    if (repeated) return Fail("the key {} is given twice", Quote(*repeated));
+    return document;
+  } catch (const json::parse_error& error) {
+    return SyntaxError(text, error.byte - 1);
+  } catch (const json::exception&) {
+    return Fail("a number in the JSON is out of range");
+  }
 }
 
 Result<json> ReadJsonFile(const std::string& path) {

@@ -22,6 +22,10 @@ Result<nlohmann::json> ParseJsonInput(std::string_view text);
 // The same for a file, whose path opens any message.
 Result<nlohmann::json> ReadJsonFile(const std::string& path);
 
+// For files that people write or edit: one document and nothing else but comments, with no key
+// given twice. An error does not name the file.
+Result<nlohmann::json> ParseStrictJson(std::string_view text);
+
 // The first of `keys` that `object` has and that is not null; else a null value. `object` may be
 // anything, so calls can be chained.
 const nlohmann::json& Member(const nlohmann::json& object,

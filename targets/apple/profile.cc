@@ -10,6 +10,7 @@
 #include "ir/files.h"
 #include "ir/strings.h"
 #include "targets/apple/json_fields.h"
+#include "targets/json_input.h"
 
 namespace seamline::apple {
 namespace {
@@ -166,12 +167,11 @@ DeviceFacts::Ruling DeviceFacts::Judge(const OpTraits& op) const {
 }
 
 Result<Profile> Profile::Parse(std::string_view text) {
-  const json document = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (document.is_discarded()) return Fail("not valid JSON");
+  SL_ASSIGN(const json document, ParseStrictJson(text));
   if (StringField(document, "kind") != kKind) {
     return Fail("not a profile; `seamline learn` makes one from captures");
   }
-  if (const int64_t schema = IntField(document, "schema"); schema != kSchema) {
+  if (const int64_t schema = CountOf(Member(document, "schema")).value_or(0); schema != kSchema) {
     return Fail("the profile has schema {}, and this version reads {}", schema, kSchema);
   }
   Profile profile{.chip = StringField(document, "chip"),

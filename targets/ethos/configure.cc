@@ -1,6 +1,7 @@
 #include "targets/ethos/configure.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <array>
@@ -138,10 +139,29 @@ Result<size_t> Choice(const Ini::Section& section, const std::string& key,
   return static_cast<size_t>(found - choices.begin());
 }
 
+// Vela passes over a key that it does not know, and takes the default. Other releases may have more
+// keys, so only a near miss is an error.
+Status CheckSpelling(const Ini::Section& section, const std::vector<std::string>& known) {
+  for (const auto& [key, value] : section) {
+    if (llvm::is_contained(known, key)) continue;
+    for (const std::string& meant : known) {
+      if (llvm::StringRef(key).edit_distance(meant, true, 2) > 2) continue;
+      return Fail("Vela would ignore {}{}", Quote(key), DidYouMean(key, known));
+    }
+  }
+  return {};
+}
+
 Result<System> UserSystem(int64_t port_bytes, const Ini::Section& section) {
   static constexpr std::array<std::string_view, 7> kKeys = {
       "clock_scale",   "ports_used", "burst_length", "read_latency",
       "write_latency", "max_reads",  "max_writes"};
+  std::vector<std::string> known = {"inherit", "core_clock", "axi0_port", "axi1_port"};
+  for (const std::string& kind : kMemoryKinds) {
+    for (const std::string_view key : kKeys)
+      known.push_back(fmt::format("{}_{}", Lowercase(kind), key));
+  }
+  SL_TRY(CheckSpelling(section, known));
   if (!section.contains("core_clock")) return Fail("has no core_clock");
   System system;
   SL_ASSIGN(system.clock_hz, Number(section, "core_clock", 1, 1, 1e12));
@@ -159,6 +179,8 @@ Result<System> UserSystem(int64_t port_bytes, const Ini::Section& section) {
 }
 
 Result<Mode> UserMode(const Ini::Section& section) {
+  SL_TRY(CheckSpelling(section, {"inherit", "const_mem_area", "arena_mem_area", "cache_mem_area",
+                                 "arena_cache_size"}));
   Mode mode;
   SL_ASSIGN(mode.constants, Choice(section, "const_mem_area", kPorts));
   SL_ASSIGN(mode.arena, Choice(section, "arena_mem_area", kPorts));
@@ -176,6 +198,12 @@ class Catalogue {
     for (const std::string& path : Split(paths, ',')) {
       SL_ASSIGN(const std::string text, ReadTextFile(path));
       if (const Status status = ini_.Read(text); !status.ok()) return status.error().In(path);
+    }
+    for (const std::string& name : ini_.Names("")) {
+      for (const std::string_view prefix : {kSystem, kMode}) {
+        if (name.starts_with(prefix) || !Lowercase(name).starts_with(Lowercase(prefix))) continue;
+        return Fail("{}: Vela would ignore [{}]; write {}", paths, Printable(name), prefix);
+      }
     }
     if (!paths.empty() && ini_.Names(kSystem).empty() && ini_.Names(kMode).empty()) {
       return Fail("{}: has no [{}NAME] or [{}NAME] section", paths, kSystem, kMode);

@@ -16,8 +16,8 @@ Status Ini::Read(std::string_view text) {
     rest = after;
     const llvm::StringRef line = raw.trim();
     if (line.empty() || line.front() == ';' || line.front() == '#') continue;
-    if (line.front() == '[' && line.back() == ']') {
-      section = &sections_[line.drop_front().drop_back().trim().str()];
+    if (line.front() == '[' && line.contains(']')) {
+      section = &sections_[line.drop_front().split(']').first.trim().str()];
       continue;
     }
     const size_t equals = line.find_first_of("=:");

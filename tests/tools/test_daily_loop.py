@@ -141,6 +141,19 @@ def test_bad_settings_never_pass(seamline, old, tmp_path, settings, message):
     assert message in seamline.error("check", old, "--settings", tmp_path / "seamline.json")
 
 
+@pytest.mark.parametrize(
+    ("text", "status", "message"),
+    [
+        ('{"max_switches": 0, "max_switches": 9}', 2, '"max_switches" is given twice'),
+        ('{"max_switches": 9}\n"min_offload": 99', 2, "line 2"),
+        ('// no more than before\n{"max_switches": 0}', 1, ""),
+    ],
+)
+def test_no_setting_is_dropped(seamline, worse, tmp_path, text, status, message):
+    (settings := tmp_path / "seamline.json").write_text(text)
+    assert message in seamline.run("check", worse, "--settings", settings, status=status).stderr
+
+
 def test_several_models_share_a_table_and_a_baseline(seamline, old, worse, tmp_path):
     done = seamline.run("check", old, tmp_path / "gone", worse, "--json", status=2)
     assert [case["passed"] for case in json.loads(done.stdout)["cases"]] == [True, False]

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "ir/files.h"
 #include "ir/strings.h"
 #include "targets/json_input.h"
 
@@ -92,7 +93,8 @@ Status ReadFiles(const json& document, const std::filesystem::path& folder,
   return {};
 }
 
-Status Read(const json& document, const std::filesystem::path& folder, CheckSettings& settings) {
+Status Read(std::string_view text, const std::filesystem::path& folder, CheckSettings& settings) {
+  SL_ASSIGN(const json document, ParseStrictJson(text));
   SL_TRY(CheckSchema(document));
   SL_TRY(CheckKeys(document, {"schema", "targets", "units", "os", "max_switches", "min_offload",
                               "baseline", "source_map", "rules", "profiles", "accept"}));
@@ -117,8 +119,8 @@ Status Read(const json& document, const std::filesystem::path& folder, CheckSett
 }  // namespace
 
 Status ReadCheckSettings(const std::string& path, CheckSettings& settings) {
-  SL_ASSIGN(const json document, ReadJsonFile(path));
-  const Status status = Read(document, std::filesystem::path(path).parent_path(), settings);
+  SL_ASSIGN(const std::string text, ReadTextFile(path));
+  const Status status = Read(text, std::filesystem::path(path).parent_path(), settings);
   if (!status.ok()) return status.error().In(path);
   return {};
 }

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringSwitch.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <system_error>
@@ -27,7 +28,11 @@ using Ints = std::vector<int64_t>;
 
 int64_t Number(const json& object, std::string_view name, int64_t otherwise = 0) {
   const json& value = Member(object, name);
-  return value.is_number_integer() ? value.get<int64_t>() : otherwise;
+  if (value.is_number_integer()) return value.get<int64_t>();
+  if (!value.is_number_float()) return otherwise;
+  const auto real = value.get<double>();
+  return std::abs(real) < 0x1p53 && real == std::floor(real) ? static_cast<int64_t>(real)
+                                                             : otherwise;
 }
 
 bool StartsAsJson(std::string_view bytes) {

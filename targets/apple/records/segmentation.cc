@@ -16,6 +16,7 @@
 #include "ir/strings.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/records/spelling.h"
+#include "targets/csv_input.h"
 
 namespace seamline::apple {
 namespace {
@@ -106,88 +107,45 @@ class PlistOp {
   std::string section_;
 };
 
-// The dump quotes only its SelectedBackend; a spreadsheet that saved it again may quote anything.
-std::vector<std::string> Fields(StringRef line, char separator) {
-  std::vector<std::string> fields(1);
-  bool quoted = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    std::string& field = fields.back();
-    if (quoted && std::string_view(line.substr(i)).starts_with("\"\"")) {
-      field += line[i++];
-    } else if (line[i] == '"' && (quoted || StringRef(field).trim().empty())) {
-      quoted = !quoted;
-    } else if (line[i] == separator && !quoted) {
-      fields.emplace_back();
-    } else {
-      field += line[i];
-    }
-  }
-  for (std::string& field : fields) field = StringRef(field).trim().str();
-  return fields;
-}
-
 class CsvLayout {
  public:
-  static std::optional<CsvLayout> FromHeader(StringRef line) {
-    if (!line.contains_insensitive("SelectedBackend")) return std::nullopt;
-    for (const char separator : {',', ';', '\t', '|'}) {
-      CsvLayout layout(separator, Fields(line.lower(), separator));
-      if (llvm::is_contained(layout.columns_, "debugname") &&
-          llvm::is_contained(layout.columns_, "selectedbackend")) {
-        return layout;
-      }
-    }
-    return std::nullopt;
-  }
+  explicit CsvLayout(CsvHeader header) : header_(std::move(header)) {}
 
   Status ReadRow(StringRef line, OpsByLine& ops) const {
-    const std::vector<std::string> row = Fields(line, separator_);
-    // Blank rows, and remarks in the first column, are not ops.
-    if (llvm::count_if(row, [](const std::string& cell) { return !cell.empty(); }) < 2) return {};
-    RecordedOp op{.type = Cell(row, "optype")};
-    SL_TRY(SelectBackend(op, Cell(row, "selectedbackend")));
+    const CsvHeader::Row row = header_.Split(line);
+    if (!CsvHeader::HoldsData(row)) return {};
+    RecordedOp op{.type = header_.Cell(row, "optype")};
+    SL_TRY(SelectBackend(op, header_.Cell(row, "selectedbackend")));
     for (size_t slot = 0; slot < kSlots.size(); ++slot) {
-      const std::string backend = Cell(row, fmt::format("backend_{}", slot));
+      const std::string backend = header_.Cell(row, fmt::format("backend_{}", slot));
       if (backend.empty()) {
         BackendOf(op, kSlots[slot])->message = Message(row, slot);
         continue;
       }
       AddSupport(op, backend);
-      std::string time = Cell(row, fmt::format("est_time_{}", slot));
+      std::string time = header_.Cell(row, fmt::format("est_time_{}", slot));
       std::ranges::replace(time, ',', '.');
       if (!time.empty()) SL_TRY(SetEstimate(op, backend, time));
     }
-    return AddOp(ops, Cell(row, "debugname"), std::move(op));
+    return AddOp(ops, header_.Cell(row, "debugname"), std::move(op));
   }
 
  private:
   // A refused slot is blank, so its backend is known only by its place.
   static constexpr std::array kSlots = {"ane", "bnns", "classic_cpu", "mps_graph"};
 
-  CsvLayout(char separator, std::vector<std::string> columns)
-      : separator_(separator), columns_(std::move(columns)) {}
-
-  size_t Column(const std::string& name) const {
-    return std::ranges::find(columns_, name) - columns_.begin();
-  }
-
-  std::string Cell(const std::vector<std::string>& row, const std::string& name) const {
-    const size_t column = Column(name);
-    return column < std::min(row.size(), columns_.size()) ? row[column] : "";
-  }
-
   // Messages are not quoted, so one with commas spills over the cells that follow.
   std::string Message(const std::vector<std::string>& row, size_t slot) const {
     const std::string name = fmt::format("invalid_{}", slot);
-    if (row.size() <= columns_.size()) return Cell(row, name);
+    if (row.size() <= header_.size()) return header_.Cell(row, name);
     if (slot > 0) return "";
     std::vector<std::string> pieces;
-    for (size_t i = Column(name); i < row.size() && !row[i].empty(); ++i) pieces.push_back(row[i]);
+    for (size_t i = header_.Column(name); i < row.size() && !row[i].empty(); ++i)
+      pieces.push_back(row[i]);
     return Join(pieces, ", ");
   }
 
-  char separator_;
-  std::vector<std::string> columns_;
+  CsvHeader header_;
 };
 
 }  // namespace
@@ -224,8 +182,8 @@ Result<std::optional<Record>> ReadSegmentationCsv(const RecordSource& source) {
   int number = 0;
   for (const StringRef line : Lines(source.text)) {
     ++number;
-    if (std::optional<CsvLayout> header = CsvLayout::FromHeader(line)) {
-      layout = std::move(header);
+    if (auto header = CsvHeader::Find(line, {"selectedbackend", "debugname"})) {
+      layout.emplace(*std::move(header));
     } else if (layout) {
       const Status status = layout->ReadRow(line, ops);
       if (!status.ok()) return status.error().In(fmt::format("line {}", number));

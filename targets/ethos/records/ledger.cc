@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
+#include <array>
 
 #include "ir/ops/op_view.h"
 #include "ir/strings.h"
@@ -36,6 +37,12 @@ std::string TypeKey(std::string_view type) {
 }
 
 }  // namespace
+
+bool MayBeMergedAway(const OpView& op) {
+  using enum OpKind;
+  return llvm::is_contained(std::array{kReshape, kConcat, kPad, kActivation, kTranspose},
+                            op.kind());
+}
 
 Error AnotherModel(std::string_view type, std::string_view name) {
   return Fail("this is Vela's output for another model: the model has no {} {}", Printable(type),
@@ -87,11 +94,7 @@ OpId Ledger::Behind(OpId op, std::string_view type) const {
       continue;
     }
     const OpView view(module(), queue[i]);
-    if (view.kind() != OpKind::kReshape && view.kind() != OpKind::kConcat &&
-        view.kind() != OpKind::kPad && view.kind() != OpKind::kActivation &&
-        view.kind() != OpKind::kTranspose) {
-      continue;
-    }
+    if (!MayBeMergedAway(view)) continue;
     for (const Operand& operand : llvm::reverse(view.op().operands)) {
       if (const OpId producer = module()[operand.value].producer; producer.valid()) {
         queue.push_back(producer);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/module.h"
+#include "ir/ops/op_view.h"
 #include "ir/result.h"
 #include "targets/record.h"
 
@@ -52,6 +53,9 @@ class Ledger {
 
 // What Vela calls a tensor without a name.
 inline constexpr std::string_view kUnnamed = "<unnamed>";
+
+// Whether Vela may do `op` as part of a neighbour, and then never mention it.
+bool MayBeMergedAway(const OpView& op);
 
 Error AnotherModel(std::string_view type, std::string_view name);
 

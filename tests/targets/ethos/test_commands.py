@@ -1,5 +1,6 @@
 """Import, options, advice, what-if and diff, as a user meets them."""
 
+import csv
 import random
 from functools import partial
 
@@ -162,6 +163,9 @@ def test_a_bad_setting_is_named(seamline, save, flags, message):
         ("[System_Config.A]\ninherit=System_Config.A", "inherits itself"),
         ("[System_Config.A]\n[System_Config.B]", "choose one of A, B with --system-config"),
         ("[Memory_Mode.M]\nconst_mem_area=Axi2", "expected one of Axi0, Axi1"),
+        ("[System_Config.A]\nSram_clockscale=1", "did you mean 'sram_clock_scale'"),
+        ("[Memory_Mode.M] ; mine\narena_mem_aera=Axi1", 'would ignore "arena_mem_aera"'),
+        ("[System_config.A]\n[Memory_Mode.M]", "would ignore [System_config.A]"),
     ],
 )
 def test_a_bad_configuration_file_is_named(seamline, save, tmp_path, text, message):
@@ -218,6 +222,46 @@ def test_diff_finds_an_op_that_vela_left_on_the_cpu(seamline, save, tmp_path):
         last = seamline.json("diff", model, output, status=1)["ops"][-1]
         assert (last["predicted"], last["actual"]) == ("npu", "cpu")
     assert seamline.json("diff", model, printout)["ops"][-1]["actual"] is None
+
+
+def test_diff_reads_velas_table_as_a_spreadsheet_saves_it(seamline, save, tmp_path):
+    model = save(mixed())
+    table = vela_outputs(model, tmp_path / "out")[2]
+    expected = seamline.json("diff", model, table)
+    header, *rows = csv.reader(table.read_text().splitlines())
+    cycles = header.index("Op Cycles")
+    grouped = [[*row[:cycles], f"{int(row[cycles]):,}", *row[cycles + 1 :]] for row in rows]
+    assert grouped != rows
+    for lines, options in [
+        ([["sep=;"], header, *rows], {"delimiter": ";"}),
+        ([["My model"], [], header, *rows, [""] * 16], {"quoting": csv.QUOTE_ALL}),
+        ([[*line[::-1], "note"] for line in [header, *rows]], {"delimiter": "\t"}),
+        ([header, *grouped], {}),
+    ]:
+        with table.open("w", newline="") as file:
+            csv.writer(file, **options).writerows(lines)
+        assert seamline.json("diff", model, table) == expected
+
+
+def test_a_table_that_is_cut_short_is_silent_on_the_rest(seamline, save, tmp_path):
+    model = save(mixed())
+    table = vela_outputs(model, tmp_path / "out", "--ignore-ops", "SOFTMAX")[2]
+    table.write_text("\n".join(table.read_text().splitlines()[:-1]))
+    diff = seamline.json("diff", model, table)
+    assert diff["ops"][-1]["actual"] is None
+    assert "truncated" in " ".join(diff["notes"])
+    seamline.run("check", model, "--recorded", table, "--max-switches", "9", status=1)
+
+
+def test_diff_reads_one_run_of_vela_from_a_ci_log(seamline, save, tmp_path):
+    model = save(mixed())
+    printout = vela_outputs(model, tmp_path / "out")[1]
+    expected, text = seamline.json("diff", model, printout), printout.read_text()
+    for prefix in ("    ", "2026-01-05T10:00:00.1234567Z "):
+        printout.write_text("".join(prefix + line for line in text.splitlines(keepends=True)))
+        assert seamline.json("diff", model, printout) == expected
+    printout.write_text(text * 2)
+    assert "several runs" in seamline.error("diff", model, printout)
 
 
 def test_diff_agrees_with_the_recorded_outputs(seamline, corpus):
