@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ir/editor.h"
+#include "ir/formats/coreml/images.h"
 #include "ir/ops/op_view.h"
 #include "ir/uses.h"
 #include "passes/model_fixes.h"
@@ -16,12 +17,6 @@ bool IsCast(const Module& module, OpId id, DType from, DType to) {
   if (!id.valid()) return false;
   const OpView op(module, id);
   return op.type() == "mil.cast" && op.InputType("x").dtype == from && op.ResultType().dtype == to;
-}
-
-// An image's type is that of its pixels.
-bool IsImage(const Function& function, std::string_view list, const std::string& name) {
-  const auto* names = std::get_if<std::vector<std::string>>(function.attributes.Find(list));
-  return names != nullptr && llvm::is_contained(*names, name);
 }
 
 }  // namespace
@@ -40,7 +35,7 @@ Result<int> HalveInterface(Module& module, FunctionId id, const PlanOptions& /*o
     };
     if (uses.is_returned(input) || uses.users(input).empty() ||
         !llvm::all_of(uses.users(input), narrows) ||
-        IsImage(function, "image_inputs", module[input].name)) {
+        coreml::IsImage(function, module[input].name)) {
       continue;
     }
     module[input].type.dtype = DType::kFp16;
@@ -53,7 +48,7 @@ Result<int> HalveInterface(Module& module, FunctionId id, const PlanOptions& /*o
   for (const ValueId output : body.results) {
     const OpId cast = module[output].producer;
     if (!IsCast(module, cast, DType::kFp16, DType::kFp32) || !uses.users(output).empty() ||
-        editor.IsErased(cast) || IsImage(function, "image_outputs", module[output].name)) {
+        editor.IsErased(cast) || coreml::IsImage(function, module[output].name)) {
       continue;
     }
     // The tensor takes the output's name, so it must be no input or other output.

@@ -16,7 +16,7 @@ from coremltools.models import datatypes
 from coremltools.models.neural_network import NeuralNetworkBuilder
 from coremltools.proto import Model_pb2
 
-from tests.support.packages import model_file, read_spec
+from tests.support.packages import convert, model_file, read_spec
 
 
 @pytest.fixture
@@ -371,3 +371,12 @@ def test_other_formats_get_advice(seamline, tmp_path, name, content, advice):
             for member in content:
                 archive.writestr(member, "")
     assert advice in seamline.error("plan", tmp_path / name)
+
+
+def test_inspect_tells_an_image_from_a_tensor(seamline, tmp_path):
+    specs = [mb.TensorSpec((1, 3, 8, 8))]
+    inputs = [ct.ImageType("x", shape=(1, 3, 8, 8))]
+    path = convert(lambda x: mb.relu(x=x), specs, tmp_path / "m.mlpackage", inputs=inputs)
+    (function,) = seamline.json("inspect", path)["functions"]
+    assert (function["inputs"][0]["image"], "image" in function["outputs"][0]) == (True, False)
+    assert "x: fp32[1,3,8,8] (image)" in seamline.text("inspect", path)

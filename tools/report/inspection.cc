@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ir/files.h"
+#include "ir/formats/coreml/images.h"
 #include "ir/strings.h"
 #include "ir/weights.h"
 #include "tools/report/json.h"
@@ -64,7 +65,8 @@ std::string DescribeFunction(const Module& module, FunctionId id) {
   text += "\n";
   const auto add = [&](std::string_view role, ValueId value, std::string_view more) {
     const std::string line =
-        fmt::format("  {:<7}{}: {}{}{}", role, module[value].name, module[value].type.ToString(),
+        fmt::format("  {:<7}{}: {}{}{}{}", role, module[value].name, module[value].type.ToString(),
+                    coreml::IsImage(function, module[value].name) ? " (image)" : "",
                     more.empty() ? "" : "  ", more);
     text += Printable(line) + "\n";
   };
@@ -89,6 +91,7 @@ Json PortJson(const Module& module, const Function& function, ValueId id) {
                {"type", value.type.ToString()},
                {"dtype", DTypeName(value.type.dtype)},
                {"shape", value.type.ranked ? DimsJson(value.type.dims) : Json()}};
+  if (coreml::IsImage(function, value.name)) port["image"] = true;
   if (const FlexibleInput* flexible = FindFlexible(function, id)) {
     if (flexible->default_shape) port["default_shape"] = DimsJson(*flexible->default_shape);
     for (const auto& range : flexible->ranges) {
