@@ -30,4 +30,16 @@ int64_t StoredWeightBytes(const Module& module, llvm::ArrayRef<FunctionId> funct
   return static_cast<int64_t>(std::min<uint64_t>(total, std::numeric_limits<int64_t>::max()));
 }
 
+std::optional<std::string> FindMissingWeight(const Module& module) {
+  for (size_t i = 0; i < module.num_values(); ++i) {
+    const TensorPtr& constant = module[ValueId(i)].constant;
+    if (constant == nullptr || constant->external() == nullptr) continue;
+    const Result<std::string_view> bytes = constant->Bytes();
+    if (bytes.ok()) continue;
+    const std::string& cause = bytes.error().message;
+    return cause.substr(cause.rfind('/', cause.find(": ")) + 1);
+  }
+  return std::nullopt;
+}
+
 }  // namespace seamline

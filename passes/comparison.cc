@@ -206,7 +206,8 @@ std::optional<Offload> MeasureOffload(const Plan& plan) {
     counted &= op.work.flops.has_value() && !op.unknown;
   }
   if (!falls_back) return Offload{1};
-  if (costed) return Offload{plan.OffloadedCost().value_or(0)};
+  if (const std::optional<double> share = plan.OffloadedCost(); costed && share)
+    return Offload{*share};
   if (counted && flops > 0) return Offload{offloaded_flops / flops, true};
   return std::nullopt;
 }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/unknown_sizes.h"
+
 namespace seamline {
 
 std::string_view StrategyName(Strategy strategy) {
@@ -19,10 +21,17 @@ std::optional<double> Plan::OffloadedCost() const {
   // A plan made from a capture alone has shares, but no times.
   const auto has_cost = [](const DeviceTotal& total) { return total.cost > 0; };
   if (!totals.ms && std::ranges::none_of(totals.devices, has_cost)) return std::nullopt;
-  for (const DeviceTotal& total : totals.devices) {
-    if (total.device == accelerator) return total.cost;
+  const auto offloaded = std::ranges::find(totals.devices, accelerator, &DeviceTotal::device);
+  if (offloaded == totals.devices.end() || offloaded->ops == 0) return 0;
+  bool falls_back = false;
+  bool is_costed = false;
+  for (const PlanOp& op : ops) {
+    if (!op.device || op.device == accelerator) continue;
+    falls_back = true;
+    is_costed |= op.cost.has_value();
   }
-  return 0;
+  if (falls_back && (!is_costed || MostSizesAreUnknown(*this))) return std::nullopt;
+  return offloaded->cost;
 }
 
 std::string DisplayName(const PlanOp& op) {

@@ -9,6 +9,7 @@
 
 #include "passes/blame.h"
 #include "passes/build_plan.h"
+#include "passes/unknown_sizes.h"
 
 namespace seamline {
 namespace {
@@ -99,8 +100,9 @@ std::vector<std::vector<OpId>> RefusedOps(PlanState& state, const LayerIndex& in
 }
 
 void Weigh(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& plan) {
+  const bool has_costs = !MostSizesAreUnknown(plan);
   for (const PlanOp& op : plan.ops) {
-    if (op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
+    if (has_costs && op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
   }
   std::vector<size_t> costliest(plan.causes.size());
   std::iota(costliest.begin(), costliest.end(), 0);
@@ -109,7 +111,7 @@ void Weigh(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& pl
     Cause& cause = plan.causes[costliest[rank]];
     if (cause.why == Why::kCheaperElsewhere) {
       DescribeCheaper(plan, cause);
-    } else if (rank < kMaxGains) {
+    } else if (has_costs && rank < kMaxGains) {
       cause.gain_ms = blame.Gain(members[costliest[rank]]);
     }
   }

@@ -13,6 +13,7 @@
 #include "ir/ops/op_view.h"
 #include "ir/strings.h"
 #include "ir/verifier.h"
+#include "ir/weights.h"
 #include "passes/cuts.h"
 #include "passes/planner.h"
 
@@ -238,16 +239,6 @@ Result<Groups> ChooseGroups(const PlanState& state,
   return groups;
 }
 
-// Why a weight cannot be read, if one cannot.
-std::optional<Error> FindMissingWeight(const Module& module) {
-  for (size_t i = 0; i < module.num_values(); ++i) {
-    const TensorPtr& constant = module[ValueId(i)].constant;
-    if (constant == nullptr || constant->external() == nullptr) continue;
-    if (const auto bytes = constant->Bytes(); !bytes.ok()) return bytes.error();
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 Result<SplitModel> SplitProgram(const Module& module, const Target& target,
@@ -269,12 +260,9 @@ Result<SplitModel> SplitProgram(const Module& module, const Target& target,
   if (!module[function].flexible_inputs.empty()) {
     split.notes.emplace_back("The pieces take one shape of each flexible input; --shape picks it.");
   }
-  if (const std::optional<Error> missing = FindMissingWeight(module)) {
-    // The manifest may ship with the pieces, so it gets the file's name without its folders.
-    const std::string& cause = missing->message;
-    const size_t name = cause.rfind('/', cause.find(": ")) + 1;
+  if (const std::optional<std::string> missing = FindMissingWeight(module)) {
     split.notes.push_back(
-        fmt::format("The pieces lack weights, so they will not load: {}.", cause.substr(name)));
+        fmt::format("The pieces lack weights, so they will not load: {}.", *missing));
   }
   SL_ASSIGN(const Groups groups, ChooseGroups(state, cuts, split.notes));
   const Wiring wiring(whole, function, groups);

@@ -142,7 +142,8 @@ void Planning(benchmark::State& state, Strategy strategy) {
           [&](const Module& module) { return MakePlan(module, **target, {.strategy = strategy}); });
 }
 
-void Sizes(benchmark::internal::Benchmark* benchmark) {
+// The class has moved between namespaces in newer releases.
+void Sizes(decltype(benchmark::RegisterBenchmark("", Matching)) benchmark) {
   benchmark->RangeMultiplier(10)->Range(10'000, 1'000'000)->Unit(benchmark::kMillisecond);
   benchmark->UseManualTime()->Iterations(1)->Repetitions(5)->ReportAggregatesOnly();
 }

@@ -287,3 +287,9 @@ def test_torch_export_gives_files_and_lines(seamline, transformer, tmp_path):
     with open(file) as source:
         assert ".softmax(-1)" in source.readlines()[int(line) - 1]
     assert softmax["source"].endswith("attn")
+
+
+def test_compare_says_when_it_takes_one_of_a_baselines_plans(seamline, old, baseline, tmp_path):
+    seamline.run("check", old, "-t", "m1,m4", "--save-baseline", tmp_path / "two.json")
+    assert "holds 2 plans" in seamline.text("compare", tmp_path / "two.json", old)
+    assert "holds" not in seamline.text("compare", baseline, old)

@@ -170,3 +170,24 @@ def test_an_output_never_lands_in_the_input(seamline, example, tmp_path):
     model = shutil.copytree(example, tmp_path / "m.mlpackage")
     assert "would change the input" in seamline.error("plan", model, "-o", model / "Manifest.json")
     assert (model / "Manifest.json").read_bytes() == (example / "Manifest.json").read_bytes()
+
+
+def test_with_most_sizes_unknown_causes_rank_by_their_ops(seamline, tmp_path):
+    (model := tmp_path / "open.slir").write_text("""seamline-ir 1
+        func main(%x: fp16[?,8], %n: fp16[4]) {
+          %m = mil.asin(%n)  %a = mil.acos(%x)  %b = mil.acos(%a)
+          return %b, %m
+        }""")
+    plan = seamline.json("plan", model)
+    assert [[plan["ops"][i]["op"] for i in cause["ops"]] for cause in plan["causes"]] == [
+        ["acos", "acos"],
+        ["asin"],
+    ]
+    text = seamline.text("plan", model)
+    assert "unknown, as most sizes are" in text and "of cost" not in text
+
+
+def test_a_package_without_weights_is_written_with_a_warning(seamline, example, tmp_path):
+    for command in ("fix", "opt"):
+        done = seamline.run(command, example, "-o", tmp_path / "out.mlpackage")
+        assert "out.mlpackage lacks weights" in done.stderr

@@ -40,6 +40,7 @@ struct CompareFlags {
 struct Subject {
   std::optional<Module> module;
   Plan plan;
+  std::string note;
 };
 
 std::vector<std::string> Extensions() { return ReportExtensions({".json", ".md"}); }
@@ -68,8 +69,13 @@ Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags)
   if (!is_folder && !module.ok()) {
     SL_ASSIGN(std::vector<Plan> plans, ReadSavedPlans(path));
     if (!plans.empty()) {
+      const size_t count = plans.size();
       SL_ASSIGN(Plan plan, ChoosePlan(std::move(plans), path, flags));
-      return Subject{.plan = std::move(plan)};
+      const std::string note = fmt::format(
+          "{} holds {} plans, of which the first that fits is compared; choose with --target, "
+          "--units and --function.",
+          FileName(path), count);
+      return Subject{.plan = std::move(plan), .note = count > 1 ? note : ""};
     }
   }
   const Result<Record> record = ReadRecord(path);
@@ -112,7 +118,11 @@ Result<Comparison> Compare(const CompareFlags& flags) {
     before.plan.model = flags.paths[0];
     after.plan.model = flags.paths[1];
   }
-  return ComparePlans(std::move(before.plan), std::move(after.plan));
+  Comparison comparison = ComparePlans(std::move(before.plan), std::move(after.plan));
+  for (const std::string& note : {before.note, after.note}) {
+    if (!note.empty()) comparison.notes.push_back(note);
+  }
+  return comparison;
 }
 
 Result<Exit> RunCompare(const CompareFlags& flags) {

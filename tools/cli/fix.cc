@@ -58,6 +58,7 @@ Result<Exit> RunFix(const FixFlags& flags) {
   SL_ASSIGN(const Fix fix, FixModel(flags.model, flags.planning, flags.rewrites));
   SL_TRY(WriteFix(fix, flags.model, flags.output.files, view));
   SL_TRY(Report(flags, fix));
+  for (const std::string& file : flags.output.files) Warn(WeightsWarning(fix.module, file));
   return Exit::kSuccess;
 }
 

@@ -8,6 +8,8 @@
 #include "ir/formats/coreml/package_writer.h"
 #include "ir/formats/load.h"
 #include "ir/formats/text/printer.h"
+#include "ir/strings.h"
+#include "ir/weights.h"
 #include "tools/cli/output.h"
 #include "tools/cli/recorded.h"
 #include "tools/report/fix_report.h"
@@ -76,6 +78,13 @@ Result<std::string> RenderFix(const Fix& fix, std::string_view extension, const 
   if (extension == ".json") return FixJson(fix);
   if (extension == ".slir") return PrintTextIr(fix.module);
   return RenderPair({&fix.before, "Before"}, {&fix.after, "After"}, extension, view);
+}
+
+std::string WeightsWarning(const Module& module, const std::string& file) {
+  const auto missing = Extension(file) == ".mlpackage" ? FindMissingWeight(module) : std::nullopt;
+  if (!missing) return "";
+  return Printable(
+      fmt::format("{} lacks weights, as its source does, so it will not load: {}", file, *missing));
 }
 
 Status WriteFix(const Fix& fix, const std::string& model, const std::vector<std::string>& files,

@@ -31,6 +31,8 @@ Result<Fix> FixModel(const std::string& model, const PlanningFlags& planning,
 // The kinds of file that a fix can be written as. RenderFix makes all but .mlpackage.
 std::vector<std::string> FixExtensions();
 Result<std::string> RenderFix(const Fix& fix, std::string_view extension, const ViewOptions& view);
+// Empty, unless `file` is a package of `module` that lacks weights.
+std::string WeightsWarning(const Module& module, const std::string& file);
 // `fix` is that of `model`.
 Status WriteFix(const Fix& fix, const std::string& model, const std::vector<std::string>& files,
                 const ViewOptions& view);

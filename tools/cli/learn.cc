@@ -34,7 +34,7 @@ void AddLearnCommand(Command& root) {
   const auto flags = std::make_shared<LearnFlags>();
   Command command = root.AddCommand("learn", "A profile of a chip, from models and their captures");
   command.Argument("DIR", flags->options.folders, "Folders of models, with captures beside them");
-  command.Option("--target", "CHIP", flags->options.target,
+  command.Option("-t,--target", "CHIP", flags->options.target,
                  "The chip to start from (default: the captures'); unknown-chip knows no ANE op");
   command.Option("--fitted", "DIR", flags->options.fitted_folder,
                  "A folder from tools/fit, in place of the built-in rates");

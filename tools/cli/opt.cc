@@ -12,6 +12,7 @@
 #include "ir/formats/text/printer.h"
 #include "passes/experiment.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/jobs.h"
 #include "tools/cli/output.h"
 #include "tools/cli/planning_flags.h"
 #include "tools/cli/view_flags.h"
@@ -136,6 +137,7 @@ Result<Exit> RunOpt(const OptFlags& flags) {
     if (!IsPackageName(file)) continue;
     SL_ASSIGN(const Module written, ModuleToWrite(flags, module, *target, options, *after));
     SL_TRY(coreml::WritePackage(written, flags.model, file));
+    Warn(WeightsWarning(written, file));
   }
   SL_TRY(Report(flags, *before, *after));
   return Exit::kSuccess;

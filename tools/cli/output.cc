@@ -51,6 +51,11 @@ Status WriteOutputs(const OutputFlags& flags,
   return {};
 }
 
+void Warn(const std::string& message) {
+  if (message.empty()) return;
+  static_cast<void>(std::fputs(("seamline: warning: " + message + "\n").c_str(), stderr));
+}
+
 Status Print(std::string_view text) {
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
     return Fail("cannot write to standard output: {}",

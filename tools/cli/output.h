@@ -29,6 +29,9 @@ Status CheckOutputs(const OutputFlags& flags, const std::vector<std::string>& ex
 Status WriteOutputs(const OutputFlags& flags,
                     const std::function<Result<std::string>(std::string_view)>& render);
 
+// A line on standard error, unless `message` is empty.
+void Warn(const std::string& message);
+
 // Writes to standard output, and reports a full disk.
 Status Print(std::string_view text);
 

@@ -72,10 +72,7 @@ void BindReport(nb::module_& core) {
       .def(
           "save",
           [](const Report& report, const Path& file, const std::string& view,
-             const std::string& around) {
-            const Status status = report.Save(file, {view, around});
-            if (!status.ok()) throw InputError(status.error());
-          },
+             const std::string& around) { return OrThrow(report.Save(file, {view, around})); },
           Unlocked());
 }
 

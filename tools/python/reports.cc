@@ -42,11 +42,13 @@ Result<std::string> Report::Render(std::string_view extension, const ViewFlags& 
   return render(extension, view);
 }
 
-Status Report::Save(const std::string& file, const ViewFlags& flags) const {
+Result<std::string> Report::Save(const std::string& file, const ViewFlags& flags) const {
   const OutputFlags output{.files = {file}};
   SL_TRY(CheckOutputs(output, extensions, inputs));
   if (Extension(file) == ".mlpackage") return write_package(file);
-  return WriteOutputs(output, [&](std::string_view extension) { return Render(extension, flags); });
+  SL_TRY(
+      WriteOutputs(output, [&](std::string_view extension) { return Render(extension, flags); }));
+  return "";
 }
 
 Result<Report> ReportPlan(const std::string& model, const std::optional<std::string>& record,
@@ -84,8 +86,10 @@ Result<Report> ReportFix(const std::string& model, const PlanningFlags& flags,
       .text = [fix](bool /*all_ops*/) { return FixText(*fix, Style()); },
       .render = [fix](std::string_view extension,
                       const ViewOptions& view) { return RenderFix(*fix, extension, view); },
-      .write_package =
-          [fix, model](const std::string& file) { return WriteFix(*fix, model, {file}, {}); },
+      .write_package = [fix, model](const std::string& file) -> Result<std::string> {
+        SL_TRY(WriteFix(*fix, model, {file}, {}));
+        return WeightsWarning(fix->module, file);
+      },
       .plans = {OfPlan({fix, &fix->before}, inputs), OfPlan({fix, &fix->after}, inputs)}};
 }
 

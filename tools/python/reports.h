@@ -18,13 +18,14 @@ namespace seamline::python {
 struct Report {
   // For the extensions whose files are text.
   Result<std::string> Render(std::string_view extension, const ViewFlags& flags) const;
-  Status Save(const std::string& file, const ViewFlags& flags) const;
+  // Gives a warning, or "".
+  Result<std::string> Save(const std::string& file, const ViewFlags& flags) const;
 
   std::vector<std::string> inputs;      // which Save must not change
   std::vector<std::string> extensions;  // that Save takes
   std::function<std::string(bool all_ops)> text;
   std::function<Result<std::string>(std::string_view, const ViewOptions&)> render;
-  std::function<Status(const std::string& file)> write_package;  // a fix's only
+  std::function<Result<std::string>(const std::string& file)> write_package;  // a fix's only
   std::vector<Report> plans;  // predicted and actual, or before and after
 };
 

@@ -11,6 +11,7 @@
 
 #include "ir/fmt.h"
 #include "ir/strings.h"
+#include "passes/unknown_sizes.h"
 #include "tools/report/plan_tables.h"
 #include "tools/report/table.h"
 #include "tools/report/wording.h"
@@ -126,6 +127,10 @@ class Summary {
       if (!all_known && totals.crossing_bytes == 0) moved = "tensors of unknown size";
       Line(Label("Switches"),
            fmt::format("{}, moving {}", FormatCount(std::ssize(plan_.switches)), moved));
+    }
+    if (totals.ms && MostSizesAreUnknown(plan_)) {
+      Line(Label("Estimate"), "unknown, as most sizes are");
+      return;
     }
     if (totals.ms) {
       std::string text = (totals.uncosted_ops > 0 ? "at least " : "") + FormatMs(totals.ms);

@@ -14,6 +14,7 @@
 
 #include "ir/fmt.h"
 #include "ir/strings.h"
+#include "passes/unknown_sizes.h"
 #include "tools/report/style.h"
 
 namespace seamline {
@@ -141,9 +142,10 @@ std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total) {
 }
 
 bool CostsCompare(const Plan& plan) {
-  return llvm::all_of(plan.totals.devices, [&](const DeviceTotal& total) {
-    return DeviceCost(plan, total).has_value();
-  });
+  return !MostSizesAreUnknown(plan) &&
+         llvm::all_of(plan.totals.devices, [&](const DeviceTotal& total) {
+           return DeviceCost(plan, total).has_value();
+         });
 }
 
 std::string Headline(const Plan& plan) {

@@ -274,3 +274,8 @@ def test_diff_agrees_with_the_recorded_outputs(seamline, corpus):
                 model = corpus / f"ethos-u/models/{name}.tflite"
                 diff = seamline.json("diff", model, output, "--target", target)
                 assert any(op["actual"] for op in diff["ops"]), output
+
+
+def test_the_npus_share_is_unknown_beside_cpu_operators(seamline, save):
+    assert seamline.json("plan", save(mixed()))["totals"]["offloaded_cost"] is None
+    assert seamline.json("plan", save(NETWORKS["perceptron"]()))["totals"]["offloaded_cost"] == 1

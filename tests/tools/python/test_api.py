@@ -2,6 +2,7 @@
 
 import gc
 import json
+import pickle
 import re
 import shutil
 import tempfile
@@ -48,6 +49,7 @@ def test_every_planning_flag_is_a_keyword(api, seamline):
     assert {flag.replace("-", "_") for flag in flags} == set(api.Options.__annotations__)
 
 
+@pytest.mark.filterwarnings("error:.*lacks weights")
 def test_a_converted_model_is_planned_and_fixed_without_saving_it(api, tmp_path, monkeypatch):
     import coremltools as ct
     from coremltools.converters.mil import Builder as mb
@@ -122,7 +124,8 @@ def test_a_fix_is_the_commands(api, seamline, example, tmp_path):
     assert fix.to_dict() == seamline.json("fix", example, *flags, "-o", tmp_path / "a.mlpackage")
     assert fix.to_dict()["unmatched"] == ["tan_from_sin_cos"]
     assert fix.ranking[0].helps
-    fix.save(tmp_path / "b.mlpackage")
+    with pytest.warns(UserWarning, match="lacks weights"):
+        fix.save(tmp_path / "b.mlpackage")
     assert files_of(tmp_path / "a.mlpackage") == files_of(tmp_path / "b.mlpackage")
 
 
@@ -132,9 +135,21 @@ def test_results_draw_themselves(api, seamline, example, tmp_path):
     plan.save(tmp_path / "b.svg", around="context_pool")
     assert (tmp_path / "a.svg").read_text() == (tmp_path / "b.svg").read_text()
     assert plan.svg(around="context_pool") == (tmp_path / "b.svg").read_text()
+    pool = next(op for op in plan.ops if op.output == "context_pool")
+    assert plan.svg(around=pool) == plan.svg(around=pool.index) == plan.svg(around="context_pool")
     assert "cumsum" in "".join(ElementTree.fromstring(plan._repr_svg_()).itertext())
     assert "After" in "".join(ElementTree.fromstring(api.fix(example)._repr_svg_()).itertext())
     assert plan.html().lower().startswith("<!doctype html>")
+
+
+@pytest.mark.filterwarnings("ignore:.*lacks weights")
+def test_a_result_outlives_a_change_of_folder(api, example, tmp_path, monkeypatch):
+    monkeypatch.chdir(example.parent)
+    fix = api.fix(example.name)
+    monkeypatch.chdir(tmp_path)
+    fix.save("fixed.mlpackage")
+    assert len(api.plan("fixed.mlpackage").switches) == fix.chosen.switches
+    assert pickle.loads(pickle.dumps(fix.after.ops)) == fix.after.ops
 
 
 def test_threads_plan_and_draw_at_once(api, example):
@@ -156,6 +171,10 @@ def test_bad_input_is_an_exception_that_names_its_cause(api, example, tmp_path):
         api.plan(example, tagret="m4")
     with pytest.raises(TypeError, match=r"must be a path.* not int"):
         api.plan(3)
+    with pytest.raises(TypeError, match="recorded must be the path of a file, not dict"):
+        api.diff(example, {"ops": []})
+    with pytest.raises(TypeError, match=r"'speaker'.* must be the path of a file, not ndarray"):
+        api.plan(example, param={"speaker": np.array([1])})
 
     model = shutil.copytree(example, tmp_path / "m.mlpackage")
     with pytest.raises(api.Error, match="would change the input"):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from seamline import _core
 from seamline._models import Model, ModelFile
-from seamline._options import Names, Options, Path, planning_flags, words
+from seamline._options import Names, Options, Path, path, planning_flags, words
 from seamline._results import Diff, Fix, Plan
 
 if TYPE_CHECKING:
@@ -24,7 +24,8 @@ def plan(model: Model, *, recorded: Path | None = None, **options: Unpack[Option
     """
     flags, file = planning_flags(options), ModelFile(model)
     with file.errors_named():
-        return Plan(_core.plan(file.path, recorded, flags), file)
+        record = None if recorded is None else path("recorded", recorded)
+        return Plan(_core.plan(file.path, record, flags), file)
 
 
 def diff(model: Model, recorded: Path, **options: Unpack[Options]) -> Diff:
@@ -34,7 +35,7 @@ def diff(model: Model, recorded: Path, **options: Unpack[Options]) -> Diff:
     """
     flags, file = planning_flags(options), ModelFile(model)
     with file.errors_named():
-        return Diff(_core.diff(file.path, recorded, flags), file)
+        return Diff(_core.diff(file.path, path("recorded", recorded), flags), file)
 
 
 def fix(

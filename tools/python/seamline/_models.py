@@ -30,7 +30,7 @@ class ModelFile:
         self._model = model  # a converted model deletes its weights when it goes
         self._folder: Path | None = None
         if isinstance(model, str | os.PathLike):
-            self.path = os.fspath(model)
+            self.path = os.path.abspath(model)
             return
         content = _content(model)
         self._folder = Path(tempfile.mkdtemp(prefix="seamline-"))

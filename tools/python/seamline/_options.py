@@ -65,15 +65,33 @@ def words(value: object) -> list[str]:
     return [word(value)]
 
 
+def path(name: str, value: object) -> str:
+    """Absolute, so that a result still knows its inputs after a change of folder."""
+    if not isinstance(value, str | os.PathLike):
+        raise TypeError(f"{name} must be the path of a file, not {type(value).__name__}")
+    return os.path.abspath(value)
+
+
+def _with_paths(name: str, value: object) -> object:
+    if name not in ("rules", "profile", "param", "source_map", "fitted", "config"):
+        return value
+    if isinstance(value, Mapping) and name == "param":
+        return {key: path(f"param[{key!r}]", item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
+        return [path(name, item) for item in value]
+    return path(name, value)
+
+
 def planning_flags(options: Options) -> _core.PlanningFlags:
     flags = _core.PlanningFlags()
     for name, value in options.items():
         if name not in Options.__annotations__:
-            close = difflib.get_close_matches(name, Options.__annotations__, n=1)
+            close = difflib.get_close_matches(name, Options.__annotations__, 1, 0.8)
             hint = f"; did you mean '{close[0]}'?" if close else ""
             raise TypeError(f"unexpected keyword argument '{name}'{hint}")
         if value is None:
             continue
+        value = _with_paths(name, value)
         match getattr(flags, name, None):
             case list():
                 setattr(flags, name, words(value))

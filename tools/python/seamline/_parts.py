@@ -64,6 +64,12 @@ class Op:
     index: int
     segment: int | None
     region: int | None
+    backend: str | None
+    flops: float | None
+    input_bytes: int | None
+    weight_bytes: int | None
+    output_bytes: int | None
+    subgraph: int | None = None
     path: str | None = None
     name: str | None = None
     source: str | None = None
@@ -73,6 +79,9 @@ class Op:
     margin: Literal["tie", "close"] | None = None
     composite: str | None = None
     unknown: bool = False
+    cycles: int | None = None  # these three on Ethos-U only
+    macs: int | None = None
+    sram_bytes: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

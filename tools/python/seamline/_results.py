@@ -1,8 +1,10 @@
 """What `plan`, `diff` and `fix` return."""
 
 import json
+import os
+import warnings
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from seamline import _core
 from seamline._models import ModelFile
@@ -10,6 +12,14 @@ from seamline._options import Path
 from seamline._parts import Cause, Device, DiffOp, Finding, Op, Segment, Switch, Trial, read_rows
 
 View = Literal["overview", "boundaries", "ops"]
+Around = Op | str | int | None
+
+
+def _name(op: Around) -> str:
+    """As `--around` takes it."""
+    if isinstance(op, Op):
+        return op.output or op.name or "/".join(filter(None, [op.path, str(op.index)]))
+    return "" if op is None else str(op)
 
 
 class Result:
@@ -27,22 +37,27 @@ class Result:
         """All that `--json` prints."""
         return dict(json.loads(self._report.render(".json", "", "")))
 
-    def svg(self, *, view: View | None = None, around: str | None = None) -> str:
-        """The diagram. `around` names an op whose neighbourhood is drawn."""
-        return self._report.render(".svg", view or "", around or "")
+    def svg(self, *, view: View | None = None, around: Around = None) -> str:
+        """The diagram. With `around`, an op or its name or `index`, that op's neighbourhood."""
+        return self._report.render(".svg", view or "", _name(around))
 
-    def html(self, *, view: View | None = None, around: str | None = None) -> str:
+    def html(self, *, view: View | None = None, around: Around = None) -> str:
         """The interactive page."""
-        return self._report.render(".html", view or "", around or "")
+        return self._report.render(".html", view or "", _name(around))
 
-    def save(self, path: Path, *, view: View | None = None, around: str | None = None) -> None:
+    def save(self, path: Path, *, view: View | None = None, around: Around = None) -> None:
         """Writes a file of the kind that its extension names, as `-o` does."""
         with self._model.errors_named():
-            self._report.save(path, view or "", around or "")
+            warning = self._report.save(os.fspath(path), view or "", _name(around))
+        if warning:
+            warnings.warn(warning, stacklevel=2)
 
     @cached_property
     def _data(self) -> dict[str, Any]:
         return self.to_dict()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a result cannot be pickled or copied; keep its to_dict(), or its rows")
 
     def __repr__(self) -> str:
         return self.text().rstrip("\n")
@@ -75,7 +90,7 @@ class Plan(Result):
 
     @property
     def offloaded(self) -> float | None:
-        """The accelerator's share of the cost, from 0 to 1; None if no op has a cost."""
+        """The accelerator's share of the cost, from 0 to 1; None if the fallbacks have none."""
         return _number(self._data["totals"]["offloaded_cost"])
 
     @property
