@@ -3,13 +3,15 @@
     .venv/bin/python tests/benchmarks/peers.py CORPUS
 
 Each figure is the median of several runs, with the peak memory of the largest. Build the floor
-first: `cmake --build build --target benchmarks`. torch.fx is left out unless torch is installed.
+first: `cmake --build build --target benchmarks`. torch.fx needs torch. Give it a Python of its own
+with --torch: coremltools would import it too, and so seem slower than it is.
 """
 
 import argparse
 import importlib.util
 import os
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -67,9 +69,14 @@ def measure(command, runs):
     return statistics.median(seconds), max(peaks)
 
 
+def report(name, seconds, peak, remark=""):
+    print(f"  {name:24}{seconds * 1000:9.1f} ms{peak:7.0f} MiB   {remark}".rstrip(), flush=True)
+
+
 def compare(job, ours, peers):
     seconds, peak = measure([SEAMLINE, *ours], 21)
-    print(f"{job}\n  {'seamline':24}{seconds * 1000:9.1f} ms{peak:7.0f} MiB")
+    print(job)
+    report("seamline", seconds, peak)
     for name, (command, runs) in peers.items():
         theirs, peak = measure(command, runs)
         ratio = (
@@ -77,7 +84,7 @@ def compare(job, ours, peers):
             if theirs > seconds
             else f"ours is {seconds / theirs:.1f}x"
         )
-        print(f"  {name:24}{theirs * 1000:9.1f} ms{peak:7.0f} MiB   {ratio}", flush=True)
+        report(name, theirs, peak, ratio)
 
 
 def compare_with_vela(corpus):
@@ -95,10 +102,39 @@ def compare_with_vela(corpus):
     print(f"  {'Vela':24}{theirs * 1000:9.1f} ms{'':11}   {ratio:.0f}x ours")
 
 
+def compare_with_weights():
+    """32 layers of 128 MiB, without their weight file and then with it."""
+    row, square = "tensor<fp16, [1, 8192]>", "tensor<fp16, [8192, 8192]>"
+    step = 2**27 + 64
+    lines = ["program(1.0) {", f"func main<ios17>({row} x0) {{"]
+    for n in range(32):
+        blob = (
+            'BLOBFILE(path = tensor<string, []>("@model_path/weights/weight.bin"), '
+            f"offset = tensor<uint64, []>({64 + n * step}))"
+        )
+        lines.append(f"{square} w{n} = const()[val = {square}({blob})];")
+        lines.append(f"{row} x{n + 1} = linear(x = x{n}, weight = w{n});")
+    print("Core ML, 4 GiB of weights")
+    with tempfile.TemporaryDirectory(suffix=".mlmodelc") as name:
+        folder = Path(name)
+        (folder / "model.mil").write_text("\n".join([*lines, "} -> (x32);", "}"]))
+        report("without them", *measure([SEAMLINE, "plan", folder], 21))
+        (folder / "weights").mkdir()
+        with (folder / "weights/weight.bin").open("wb") as weights:  # zeros, which take no disk
+            weights.write(struct.pack("<II56x", 32, 2))
+            for n in range(32):
+                weights.seek(64 + n * step)
+                weights.write(struct.pack("<IIQQ40x", 0xDEADBEEF, 1, 2**27, 128 + n * step))
+            weights.truncate(64 + 32 * step)
+        report("with them", *measure([SEAMLINE, "plan", folder], 21))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    corpus = parser.parse_args().corpus
+    parser.add_argument("--torch", metavar="PYTHON", help="another interpreter, which has torch")
+    arguments = parser.parse_args()
+    corpus, torch_python = arguments.corpus, arguments.torch
     python = sys.executable
 
     unet = corpus / "models/mlpackage/derived_sd15_unet_split_einsum.mlpackage"
@@ -117,13 +153,16 @@ def main():
         {"ONNX Runtime's checker": (checker, 3)},
     )
 
-    if importlib.util.find_spec("torch"):
+    if torch_python or importlib.util.find_spec("torch"):
         graph = corpus / "graphs/layered-n1000-u15"
         ours = ["plan", f"{graph}.onnx", "-t", "bare", "--allow", "Relu,Add,Sum", "--merge-regions"]
         compare(
-            "A 1,000-node graph", ours, {"torch.fx": ([python, "-c", TORCH_FX, f"{graph}.json"], 1)}
+            "A 1,000-node graph",
+            ours,
+            {"torch.fx": ([torch_python or python, "-c", TORCH_FX, f"{graph}.json"], 1)},
         )
 
+    compare_with_weights()
     compare_with_vela(corpus)
 
 

@@ -1,5 +1,6 @@
 // Time and peak memory of matching and of each strategy, at 10,000, 100,000 and 1,000,000 ops.
 #include <benchmark/benchmark.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -82,9 +83,16 @@ Module MakeNetwork(int64_t ops) {
   return module;
 }
 
+#ifdef __APPLE__
+constexpr double kRssPerMib = 1 << 20;
+#else
+constexpr double kRssPerMib = 1 << 10;
+#endif
+
 struct Measurement {
-  double seconds = -1;  // negative if the work failed
-  double peak_mib = 0;
+  double seconds = -1;     // negative if the work failed
+  double peak_mib = 0;     // allocated by the work
+  double process_mib = 0;  // resident at most, the model included
 };
 
 // Once, in a new process, as the command does it. In a loop, small sizes would reuse memory that
@@ -108,7 +116,9 @@ Measurement MeasureOnce(int64_t ops, Work work) {
   close(ends[1]);
   if (read(ends[0], &measurement, sizeof measurement) <= 0) measurement = {};
   close(ends[0]);
-  if (child > 0) waitpid(child, nullptr, 0);
+  rusage usage = {};
+  if (child > 0) wait4(child, nullptr, 0, &usage);
+  measurement.process_mib = static_cast<double>(usage.ru_maxrss) / kRssPerMib;
   return measurement;
 }
 
@@ -119,6 +129,7 @@ void Measure(benchmark::State& state, Work work) {
     if (measurement.seconds < 0) return state.SkipWithError("the work failed");
     state.SetIterationTime(measurement.seconds);
     state.counters["peak_MiB"] = measurement.peak_mib;
+    state.counters["process_MiB"] = measurement.process_mib;
   }
 }
 

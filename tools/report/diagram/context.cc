@@ -41,8 +41,8 @@ Bool MeasureText(textspan_t* span, char** /*font_path*/) {
   const double size = span->font->size;
   double width = 0;
   for (const char byte : std::string_view(span->str)) width += Advance(byte);
-  span->size = {width * size * ((span->font->flags & HTML_BF) != 0 ? 1.13 : 1), 1.2 * size};
-  span->yoffset_layout = size;
+  span->size = {width * size * ((span->font->flags & HTML_BF) != 0 ? 1.13 : 1), 1.1 * size};
+  span->yoffset_layout = 0.9 * size;
   span->yoffset_centerline = 0.1 * size;
   span->layout = nullptr;
   span->free_layout = nullptr;
