@@ -35,8 +35,8 @@ Result<TypeSet> ResolveTypes(PlanState& state, const std::vector<std::string>& n
   for (const OpId op : state.graph().ops) consider(state.module()[op].type);
   std::set<std::string_view> dialects(state.info().dialects.begin(), state.info().dialects.end());
   for (const Symbol type : types) dialects.insert(type.dialect());
-  if (state.source().num_layers() > 0) {
-    dialects.insert(state.source()[LayerId(0)].type.dialect());
+  if (state.module().num_layers() > 0) {
+    dialects.insert(state.module()[LayerId(0)].type.dialect());
   }
   for (const std::string_view dialect : dialects) {
     for (const OpInfo& info : DialectOps(dialect)) consider(info.type);

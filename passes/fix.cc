@@ -60,12 +60,12 @@ Result<Plan> PlanAsItIs(const Module& module, const Target& target, const PlanOp
   return FinishPlan(state, passes);
 }
 
-bool HasNewConstantWithoutValues(PlanState& state) {
+bool HasNewConstantWithoutValues(PlanState& state, const Module& before) {
   const Module& module = state.module();
   return llvm::any_of(state.graph().ops, [&](OpId op) {
     return llvm::any_of(module[op].operands, [&](const Operand& operand) {
       const Tensor* tensor = module[operand.value].constant.get();
-      return operand.value.index >= state.source().num_values() && tensor != nullptr &&
+      return operand.value.index >= before.num_values() && tensor != nullptr &&
              !tensor->in_memory() && tensor->external() == nullptr;
     });
   });
@@ -118,7 +118,7 @@ Result<Trial> Search::Apply(const Choice& choice, bool keep) {
         trial.needs_consent || (info.needs_consent() && !named_.contains(rewrite));
   }
   if (const auto same = tried_.find(effective); same != tried_.end() && !keep) return same->second;
-  trial.needs_weights = HasNewConstantWithoutValues(state);
+  trial.needs_weights = HasNewConstantWithoutValues(state, module_);
   SL_ASSIGN(Plan plan, PlanAsItIs(state.module(), target_, options_));
   trial.score = ScoreOf(plan);
   trial.helps = Improves(trial.score, fix_.baseline);

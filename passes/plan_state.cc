@@ -17,13 +17,19 @@ PlanState::PlanState(const Module& source, const Target& target, const PlanOptio
                      std::vector<FunctionId> functions)
     : source_(source), target_(target), options_(options), functions_(std::move(functions)) {}
 
+PlanState::PlanState(InPlace source, const Target& target, const PlanOptions& options,
+                     std::vector<FunctionId> functions)
+    : PlanState(source.module, target, options, std::move(functions)) {
+  writable_ = &source.module;
+}
+
 Module& PlanState::MutableModule() {
-  if (!copy_) copy_ = source_;
+  if (writable_ == nullptr) writable_ = &copy_.emplace(source_);
   stage = Stage::kModel;
   composites.clear();
   graph_.reset();
   estimates_.clear();
-  return *copy_;
+  return *writable_;
 }
 
 const Graph& PlanState::graph() {

@@ -40,18 +40,24 @@ struct OuterDecision {
   std::optional<Refusal> refusal;  // if set, it stays on the host for this reason
 };
 
+// A module that its owner no longer needs as it is, so that passes may change it without a copy.
+struct InPlace {
+  Module& module;
+};
+
 class PlanState {
  public:
   // All three must outlive the state.
   PlanState(const Module& source, const Target& target, const PlanOptions& options,
             std::vector<FunctionId> functions);
+  PlanState(InPlace source, const Target& target, const PlanOptions& options,
+            std::vector<FunctionId> functions);
   PlanState(const PlanState&) = delete;
   PlanState& operator=(const PlanState&) = delete;
   ~PlanState() = default;
 
-  const Module& source() const { return source_; }
-  const Module& module() const { return copy_ ? *copy_ : source_; }
-  // Copies the source on first use, and forgets all that was worked out.
+  const Module& module() const { return writable_ != nullptr ? *writable_ : source_; }
+  // Forgets all that was worked out. The first use copies a source that is not InPlace.
   Module& MutableModule();
   const Graph& graph();
 
@@ -90,6 +96,7 @@ class PlanState {
   const PlanOptions& options_;
   std::vector<FunctionId> functions_;
   std::optional<Module> copy_;
+  Module* writable_ = nullptr;  // the copy, or the source if that is InPlace
 
   std::optional<Uses> uses_;
   std::vector<OpId> ops_;

@@ -41,13 +41,19 @@ Status LowerOnnx(PlanState& state, PassManager& passes) {
   return PartitionAsOnnxRuntime(state);
 }
 
-Result<Plan> RunPipeline(const Module& module, const Target& target, const PlanOptions& options) {
-  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
-  PlanState state(module, target, options, std::move(functions));
-  PassManager passes(state);
-  SL_TRY(PrepareModel(state, passes));
-  SL_TRY(passes.Run(TargetPipeline(target)));
-  return FinishPlan(state, passes);
+// `source` is `module`, in either form that PlanState takes.
+Result<Plan> RunPipeline(const Module& module, const auto& source, const Target& target,
+                         const PlanOptions& options) {
+  Result<Plan> plan = WithinMemory("", [&]() -> Result<Plan> {
+    SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
+    PlanState state(source, target, options, std::move(functions));
+    PassManager passes(state);
+    SL_TRY(PrepareModel(state, passes));
+    SL_TRY(passes.Run(TargetPipeline(target)));
+    return FinishPlan(state, passes);
+  });
+  if (!plan.ok() && !options.model.empty()) return plan.error().In(options.model);
+  return plan;
 }
 
 }  // namespace
@@ -100,9 +106,11 @@ Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
 }
 
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options) {
-  Result<Plan> plan = WithinMemory("", [&] { return RunPipeline(module, target, options); });
-  if (!plan.ok() && !options.model.empty()) return plan.error().In(options.model);
-  return plan;
+  return RunPipeline(module, module, target, options);
+}
+
+Result<Plan> MakePlan(InPlace source, const Target& target, const PlanOptions& options) {
+  return RunPipeline(source.module, source, target, options);
 }
 
 }  // namespace seamline

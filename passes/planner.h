@@ -16,6 +16,8 @@ namespace seamline {
 
 // `module` is left as it is; passes that change a model work on a copy. Errors name the model.
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options);
+// The same plan without the copy. Afterwards the module is fit only to be destroyed.
+Result<Plan> MakePlan(InPlace source, const Target& target, const PlanOptions& options);
 
 // The steps of MakePlan, for those who run passes of their own in between or need the state:
 //

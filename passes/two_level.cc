@@ -40,11 +40,9 @@ int RecordDecisions(const PlanState& provider, IdMap<LayerId, OuterDecision>& de
   return partitions;
 }
 
-Module InOrderOfExecution(const PlanState& provider) {
-  Module module = provider.module();
-  for (const Run& run : provider.segments) module[run.block].ops.clear();
-  for (const Run& run : provider.segments) llvm::append_range(module[run.block].ops, run.ops);
-  return module;
+void PutInOrderOfExecution(const std::vector<Run>& segments, Module& module) {
+  for (const Run& run : segments) module[run.block].ops.clear();
+  for (const Run& run : segments) llvm::append_range(module[run.block].ops, run.ops);
 }
 
 std::string DescribePartitions(const PlanState& provider) {
@@ -90,13 +88,12 @@ void NotePrecision(PlanState& state, const ort::Settings& settings) {
   }
 }
 
-}  // namespace
-
-Status PartitionAsOnnxRuntime(PlanState& state) {
-  SL_ASSIGN(const ort::Settings settings, ort::ReadSettings(state.target().settings()));
+// Leaves the state's module as ONNX Runtime would run it. Returns the number of partitions.
+Result<int> RunProvider(PlanState& state, const ort::Settings& settings) {
   SL_ASSIGN(const std::unique_ptr<Target> target, ort::MakeProvider(settings));
   const PlanOptions defaults;
-  PlanState provider(state.module(), *target, defaults, state.functions());
+  Module& module = state.MutableModule();
+  PlanState provider(InPlace{module}, *target, defaults, state.functions());
   PassManager passes(provider);
   SL_TRY(passes.Run(TargetPipeline(*target)));
   SL_TRY(passes.Reach(Stage::kScheduled));
@@ -105,12 +102,20 @@ Status PartitionAsOnnxRuntime(PlanState& state) {
   // A short report may show only the first note, and with open sizes the rest say little.
   if (const auto note = ort::DescribeOpenShapes(provider.graph())) state.notes.push_back(*note);
   state.notes.push_back(DescribePartitions(provider));
+  PutInOrderOfExecution(provider.segments, module);
+  return partitions;
+}
+
+}  // namespace
+
+Status PartitionAsOnnxRuntime(PlanState& state) {
+  SL_ASSIGN(const ort::Settings settings, ort::ReadSettings(state.target().settings()));
+  SL_ASSIGN(const int partitions, RunProvider(state, settings));
   const std::string& chip = state.info().caveat;
   state.caveat = "inferred: no record exists of ONNX Runtime on any chip";
   if (!chip.empty()) state.caveat += "; " + chip;
 
-  Module ordered = InOrderOfExecution(provider);
-  Module& module = state.MutableModule() = std::move(ordered);
+  Module& module = state.MutableModule();
   const auto in_partition = [&](OpId op) { return state.PartitionOf(op) != kNoIndex; };
   for (const FunctionId function : state.functions()) {
     SL_TRY(LowerOpsToMil(module, function, in_partition, settings.fp16 || settings.neural_network));

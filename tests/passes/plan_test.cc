@@ -126,6 +126,17 @@ TEST(Plan, RefusesRecursiveCalls) {
   EXPECT_THAT(ErrorOf(MakePlan(module, ScriptedTarget(), {})), HasSubstr("calls itself"));
 }
 
+TEST(Plan, ChangesAModuleOnlyInPlace) {
+  Module module = Ir(R"(
+    func main(%x: fp16[8]) { %y: fp16[8] = core.call(%x, @callee: "inner") return %y }
+    func inner(%x: fp16[8]) { %y: fp16[8] = t.op(%x, @cpu: 9, @ane: 1) return %y })");
+  const std::string before = PrintTextIr(module);
+  EXPECT_EQ(DevicesOf(Ok(MakePlan(module, ScriptedTarget(), {}))), "ane");
+  EXPECT_EQ(PrintTextIr(module), before);
+  EXPECT_EQ(DevicesOf(Ok(MakePlan(InPlace{module}, ScriptedTarget(), {}))), "ane");
+  EXPECT_NE(PrintTextIr(module), before);
+}
+
 TEST(Sweep, ListsFunctionsShapesAndRangeEnds) {
   const Module module = Ir(R"(
     func main(%x: fp16[1,?]) { flexible %x default [1, 8] shape [1, 8] shape [1, 16] return %x }

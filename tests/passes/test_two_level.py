@@ -66,6 +66,13 @@ def test_no_strategy_overrules_the_provider(seamline, network, strategy):
     assert column(plan, "device")["kept"] == "cpu"
 
 
+def test_each_case_starts_from_the_model_as_it_was_read(seamline, network):
+    def cases(targets):
+        return seamline.json("plan", network, "--all-functions", "--target", targets)["cases"]
+
+    assert cases("bnns,m4,ort-coreml") == cases("bnns") + cases("m4") + cases("ort-coreml")
+
+
 def test_an_op_without_a_lowering_is_unknown(seamline, tmp_path):
     text = "g (float[1,4,8,8] x) => (y) { y = ReduceSum<noop_with_empty_axes = 1>(x) }"
     (op,) = seamline.json("plan", save(tmp_path, text))["ops"]

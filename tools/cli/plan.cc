@@ -1,10 +1,13 @@
 // seamline plan: where each op runs, why, and where the devices switch.
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/Support/BuryPointer.h>
 
+#include <cstdint>
 #include <memory>
 #include <utility>
 #include <vector>
 
+#include "ir/files.h"
 #include "ir/formats/load.h"
 #include "ir/strings.h"
 #include "passes/planner.h"
@@ -50,7 +53,9 @@ Result<Matrix> PlanRecorded(const PlanFlags& flags, const Module& module) {
   return Matrix{{"recorded"}, {std::move(plan)}};
 }
 
-Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
+enum class Afterwards : uint8_t { kKeepModule, kDropModule };
+
+Result<Matrix> PlanAll(const PlanFlags& flags, Module& module, Afterwards afterwards) {
   if (!flags.recorded.empty()) return PlanRecorded(flags, module);
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags.planning, flags.model));
   SL_ASSIGN(const std::vector<TargetOptions> targets,
@@ -60,7 +65,10 @@ Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
   for (const TargetOptions& choice : targets) {
     SL_ASSIGN(const std::unique_ptr<Target> target, MakeTarget(choice));
     for (const SweepCase& one : cases) {
-      SL_ASSIGN(Plan plan, MakePlan(module, *target, one.options));
+      const bool is_last_use = afterwards == Afterwards::kDropModule &&
+                               &choice == &targets.back() && &one == &cases.back();
+      SL_ASSIGN(Plan plan, is_last_use ? MakePlan(InPlace{module}, *target, one.options)
+                                       : MakePlan(module, *target, one.options));
       std::vector<std::string> words = {plan.target};
       if (plan.has_units) words.emplace_back(UnitsName(plan.units));
       if (!one.label.empty()) words.push_back(one.label);
@@ -72,14 +80,14 @@ Result<Matrix> PlanAll(const PlanFlags& flags, const Module& module) {
 }
 
 // The page lets its reader try the other compute units too.
-Result<std::string> PageWithAllUnits(const PlanFlags& flags, const Module& module, const Plan& plan,
+Result<std::string> PageWithAllUnits(const PlanFlags& flags, Module& module, const Plan& plan,
                                      const ViewOptions& view) {
   PlanFlags wider = flags;
   wider.planning.units.clear();
   for (const Units units : kAllUnits) {
     if (units != plan.units) wider.planning.units.emplace_back(UnitsName(units));
   }
-  SL_ASSIGN(const Matrix others, PlanAll(wider, module));
+  SL_ASSIGN(const Matrix others, PlanAll(wider, module, Afterwards::kKeepModule));
   std::vector<Side> sides(std::size(kAllUnits));
   const auto add = [&](const Plan& one) {
     sides[static_cast<size_t>(one.units)] = {&one, std::string(UnitsName(one.units))};
@@ -99,7 +107,7 @@ Status PrintPlanJson(const Plan& plan) {
   return printed;
 }
 
-Status ReportOne(const PlanFlags& flags, const Module& module, const Plan& plan,
+Status ReportOne(const PlanFlags& flags, Module& module, const Plan& plan,
                  const ViewOptions& view) {
   SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".html" && plan.has_units && !plan.recorded) {
@@ -147,8 +155,8 @@ Result<Exit> PlanManyModels(const PlanFlags& flags) {
   const std::vector<Status> outcomes = ForEachModel(flags.models, [&](size_t i) -> Status {
     PlanFlags one = flags;
     entries[i].path = one.model = flags.models[i];
-    SL_ASSIGN(const Module module, LoadModel(one.model));
-    SL_ASSIGN(const Matrix matrix, PlanAll(one, module));
+    SL_ASSIGN(Module module, LoadModel(one.model));
+    SL_ASSIGN(const Matrix matrix, PlanAll(one, module, Afterwards::kDropModule));
     entries[i].cases = SummariseCases(matrix);
     return {};
   });
@@ -173,7 +181,11 @@ Result<Exit> PlanOneModel(const PlanFlags& flags) {
   if (!flags.by.empty() && flags.by != "module")
     return Fail("--by: only 'module' is known, not {}", Quote(flags.by));
   SL_ASSIGN(Module module, LoadModel(flags.model));
-  SL_ASSIGN(Matrix matrix, PlanAll(flags, module));
+  const bool plans_again = llvm::any_of(  // for PageWithAllUnits
+      flags.output.files, [](const std::string& file) { return Extension(file) == ".html"; });
+  SL_ASSIGN(
+      Matrix matrix,
+      PlanAll(flags, module, plans_again ? Afterwards::kKeepModule : Afterwards::kDropModule));
   // The document's shape follows from the command line alone, not from the model.
   const bool several = matrix.plans.size() > 1 || flags.sweep.functions || flags.sweep.shapes;
   SL_TRY(several ? ReportSeveral(flags, matrix, view)

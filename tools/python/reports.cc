@@ -25,14 +25,14 @@ Report OfPlan(const std::shared_ptr<const Plan>& plan, const std::vector<std::st
 
 Result<Plan> PlanModel(const std::string& model, const std::optional<std::string>& record,
                        const PlanningFlags& flags) {
-  SL_ASSIGN(const Module module, LoadModel(model));
+  SL_ASSIGN(Module module, LoadModel(model));
   if (record) {
     SL_ASSIGN(RecordedRun run, ReadRecordedRun(*record, module, model, flags));
     return PlanAsRecorded(module, std::move(run));
   }
   SL_ASSIGN(const auto target, MakeOneTarget(flags, module.format));
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags, model));
-  return MakePlan(module, *target, options);
+  return MakePlan(InPlace{module}, *target, options);
 }
 
 }  // namespace
