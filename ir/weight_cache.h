@@ -14,6 +14,20 @@ class CachingWeightSource : public WeightSource {
   virtual void Release() const = 0;
 };
 
+// A source that works its bytes out, when they are read, from weights that were found readable.
+class ComputedWeightSource : public CachingWeightSource {};
+
+// Why the tensor's bytes cannot be read, if so. It computes nothing.
+inline Status CheckReadable(const Tensor& tensor) {
+  const Tensor::External* external = tensor.external();
+  if (external != nullptr &&
+      dynamic_cast<const ComputedWeightSource*>(external->source.get()) != nullptr) {
+    return {};
+  }
+  SL_TRY(tensor.Bytes());
+  return {};
+}
+
 inline void ReleaseWeight(const Tensor& tensor) {
   const Tensor::External* external = tensor.external();
   if (external == nullptr) return;

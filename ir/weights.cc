@@ -7,6 +7,8 @@
 #include <limits>
 #include <utility>
 
+#include "ir/weight_cache.h"
+
 namespace seamline {
 
 int64_t StoredWeightBytes(const Module& module, llvm::ArrayRef<FunctionId> functions) {
@@ -34,9 +36,9 @@ std::optional<std::string> FindMissingWeight(const Module& module) {
   for (size_t i = 0; i < module.num_values(); ++i) {
     const TensorPtr& constant = module[ValueId(i)].constant;
     if (constant == nullptr || constant->external() == nullptr) continue;
-    const Result<std::string_view> bytes = constant->Bytes();
-    if (bytes.ok()) continue;
-    const std::string& cause = bytes.error().message;
+    const Status readable = CheckReadable(*constant);
+    if (readable.ok()) continue;
+    const std::string& cause = readable.error().message;
     return cause.substr(cause.rfind('/', cause.find(": ")) + 1);
   }
   return std::nullopt;

@@ -12,7 +12,7 @@ namespace seamline::rules {
 namespace {
 
 // The result of one op, in a module of its own.
-class FoldedWeight : public CachingWeightSource {
+class FoldedWeight : public ComputedWeightSource {
  public:
   FoldedWeight(const Module& source, ValueId result) {
     Op op = source[source[result].producer];
@@ -49,13 +49,7 @@ class FoldedWeight : public CachingWeightSource {
   mutable std::optional<Tensor> result_;
 };
 
-// Without working out a weight that is itself folded.
-bool IsReadable(const Tensor& tensor) {
-  const Tensor::External* external = tensor.external();
-  if (external == nullptr) return tensor.in_memory();
-  return dynamic_cast<const FoldedWeight*>(external->source.get()) != nullptr ||
-         tensor.Bytes().ok();
-}
+bool IsReadable(const Tensor& tensor) { return tensor.in_memory() || CheckReadable(tensor).ok(); }
 
 }  // namespace
 
