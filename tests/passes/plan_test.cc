@@ -131,9 +131,9 @@ TEST(Plan, ChangesAModuleOnlyInPlace) {
     func main(%x: fp16[8]) { %y: fp16[8] = core.call(%x, @callee: "inner") return %y }
     func inner(%x: fp16[8]) { %y: fp16[8] = t.op(%x, @cpu: 9, @ane: 1) return %y })");
   const std::string before = PrintTextIr(module);
-  EXPECT_EQ(DevicesOf(Ok(MakePlan(module, ScriptedTarget(), {}))), "ane");
+  EXPECT_EQ(DevicesOf(Ok(MakePlan(module, ScriptedTarget(), {}))), "- ane");
   EXPECT_EQ(PrintTextIr(module), before);
-  EXPECT_EQ(DevicesOf(Ok(MakePlan(InPlace{module}, ScriptedTarget(), {}))), "ane");
+  EXPECT_EQ(DevicesOf(Ok(MakePlan(InPlace{module}, ScriptedTarget(), {}))), "- ane");
   EXPECT_NE(PrintTextIr(module), before);
 }
 
