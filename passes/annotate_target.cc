@@ -141,14 +141,13 @@ class Annotator {
   void ApplyOverrides(OpId op) {
     const Op& source = module_[op];
     const bool has_outer = !source.origins.empty() && state_.outer.covers(source.origins[0]);
-    const std::optional<Refusal>* pinned =
-        has_outer ? &state_.outer[source.origins[0]].refusal : nullptr;
+    const Refusal* pinned = has_outer ? state_.outer[source.origins[0]].refusal.get() : nullptr;
     OpSupport& support = state_.support[op];
     for (BackendId backend = 0; backend < count_; ++backend) {
-      if (pinned != nullptr && pinned->has_value()) {
-        if (backend > 0) Overrule(support, backend, **pinned);
+      if (pinned != nullptr) {
+        if (backend > 0) Overrule(support, backend, *pinned);
         support.backends.insert(0);
-        support.unknown = (*pinned)->evidence == Evidence::kUnknown;
+        support.unknown = pinned->evidence == Evidence::kUnknown;
       } else if (!state_.IsAccelerator(backend)) {
         continue;
       } else if (IsNamed(denied_, op)) {

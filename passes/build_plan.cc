@@ -93,17 +93,22 @@ class PlanBuilder {
     IdMap<LayerId, bool> charged(module_.num_layers());
     for (const OpId op : state_.graph().ops) charged[module_[op].origins.front()] = true;
     index_.position = IdMap<LayerId, int32_t>(module_.num_layers(), kNoIndex);
-    plan_.ops.reserve(state_.graph().ops.size());
+    int32_t count = 0;
     for (size_t i = 0; i < module_.num_layers(); ++i) {
       const Layer& layer = module_[LayerId(i)];
-      const auto function = subgraphs.find(layer.function.id());
       const OpInfo* info = FindOpInfo(layer.type);
       const bool is_constant = info != nullptr && info->kind == OpKind::kWeight;
-      if (!charged[LayerId(i)] && (function == subgraphs.end() || is_constant)) continue;
-      index_.position[LayerId(i)] = static_cast<int32_t>(plan_.ops.size());
+      if (charged[LayerId(i)] || (subgraphs.count(layer.function.id()) > 0 && !is_constant)) {
+        index_.position[LayerId(i)] = count++;
+      }
+    }
+    plan_.ops.reserve(count);
+    for (size_t i = 0; i < module_.num_layers(); ++i) {
+      if (index_.position[LayerId(i)] == kNoIndex) continue;
       PlanOp& op = plan_.ops.emplace_back();
-      op.layer = layer;
+      op.layer = module_[LayerId(i)];
       op.layer_id = LayerId(i);
+      const auto function = subgraphs.find(op.layer.function.id());
       op.subgraph = function != subgraphs.end() ? function->second : kNoIndex;
       op.ms = 0;
       op.work = {0.0, 0, 0, 0};

@@ -36,8 +36,8 @@ struct Contest {
 
 // What an outer runtime has decided about a layer before this target sees it.
 struct OuterDecision {
-  int32_t partition = kNoIndex;    // each is placed on its own, and no segment spans two
-  std::optional<Refusal> refusal;  // if set, it stays on the host for this reason
+  int32_t partition = kNoIndex;            // each is placed on its own, and no segment spans two
+  std::shared_ptr<const Refusal> refusal;  // if set, it stays on the host for this reason
 };
 
 // A module that its owner no longer needs as it is, so that passes may change it without a copy.

@@ -16,11 +16,11 @@
 namespace seamline {
 namespace {
 
-Refusal RefusalOf(const OpSupport& support) {
+std::shared_ptr<const Refusal> RefusalOf(const OpSupport& support) {
   Refusal refusal = support.rejections.empty() ? Refusal() : support.rejections.front().refusal;
   refusal.rule = "ort_" + refusal.rule;
   refusal.message = "kept by ONNX Runtime: " + refusal.message;
-  return refusal;
+  return std::make_shared<const Refusal>(std::move(refusal));
 }
 
 // Returns the number of partitions.
