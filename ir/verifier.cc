@@ -97,7 +97,10 @@ class Verifier {
   }
 
   Status CheckCall(const OpView& call) const {
-    const std::string name = call.String("callee").value_or("");
+    const auto attribute = call.op().attributes.String("callee");
+    if (!attribute) return Fail("a call needs the attribute @callee, with a function's name");
+    if (!call.op().blocks.empty()) return Fail("a call cannot have blocks");
+    const std::string& name = *attribute;
     const auto callee = functions_.find(Symbol(name).id());
     if (callee == functions_.end()) return Fail("calls '{}', which does not exist", name);
     const Block& body = module_[module_[callee->second].body];

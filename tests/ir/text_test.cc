@@ -96,6 +96,17 @@ TEST(TextIr, PointsAtErrors) {
               HasSubstr("does not exist"));
 }
 
+TEST(TextIr, RefusesCallsThatCannotBeInlined) {
+  const auto error_of = [](const std::string& call) {
+    return ParseError("func f() { " + call + " return } func g(%x: fp16[1]) { return }");
+  };
+  EXPECT_THAT(error_of(R"(core.call(callee: "g"))"), HasSubstr("needs the attribute @callee"));
+  EXPECT_THAT(error_of("core.call(@callee: 1)"), HasSubstr("needs the attribute @callee"));
+  EXPECT_THAT(error_of(R"(core.call(@callee: "g"))"), HasSubstr("takes 1 values"));
+  EXPECT_THAT(error_of(R"(core.call(1, @callee: "g") block() { return })"),
+              HasSubstr("cannot have blocks"));
+}
+
 TEST(TextIr, RefusesEveryTruncation) {
   const std::string text =
       R"(func f(%x: fp32[1]) { const %c: int8[2] = hex "0102" %y = t.f(%x, k: ["a"]) block() { return } return %y })";
