@@ -9,15 +9,13 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
-#include <csignal>
-#include <cstdlib>
 #include <filesystem>
 #include <system_error>
 #include <utility>
 
 #include "ir/limits.h"
+#include "ir/on_exit.h"
 #include "ir/strings.h"
 
 namespace seamline {
@@ -25,64 +23,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Error SystemError(const std::string& path, std::string_view action) {
-  return Fail("{}: cannot {}: {}", path, action, Lowercase(std::generic_category().message(errno)));
-}
-
-fs::path Normalised(const fs::path& path) {
-  std::error_code error;
-  fs::path full = fs::weakly_canonical(fs::absolute(path.empty() ? "." : path, error), error);
-  if (error) full = path.lexically_normal();
-  return full.has_filename() ? full : full.parent_path();
-}
-
 bool Contains(const fs::path& outer, const fs::path& inner) {
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
-}
-
-// LLVM's own has no spelling that both its old and its new releases accept.
-class OnExit {
- public:
-  explicit OnExit(std::function<void()> action) : action_(std::move(action)) {}
-  OnExit(const OnExit&) = delete;
-  OnExit& operator=(const OnExit&) = delete;
-  ~OnExit() { action_(); }
-
- private:
-  std::function<void()> action_;
-};
-
-// Holds back Ctrl-C and its kin, so that they cannot strand a temporary file.
-class DeferredInterrupts {
- public:
-  DeferredInterrupts() {
-    sigset_t signals;
-    sigemptyset(&signals);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGXFSZ}) sigaddset(&signals, signal);
-    pthread_sigmask(SIG_BLOCK, &signals, &previous_);
-  }
-  DeferredInterrupts(const DeferredInterrupts&) = delete;
-  DeferredInterrupts& operator=(const DeferredInterrupts&) = delete;
-  ~DeferredInterrupts() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
-  static bool Interrupted() {
-    sigset_t pending;
-    sigpending(&pending);
-    return sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGTERM) == 1;
-  }
-
- private:
-  sigset_t previous_{};
-};
-
-bool WriteAll(int descriptor, std::string_view bytes) {
-  constexpr size_t kMaxWrite = size_t{1} << 30;  // macOS refuses more than 2 GiB at once
-  while (!bytes.empty()) {
-    const ssize_t written = write(descriptor, bytes.data(), std::min(bytes.size(), kMaxWrite));
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
-  }
-  return true;
 }
 
 // The byte-order mark that UTF-16 text lacks, judged by where its first character has a zero.
@@ -157,44 +99,6 @@ Result<std::string> ReadTextFile(const std::string& path) {
   return text;
 }
 
-Status WriteFileAtomically(const std::string& path, std::string_view bytes) {
-  static std::atomic<int> serial = 0;
-  const std::string temporary = fmt::format("{}.{}-{}.tmp", path, getpid(), serial++);
-  const DeferredInterrupts deferred;
-  const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor < 0) return SystemError(path, "write");
-  Status status;
-  if (!WriteAll(descriptor, bytes)) status = SystemError(path, "write");
-  if (close(descriptor) != 0 && status.ok()) status = SystemError(path, "write");
-  if (status.ok() && rename(temporary.c_str(), path.c_str()) != 0) {
-    status = SystemError(path, "write");
-  }
-  if (!status.ok()) unlink(temporary.c_str());
-  return status;
-}
-
-Status WriteFolderAtomically(const std::string& path,
-                             const std::function<Status(const std::string& folder)>& fill) {
-  const std::string target = Normalised(path).string();
-  const DeferredInterrupts deferred;
-  std::string scratch = target + ".XXXXXX";
-  if (mkdtemp(scratch.data()) == nullptr) return SystemError(path, "write");
-  std::error_code error;
-  const OnExit remover([&] { fs::remove_all(scratch, error); });
-
-  const std::string fresh = scratch + "/new";
-  const std::string old = scratch + "/old";
-  if (mkdir(fresh.c_str(), 0777) != 0) return SystemError(path, "write");
-  if (const Status status = fill(fresh); !status.ok()) return status.error().In(path);
-  if (DeferredInterrupts::Interrupted()) return Fail("{}: was not written: interrupted", path);
-  if (rename(target.c_str(), old.c_str()) != 0 && errno != ENOENT)
-    return SystemError(path, "write");
-  if (rename(fresh.c_str(), target.c_str()) == 0) return {};
-  const Error failure = SystemError(path, "write");
-  fs::rename(old, target, error);
-  return failure;
-}
-
 Result<std::string> ResolveInside(const std::string& root, const std::string& folder,
                                   std::string_view relative) {
   // Judged by the path's text: model caches keep each file as a link into a shared store.
@@ -209,13 +113,8 @@ Result<std::string> ResolveInside(const std::string& root, const std::string& fo
   return path.string();
 }
 
-Status CheckNotOverwriting(const std::string& input, const std::string& output) {
-  const fs::path from = Normalised(input);
-  const fs::path to = Normalised(output);
-  if (Contains(from, to) || Contains(to, from)) {
-    return Fail("{}: writing here would change the input {}; choose another path", output, input);
-  }
-  return {};
+Error SystemError(const std::string& path, std::string_view action) {
+  return Fail("{}: cannot {}: {}", path, action, Lowercase(std::generic_category().message(errno)));
 }
 
 std::string FileName(const std::string& path) {

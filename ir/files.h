@@ -1,7 +1,6 @@
-// Reading and writing files, with errors that name the file and the cause.
+// Reading files, with errors that name the file and the cause.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -33,21 +32,13 @@ class MappedFile {
 Result<std::string> DecodeText(std::string_view bytes);
 Result<std::string> ReadTextFile(const std::string& path);
 
-// Writes beside `path` and renames, so a reader sees the old file or the whole new one.
-Status WriteFileAtomically(const std::string& path, std::string_view bytes);
-
-// The same for a folder, which `fill` is given empty. A folder that is already at `path` is
-// replaced, so the caller must know that it may be. After Ctrl-C or an error, nothing has changed.
-Status WriteFolderAtomically(const std::string& path,
-                             const std::function<Status(const std::string& folder)>& fill);
-
 // `relative`, a path found inside a model, resolved against `folder`. An error if it leads
 // outside `root`.
 Result<std::string> ResolveInside(const std::string& root, const std::string& folder,
                                   std::string_view relative);
 
-// An error if writing `output` would change `input`, which may be a folder.
-Status CheckNotOverwriting(const std::string& input, const std::string& output);
+// "PATH: cannot ACTION: CAUSE", with the cause that errno holds.
+Error SystemError(const std::string& path, std::string_view action);
 
 // The last part of a path, even one that ends in a slash.
 std::string FileName(const std::string& path);

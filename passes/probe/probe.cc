@@ -14,6 +14,7 @@
 #include "ir/formats/coreml/package_writer.h"
 #include "ir/formats/load.h"
 #include "ir/ops/work.h"
+#include "ir/output.h"
 #include "ir/strings.h"
 #include "ir/uses.h"
 #include "passes/canonicalise.h"
@@ -172,7 +173,7 @@ class Prober {
     if (op.type().dialect() != "mil") return "it is not an op of a neural network";
     const Result<Module> module = BuildProgramProbe(op, OpsetOf(op.id()), padding);
     if (!module.ok()) return module.error().message;
-    SL_TRY(coreml::WritePackage(*module, "", path));
+    SL_TRY(coreml::WritePart(*module, "", path));
     return "";
   }
 
@@ -186,7 +187,7 @@ class Prober {
     }
     const Result<std::string> bytes = layers_->BuildProbe(op, padding);
     if (!bytes.ok()) return bytes.error().message;
-    SL_TRY(WriteFileAtomically(path, *bytes));
+    SL_TRY(PutFile(path, *bytes));
     return "";
   }
 

@@ -22,6 +22,7 @@
 #include "ir/formats/text/parser.h"
 #include "ir/formats/text/printer.h"
 #include "ir/formats/tflite/import.h"
+#include "ir/output.h"
 #include "ir/verifier.h"
 #include "passes/diff.h"
 #include "passes/planner.h"
@@ -77,7 +78,7 @@ class Files {
       input.remove_prefix(std::min(input.size(), part.size() + kFileSeparator.size()));
       if (part.empty()) continue;
       fs::create_directories((folder_ / name).parent_path());
-      const Status status = WriteFileAtomically(Path(name), part);
+      const Status status = PutFile(Path(name), part);
       if (!status.ok()) Report("the temporary folder is writable", status.error().message);
     }
   }

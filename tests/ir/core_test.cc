@@ -5,6 +5,7 @@
 #include "ir/dependencies.h"
 #include "ir/editor.h"
 #include "ir/files.h"
+#include "ir/output.h"
 #include "ir/strings.h"
 #include "ir/verifier.h"
 #include "tests/support/testing.h"
@@ -77,14 +78,25 @@ TEST(Files, NamesWhatIsWrong) {
   EXPECT_THAT(ErrorOf(ResolveInside("a/b", "a/b/c", "../../bb/w.bin")), HasSubstr("leads outside"));
   EXPECT_THAT(ErrorOf(ResolveInside("a/b", "a/b", "/w.bin")), HasSubstr("leads outside"));
   EXPECT_EQ(Ok(ResolveInside("a/b/", "a/b/c", "../w.bin")), "a/b/w.bin");
-  EXPECT_FALSE(CheckNotOverwriting("m.mlpackage/", "m.mlpackage/Manifest.json").ok());
-  EXPECT_TRUE(CheckNotOverwriting("m.mlpackage", "m.mlpackage.json").ok());
 }
 
-TEST(Files, AFailedWriteLeavesNothing) {
+TEST(Output, KeepsWhatTheUserAddsWhileAFolderIsBeingFilled) {
   const TempDir folder;
+  const Output output = Ok(Output::Folder(folder.Path("out"), {}));
+  const Status status = output.Fill([&](const std::string& fresh) {
+    folder.Write("out/notes.txt", "mine");
+    return PutFile(fresh + "/piece", "x");
+  });
+  EXPECT_THAT(ErrorOf(status), HasSubstr("holds notes.txt"));
+  EXPECT_EQ(Ok(ReadTextFile(folder.Path("out/notes.txt"))), "mine");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.Path("")), {}), 1);
+}
+
+TEST(Output, AFailedWriteLeavesNothing) {
+  const TempDir folder;
+  const Output output = Ok(Output::File(folder.Path("taken"), {}));
   folder.Write("taken/file", "x");
-  EXPECT_FALSE(WriteFileAtomically(folder.Path("taken"), "y").ok());
+  EXPECT_FALSE(output.Write("y").ok());
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.Path("")), {}), 1);
 }
 

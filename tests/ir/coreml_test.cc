@@ -103,7 +103,8 @@ TEST(MilText, WeightsOutsideTheModelAreNeverRead) {
 
 TEST(CoreMlModel, ADamagedFileIsRefusedOrSurvivesBeingWritten) {
   const TempDir folder;
-  Ok(coreml::WritePackage(Ok(Parse(kProgram)), "", folder.Path("m.mlpackage")));
+  Ok(coreml::WritePackage(Ok(Parse(kProgram)), "",
+                          Ok(Output::Folder(folder.Path("m.mlpackage"), {}))));
   const auto file = Ok(MappedFile::Open(Ok(coreml::RootModelPath(folder.Path("m.mlpackage")))));
   std::mt19937 random(1);
   int written = 0;
@@ -113,7 +114,9 @@ TEST(CoreMlModel, ADamagedFileIsRefusedOrSurvivesBeingWritten) {
     byte = static_cast<char>(byte ^ (1 << random() % 8));
     const std::string path = folder.Write("damaged.mlmodel", bytes);
     const Result<Module> module = LoadModel(path);
-    if (!module.ok() || !coreml::WritePackage(*module, path, folder.Path("out.mlpackage")).ok()) {
+    if (!module.ok() ||
+        !coreml::WritePackage(*module, path, Ok(Output::Folder(folder.Path("out.mlpackage"), {})))
+             .ok()) {
       continue;
     }
     ++written;

@@ -8,6 +8,7 @@
 
 #include "ir/files.h"
 #include "ir/formats/text/parser.h"
+#include "ir/output.h"
 #include "ir/strings.h"
 
 namespace seamline {
@@ -51,7 +52,7 @@ std::string TempDir::Path(std::string_view name) const { return path_ + "/" + st
 std::string TempDir::Write(std::string_view name, std::string_view bytes) const {
   std::string path = Path(name);
   std::filesystem::create_directories(std::filesystem::path(path).parent_path());
-  Ok(WriteFileAtomically(path, bytes));
+  Ok(PutFile(path, bytes));
   return path;
 }
 

@@ -245,15 +245,20 @@ Result<CheckReport> CheckModels(const CheckFlags& flags) {
   return report;
 }
 
-Status SaveBaseline(const std::string& path, CheckReport& report) {
+Status SaveBaseline(const Output& output, CheckReport& report) {
   std::vector<const Plan*> plans;
   plans.reserve(report.cases.size());
   for (const CheckedCase& one : report.cases) plans.push_back(&one.plan);
-  report.notes.push_back(fmt::format("Saved the baseline to {}.", path));
-  return WriteFileAtomically(path, BaselineJson(plans));
+  report.notes.push_back(fmt::format("Saved the baseline to {}.", output.name()));
+  return output.Write(BaselineJson(plans));
 }
 
-Status CheckUsage(const CheckFlags& flags) {
+struct Destinations {
+  std::vector<Output> baseline;
+  std::vector<Output> reports;
+};
+
+Result<Destinations> CheckUsage(const CheckFlags& flags) {
   const PlanningFlags& planning = flags.settings.planning;
   if (flags.models.size() > 1 && !(flags.recorded.empty() && planning.source_map.empty())) {
     return Fail("a record or a source map is of one model; check each on its own");
@@ -263,13 +268,15 @@ Status CheckUsage(const CheckFlags& flags) {
   for (const std::string& file : {flags.settings_file, flags.recorded}) {
     if (!file.empty()) inputs.push_back(file);
   }
+  Destinations to;
   if (!flags.save_baseline.empty()) {
-    SL_TRY(CheckOutputs({.files = {flags.save_baseline}}, {".json"}, inputs));
+    SL_ASSIGN(to.baseline, ResolveOutputs({flags.save_baseline}, {".json"}, inputs));
   }
   for (const std::string& file : {flags.settings.baseline, flags.save_baseline}) {
     if (!file.empty()) inputs.push_back(file);
   }
-  return CheckOutputs(flags.output, Extensions(), inputs);
+  SL_ASSIGN(to.reports, ResolveOutputs(flags.output.files, Extensions(), inputs));
+  return to;
 }
 
 Result<Exit> RunCheck(CheckFlags flags) {
@@ -284,11 +291,11 @@ Result<Exit> RunCheck(CheckFlags flags) {
           std::tie(typed.targets, typed.units, typed.os);
     }
   }
-  SL_TRY(CheckUsage(flags));
+  SL_ASSIGN(const Destinations to, CheckUsage(flags));
   SL_ASSIGN(CheckReport report, CheckModels(flags));
   if (!flags.save_baseline.empty() && report.errors.empty())
-    SL_TRY(SaveBaseline(flags.save_baseline, report));
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+    SL_TRY(SaveBaseline(to.baseline.front(), report));
+  SL_TRY(WriteOutputs(to.reports, [&](std::string_view extension) -> Result<std::string> {
     return extension == ".json" ? CheckJson(report) : CheckMarkdown(report);
   }));
   SL_TRY(Print(flags.output.json ? CheckJson(report)

@@ -129,7 +129,7 @@ Result<Exit> RunCompare(const CompareFlags& flags) {
   if (flags.markdown && flags.output.json) return Fail("give --markdown or --json, not both");
   std::vector<std::string> inputs = InputFiles(flags.planning, flags.paths[0]);
   inputs.push_back(flags.paths[1]);
-  SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, Extensions(), inputs));
   SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
   SL_ASSIGN(const Comparison comparison, Compare(flags));
   const auto render = [&](std::string_view extension) -> Result<std::string> {
@@ -139,7 +139,7 @@ Result<Exit> RunCompare(const CompareFlags& flags) {
                       {&comparison.after, "After", OpsOf(comparison.introduced), "new fallback"},
                       extension, view);
   };
-  SL_TRY(WriteOutputs(flags.output, render));
+  SL_TRY(WriteOutputs(outputs, render));
   SL_TRY(Print(flags.output.json ? ComparisonJson(comparison)
                : flags.markdown  ? ComparisonMarkdown(comparison, flags.all)
                                  : ComparisonText(comparison, StyleForStdout(), flags.all)));

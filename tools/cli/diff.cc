@@ -31,11 +31,11 @@ std::vector<std::string> Extensions() { return ReportExtensions({".json"}); }
 Result<Exit> RunDiff(const DiffFlags& flags) {
   std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
   inputs.push_back(flags.recorded);
-  SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, Extensions(), inputs));
   SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
   SL_ASSIGN(const Diff diff, DiffModel(flags.model, flags.recorded, flags.planning));
   SL_TRY(WriteOutputs(
-      flags.output, [&](std::string_view extension) { return RenderDiff(diff, extension, view); }));
+      outputs, [&](std::string_view extension) { return RenderDiff(diff, extension, view); }));
   SL_TRY(
       Print(flags.output.json ? DiffJson(diff) : DiffText(diff, StyleForStdout(), flags.all_ops)));
   return diff.summary.differs ? Exit::kDifferent : Exit::kSuccess;

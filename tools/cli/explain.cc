@@ -21,15 +21,15 @@ struct ExplainFlags {
 };
 
 Result<Exit> RunExplain(const ExplainFlags& flags) {
-  SL_TRY(CheckOutputs(flags.output, {".json"}, InputFiles(flags.planning, flags.model)));
+  SL_ASSIGN(const auto outputs,
+            ResolveOutputs(flags.output.files, {".json"}, InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   SL_ASSIGN(const auto target, MakeOneTarget(flags.planning, module.format));
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags.planning, flags.model));
   const Result<Explanation> explanation =
       Explain(module, *target, options, flags.op, SplitCommas(flags.patterns));
   if (!explanation.ok()) return explanation.error().In(flags.model);
-  SL_TRY(
-      WriteOutputs(flags.output, [&](std::string_view) { return ExplanationJson(*explanation); }));
+  SL_TRY(WriteOutputs(outputs, [&](std::string_view) { return ExplanationJson(*explanation); }));
   SL_TRY(Print(flags.output.json ? ExplanationJson(*explanation)
                                  : ExplanationText(*explanation, StyleForStdout())));
   return Exit::kSuccess;

@@ -53,10 +53,11 @@ Result<Exit> RunFix(const FixFlags& flags) {
     return Exit::kSuccess;
   }
   if (flags.model.empty()) return Fail("MODEL is required\nSee `seamline fix --help`.");
-  SL_TRY(CheckOutputs(flags.output, FixExtensions(), InputFiles(flags.planning, flags.model)));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, FixExtensions(),
+                                               InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
   SL_ASSIGN(const Fix fix, FixModel(flags.model, flags.planning, flags.rewrites));
-  SL_TRY(WriteFix(fix, flags.model, flags.output.files, view));
+  SL_TRY(WriteFix(fix, flags.model, outputs, view));
   SL_TRY(Report(flags, fix));
   for (const std::string& file : flags.output.files) Warn(WeightsWarning(fix.module, file));
   return Exit::kSuccess;

@@ -17,10 +17,10 @@ struct InspectFlags {
 };
 
 Result<Exit> Inspect(const InspectFlags& flags) {
-  SL_TRY(CheckOutputs(flags.output, {".json"}, {flags.model}));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, {".json"}, {flags.model}));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   const auto json = [&](std::string_view = {}) { return InspectionJson(module, flags.model); };
-  SL_TRY(WriteOutputs(flags.output, json));
+  SL_TRY(WriteOutputs(outputs, json));
   if (flags.output.json) {
     SL_TRY(Print(json()));
   } else {

@@ -87,12 +87,12 @@ std::string WeightsWarning(const Module& module, const std::string& file) {
       fmt::format("{} lacks weights, as its source does, so it will not load: {}", file, *missing));
 }
 
-Status WriteFix(const Fix& fix, const std::string& model, const std::vector<std::string>& files,
+Status WriteFix(const Fix& fix, const std::string& model, const std::vector<Output>& files,
                 const ViewOptions& view) {
-  OutputFlags reports;
-  for (const std::string& file : files) {
-    if (Extension(file) != ".mlpackage") {
-      reports.files.push_back(file);
+  std::vector<Output> reports;
+  for (const Output& file : files) {
+    if (Extension(file.name()) != ".mlpackage") {
+      reports.push_back(file);
     } else if (fix.chosen.needs_weights) {
       return Fail("{}: a rewrite that you named needs the model's weights, which are missing",
                   model);

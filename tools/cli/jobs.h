@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/output.h"
 #include "ir/result.h"
 #include "passes/diff.h"
 #include "passes/fix.h"
@@ -34,7 +35,7 @@ Result<std::string> RenderFix(const Fix& fix, std::string_view extension, const 
 // Empty, unless `file` is a package of `module` that lacks weights.
 std::string WeightsWarning(const Module& module, const std::string& file);
 // `fix` is that of `model`.
-Status WriteFix(const Fix& fix, const std::string& model, const std::vector<std::string>& files,
+Status WriteFix(const Fix& fix, const std::string& model, const std::vector<Output>& files,
                 const ViewOptions& view);
 
 }  // namespace seamline

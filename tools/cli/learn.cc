@@ -17,12 +17,12 @@ struct LearnFlags {
 };
 
 Result<Exit> RunLearn(LearnFlags flags) {
-  SL_TRY(CheckOutputs(flags.output, {".json"}, {}));
+  SL_TRY(ResolveOutputs(flags.output.files, {".json"}, {flags.options.fitted_folder}));
   flags.options.target = NormalisedName(flags.options.target);
   SL_ASSIGN(const Lesson lesson, Learn(flags.options));
   // A profile may be written into a folder of captures, but not over one of them.
-  SL_TRY(CheckOutputs(flags.output, {".json"}, lesson.inputs));
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view) { return lesson.profile.ToJson(); }));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, {".json"}, lesson.inputs));
+  SL_TRY(WriteOutputs(outputs, [&](std::string_view) { return lesson.profile.ToJson(); }));
   SL_TRY(Print(flags.output.json ? LessonJson(lesson)
                                  : LessonText(lesson, flags.output.files, StyleForStdout())));
   return Exit::kSuccess;

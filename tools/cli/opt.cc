@@ -91,16 +91,16 @@ Result<Module> ModuleToWrite(const OptFlags& flags, const Module& module, const 
   return std::move(outcome.module);
 }
 
-bool IsPackageName(const std::string& file) { return Extension(file) == ".mlpackage"; }
+bool IsPackageName(const Output& file) { return Extension(file.name()) == ".mlpackage"; }
 
-Status Report(const OptFlags& flags, const Outcome& before, const Outcome& after) {
+Status Report(const OptFlags& flags, std::vector<Output> files, const Outcome& before,
+              const Outcome& after) {
   ExperimentView view{before, after,
                       ComparesRules(flags) ? "the target's pipeline without your rules"
                                            : "the model with no pass run",
                       flags.times};
   SL_ASSIGN(const ViewOptions picture, ReadViewOptions(flags.view));
-  OutputFlags files = flags.output;
-  std::erase_if(files.files, IsPackageName);
+  std::erase_if(files, IsPackageName);
   SL_TRY(WriteOutputs(files, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".json") return ExperimentJson(view);
     if (llvm::is_contained(ReportExtensions(), extension)) {
@@ -124,7 +124,8 @@ Result<Exit> RunOpt(const OptFlags& flags) {
   if (flags.model.empty()) return Fail("MODEL is required\nSee `seamline opt --help`.");
   if (flags.output.json && !flags.print_after.empty())
     return Fail("--json prints only JSON, so it excludes --print-after");
-  SL_TRY(CheckOutputs(flags.output, Extensions(), InputFiles(flags.planning, flags.model)));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, Extensions(),
+                                               InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   SL_ASSIGN(const auto target, MakeOneTarget(flags.planning, module.format));
   SL_ASSIGN(PlanOptions options, ReadPlanOptions(flags.planning, flags.model));
@@ -133,13 +134,13 @@ Result<Exit> RunOpt(const OptFlags& flags) {
   if (!after.ok()) return after.error().In(flags.model);
   const Result<Outcome> before = RunBaseline(flags, module, options);
   if (!before.ok()) return before.error().In(flags.model);
-  for (const std::string& file : flags.output.files) {
+  for (const Output& file : outputs) {
     if (!IsPackageName(file)) continue;
     SL_ASSIGN(const Module written, ModuleToWrite(flags, module, *target, options, *after));
     SL_TRY(coreml::WritePackage(written, flags.model, file));
-    Warn(WeightsWarning(written, file));
+    Warn(WeightsWarning(written, file.name()));
   }
-  SL_TRY(Report(flags, *before, *after));
+  SL_TRY(Report(flags, outputs, *before, *after));
   return Exit::kSuccess;
 }
 

@@ -4,7 +4,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <filesystem>
 #include <system_error>
 #include <utility>
 
@@ -21,33 +20,30 @@ void AddOutputFlags(Command& command, OutputFlags& flags,
                  "Write a file, by its extension: " + Join(extensions, " "));
 }
 
-Status CheckOutputs(const OutputFlags& flags, const std::vector<std::string>& extensions,
-                    const std::vector<std::string>& inputs) {
-  for (const std::string& file : flags.files) {
+Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& files,
+                                           const std::vector<std::string>& extensions,
+                                           const std::vector<std::string>& inputs) {
+  std::vector<Output> outputs;
+  for (const std::string& file : files) {
     if (!llvm::is_contained(extensions, Extension(file))) {
       return Fail("{}: the name must end in one of {}", file, Join(extensions, " "));
     }
-    std::error_code error;
-    const std::string folder = std::filesystem::path(file).parent_path().string();
-    if (!folder.empty() && !file.ends_with('/') && !std::filesystem::is_directory(folder, error)) {
-      return Fail("{}: cannot write: there is no folder {}", file, folder);
-    }
-    for (const std::string& input : inputs) SL_TRY(CheckNotOverwriting(input, file));
+    const auto resolve = Extension(file) == ".mlpackage" ? Output::Folder : Output::File;
+    SL_ASSIGN(Output output, resolve(file, inputs));
+    outputs.push_back(std::move(output));
   }
-  return {};
+  return outputs;
 }
 
-Status WriteOutputs(const OutputFlags& flags,
+Status WriteOutputs(const std::vector<Output>& outputs,
                     const std::function<Result<std::string>(std::string_view)>& render) {
   std::vector<std::string> contents;
-  for (const std::string& file : flags.files) {
-    Result<std::string> rendered = render(Extension(file));
-    if (!rendered.ok()) return rendered.error().In(file);
+  for (const Output& output : outputs) {
+    Result<std::string> rendered = render(Extension(output.name()));
+    if (!rendered.ok()) return rendered.error().In(output.name());
     contents.push_back(*std::move(rendered));
   }
-  for (size_t i = 0; i < contents.size(); ++i) {
-    SL_TRY(WriteFileAtomically(flags.files[i], contents[i]));
-  }
+  for (size_t i = 0; i < contents.size(); ++i) SL_TRY(outputs[i].Write(contents[i]));
   return {};
 }
 

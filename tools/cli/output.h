@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/output.h"
 #include "ir/result.h"
 #include "tools/cli/command.h"
 
@@ -20,13 +21,13 @@ struct OutputFlags {
 void AddOutputFlags(Command& command, OutputFlags& flags,
                     const std::vector<std::string>& extensions);
 
-// Fails if a file has none of `extensions`, lies in no folder, or would change one of `inputs`.
-// Call it before the work, so that a slip costs no time.
-Status CheckOutputs(const OutputFlags& flags, const std::vector<std::string>& extensions,
-                    const std::vector<std::string>& inputs);
+// Fails if a file has none of `extensions`, or may not be written. A .mlpackage is a folder.
+Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& files,
+                                           const std::vector<std::string>& extensions,
+                                           const std::vector<std::string>& inputs);
 
-// Renders every file, given its extension, and only then writes each, atomically.
-Status WriteOutputs(const OutputFlags& flags,
+// Renders every file, given its extension, and only then writes each.
+Status WriteOutputs(const std::vector<Output>& outputs,
                     const std::function<Result<std::string>(std::string_view)>& render);
 
 // A line on standard error, unless `message` is empty.

@@ -107,9 +107,9 @@ Status PrintPlanJson(const Plan& plan) {
   return printed;
 }
 
-Status ReportOne(const PlanFlags& flags, Module& module, const Plan& plan,
-                 const ViewOptions& view) {
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+Status ReportOne(const PlanFlags& flags, const std::vector<Output>& outputs, Module& module,
+                 const Plan& plan, const ViewOptions& view) {
+  SL_TRY(WriteOutputs(outputs, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".html" && plan.has_units && !plan.recorded) {
       return PageWithAllUnits(flags, module, plan, view);
     }
@@ -120,9 +120,10 @@ Status ReportOne(const PlanFlags& flags, Module& module, const Plan& plan,
   return Print(text(plan, StyleForStdout(), flags.all_ops));
 }
 
-Status ReportSeveral(const PlanFlags& flags, const Matrix& matrix, const ViewOptions& view) {
+Status ReportSeveral(const PlanFlags& flags, const std::vector<Output>& outputs,
+                     const Matrix& matrix, const ViewOptions& view) {
   if (!flags.by.empty()) return Fail("--by module shows one case; plan it alone");
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) -> Result<std::string> {
+  SL_TRY(WriteOutputs(outputs, [&](std::string_view extension) -> Result<std::string> {
     if (extension == ".csv") return MatrixCsv(matrix);
     if (extension == ".json") return MatrixJson(matrix);
     if (extension != ".html") {
@@ -142,9 +143,9 @@ Result<Exit> PlanManyModels(const PlanFlags& flags) {
   if (!flags.recorded.empty() || !flags.by.empty() || flags.all_ops) {
     return Fail("--recorded, --by and --ops take one model");
   }
-  for (const std::string& model : flags.models) {
-    SL_TRY(CheckOutputs(flags.output, {".json", ".csv"}, InputFiles(flags.planning, model)));
-  }
+  std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
+  llvm::append_range(inputs, flags.models);
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, {".json", ".csv"}, inputs));
   // A slip in the flags is one error, not one per model.
   SL_TRY(ReadPlanOptions(flags.planning, ""));
   SL_ASSIGN(const auto targets, ReadTargetOptions(flags.planning, ""));
@@ -164,7 +165,7 @@ Result<Exit> PlanManyModels(const PlanFlags& flags) {
   for (size_t i = 0; i < entries.size(); ++i) {
     if (!outcomes[i].ok()) errors.push_back(entries[i].error = outcomes[i].error().message);
   }
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) {
+  SL_TRY(WriteOutputs(outputs, [&](std::string_view extension) {
     return extension == ".csv" ? BatchCsv(entries) : BatchJson(entries);
   }));
   SL_TRY(Print(flags.output.json ? BatchJson(entries) : BatchText(entries, StyleForStdout())));
@@ -176,7 +177,7 @@ Result<Exit> PlanManyModels(const PlanFlags& flags) {
 Result<Exit> PlanOneModel(const PlanFlags& flags) {
   std::vector<std::string> inputs = InputFiles(flags.planning, flags.model);
   if (!flags.recorded.empty()) inputs.push_back(flags.recorded);
-  SL_TRY(CheckOutputs(flags.output, Extensions(), inputs));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, Extensions(), inputs));
   SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view));
   if (!flags.by.empty() && flags.by != "module")
     return Fail("--by: only 'module' is known, not {}", Quote(flags.by));
@@ -188,8 +189,8 @@ Result<Exit> PlanOneModel(const PlanFlags& flags) {
       PlanAll(flags, module, plans_again ? Afterwards::kKeepModule : Afterwards::kDropModule));
   // The document's shape follows from the command line alone, not from the model.
   const bool several = matrix.plans.size() > 1 || flags.sweep.functions || flags.sweep.shapes;
-  SL_TRY(several ? ReportSeveral(flags, matrix, view)
-                 : ReportOne(flags, module, matrix.plans.front(), view));
+  SL_TRY(several ? ReportSeveral(flags, outputs, matrix, view)
+                 : ReportOne(flags, outputs, module, matrix.plans.front(), view));
   // The process ends now, and taking these apart first would add a twentieth to its time.
   llvm::BuryPointer(
       std::make_unique<std::pair<Module, Matrix>>(std::move(module), std::move(matrix)));

@@ -1,6 +1,8 @@
 #include "tools/cli/planning_flags.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include "ir/strings.h"
@@ -135,6 +137,10 @@ std::vector<std::string> InputFiles(const PlanningFlags& flags, const std::strin
   std::vector<std::string> files = flags.rules;
   files.insert(files.end(), flags.profiles.begin(), flags.profiles.end());
   if (!flags.source_map.empty()) files.push_back(flags.source_map);
+  for (const std::string& param : flags.params) files.push_back(param.substr(param.find('=') + 1));
+  for (const auto& [name, value] : flags.settings) {
+    if (std::error_code error; std::filesystem::exists(value, error)) files.push_back(value);
+  }
   files.push_back(model);
   return files;
 }

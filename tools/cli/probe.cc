@@ -35,24 +35,6 @@ struct ProbeFlags {
   PlanningFlags planning;
 };
 
-// A folder of earlier probes may be replaced, but not once it holds anything else: captures take
-// hours on someone else's machine.
-Status CheckReplaceable(const std::string& folder) {
-  std::error_code error;
-  if (!fs::exists(folder, error)) return {};
-  const bool is_ours = fs::exists(fs::path(folder) / kScript, error);
-  for (fs::directory_iterator it(folder, error), end; !error && it != end; it.increment(error)) {
-    const std::string name = it->path().filename().string();
-    const bool is_probe = llvm::isDigit(name[0]) &&
-                          (Extension(name) == ".mlpackage" || Extension(name) == ".mlmodel");
-    if (!is_ours || !(is_probe || name == kScript || name == kIndex)) {
-      return Fail("{}: holds {}, so it is not replaced; give a new folder", folder, name);
-    }
-  }
-  if (error) return Fail("{}: is not a folder that can be read", folder);
-  return {};
-}
-
 Result<Module> LoadSubjects(const std::string& model) {
   if (model.empty()) return ParseTextIr(FindEmbeddedFile(kSweep).value_or(""), kSweep);
   SL_ASSIGN(Module module, LoadModel(model));
@@ -68,14 +50,14 @@ Status Fill(const std::string& folder, const ProbeView& view) {
                 view.probes.empty() ? "" : ": " + view.probes[0].skipped);
   }
   const auto script = FindEmbeddedFile(fmt::format("tools/python/assets/{}", kScript));
-  SL_TRY(WriteFileAtomically((fs::path(folder) / kScript).string(), script.value_or("")));
-  return WriteFileAtomically((fs::path(folder) / kIndex).string(), ProbesMarkdown(view));
+  SL_TRY(PutFile((fs::path(folder) / kScript).string(), script.value_or("")));
+  return PutFile((fs::path(folder) / kIndex).string(), ProbesMarkdown(view));
 }
 
 Result<Exit> RunProbe(const ProbeFlags& flags) {
   if (flags.folder.empty()) return Fail("-o DIR is required\nSee `seamline probe --help`.");
-  if (!flags.model.empty()) SL_TRY(CheckNotOverwriting(flags.model, flags.folder));
-  SL_TRY(CheckReplaceable(flags.folder));
+  SL_ASSIGN(const Output output,
+            Output::Folder(flags.folder, InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(Module module, LoadSubjects(flags.model));
   // Without the GPU, an op that stays off the ANE has nowhere to go but the CPU.
   PlanningFlags planning = flags.planning;
@@ -90,7 +72,7 @@ Result<Exit> RunProbe(const ProbeFlags& flags) {
   std::vector<Probe> probes;
   const ProbeView view{probes, flags.model.empty() ? "" : FileName(flags.model),
                        target->info().name, flags.folder};
-  SL_TRY(WriteFolderAtomically(flags.folder, [&](const std::string& folder) -> Status {
+  SL_TRY(output.Fill([&](const std::string& folder) -> Status {
     SL_ASSIGN(probes, WriteProbes(std::move(module), *target, {options, flags.all}, folder));
     return Fill(folder, view);
   }));

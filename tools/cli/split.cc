@@ -30,31 +30,6 @@ struct SplitFlags {
   PlanningFlags planning;
 };
 
-// The folder is replaced as a whole, so it may hold only what an earlier split put there.
-Status CheckFolder(const SplitFlags& flags) {
-  if (flags.folder.empty()) return Fail("-o DIR is required\nSee `seamline split --help`.");
-  for (const std::string& input : InputFiles(flags.planning, flags.model)) {
-    SL_TRY(CheckNotOverwriting(input, flags.folder));
-  }
-  std::error_code error;
-  if (!fs::exists(flags.folder, error)) return {};
-  const Result<std::string> manifest =
-      ReadTextFile((fs::path(flags.folder) / kSplitManifest).string());
-  for (fs::directory_iterator entry(flags.folder, error);
-       !error && entry != fs::directory_iterator(); entry.increment(error)) {
-    const std::string name = entry->path().filename().string();
-    const bool is_piece = manifest.ok() && Extension(name) == ".mlpackage" &&
-                          manifest->find(Quote(name)) != std::string::npos &&
-                          name.find_first_of("0123456789") == 0;
-    if (!is_piece && name != kSplitManifest && name != ".DS_Store") {
-      return Fail("{}: holds {}, which is no part of an earlier split; choose a new folder",
-                  flags.folder, name);
-    }
-  }
-  if (error) return Fail("{}: cannot write: {}", flags.folder, Lowercase(error.message()));
-  return {};
-}
-
 Result<std::vector<Plan>> PlanAlone(const SplitFlags& flags, const SplitModel& split,
                                     const PlanOptions& whole) {
   const PlanOptions options = {.allow = whole.allow, .deny = whole.deny};
@@ -73,7 +48,9 @@ Result<std::vector<Plan>> PlanAlone(const SplitFlags& flags, const SplitModel& s
 }
 
 Result<Exit> RunSplit(const SplitFlags& flags) {
-  SL_TRY(CheckFolder(flags));
+  if (flags.folder.empty()) return Fail("-o DIR is required\nSee `seamline split --help`.");
+  SL_ASSIGN(const Output output,
+            Output::Folder(flags.folder, InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   SL_ASSIGN(const auto target, MakeOneTarget(flags.planning, module.format));
   if (target->info().family != "apple") {
@@ -90,14 +67,14 @@ Result<Exit> RunSplit(const SplitFlags& flags) {
   SplitView view = {*split, FileName(flags.model)};
   SL_ASSIGN(view.alone, PlanAlone(flags, *split, options));
   const std::string manifest = SplitJson(view);
-  SL_TRY(WriteFolderAtomically(flags.folder, [&](const fs::path& folder) -> Status {
+  SL_TRY(output.Fill([&](const fs::path& folder) -> Status {
     for (size_t i = 0; i < split->pieces.size(); ++i) {
       const std::string name = PieceFileName(*split, i);
       const Status status =
           coreml::WritePart(split->pieces[i].module, flags.model, (folder / name).string());
       if (!status.ok()) return status.error().In(name);
     }
-    return WriteFileAtomically((folder / kSplitManifest).string(), manifest);
+    return PutFile((folder / kSplitManifest).string(), manifest);
   }));
   SL_TRY(Print(flags.json ? manifest : SplitText(view, flags.folder, StyleForStdout())));
   return Exit::kSuccess;

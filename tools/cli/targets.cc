@@ -94,7 +94,7 @@ Result<std::vector<OpChart>> MakeCharts(const TargetsFlags& flags) {
 }
 
 Result<Exit> Targets(const TargetsFlags& flags) {
-  SL_TRY(CheckOutputs(flags.output, Extensions(), flags.profiles));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, Extensions(), flags.profiles));
   SL_ASSIGN(const std::vector<OpChart> charts, MakeCharts(flags));
   std::vector<TargetEntry> entries;
   if (charts.empty()) {
@@ -106,7 +106,7 @@ Result<Exit> Targets(const TargetsFlags& flags) {
     return charts.empty() ? TargetListReport(entries, format, style)
                           : ChartReport(charts, format, style);
   };
-  SL_TRY(WriteOutputs(flags.output, render));
+  SL_TRY(WriteOutputs(outputs, render));
   if (flags.output.json || flags.output.files.empty()) {
     SL_TRY(Print(render(flags.output.json ? ".json" : "", StyleForStdout())));
   }

@@ -77,7 +77,8 @@ IdMap<OpId, bool> OnNpu(const Module& module, const Plan& plan) {
 }
 
 Result<Exit> WhatIf(const WhatIfFlags& flags) {
-  SL_TRY(CheckOutputs(flags.output, {".json", ".csv"}, InputFiles(flags.planning, flags.model)));
+  SL_ASSIGN(const auto outputs, ResolveOutputs(flags.output.files, {".json", ".csv"},
+                                               InputFiles(flags.planning, flags.model)));
   SL_ASSIGN(const auto changes, ReadChanges(flags));
   SL_ASSIGN(const Module module, LoadModel(flags.model));
   if (module.format != "tflite") {
@@ -94,7 +95,7 @@ Result<Exit> WhatIf(const WhatIfFlags& flags) {
             ethos::EstimateChanges(flow, hardware, changes, SplitCommas(flags.layers)));
 
   const WhatIfReport report = {module, plan, hardware, what_if};
-  SL_TRY(WriteOutputs(flags.output, [&](std::string_view extension) {
+  SL_TRY(WriteOutputs(outputs, [&](std::string_view extension) {
     return extension == ".csv" ? WhatIfCsv(report) : WhatIfJson(report);
   }));
   SL_TRY(Print(flags.output.json ? WhatIfJson(report) : WhatIfText(report, StyleForStdout())));

@@ -43,11 +43,10 @@ Result<std::string> Report::Render(std::string_view extension, const ViewFlags& 
 }
 
 Result<std::string> Report::Save(const std::string& file, const ViewFlags& flags) const {
-  const OutputFlags output{.files = {file}};
-  SL_TRY(CheckOutputs(output, extensions, inputs));
-  if (Extension(file) == ".mlpackage") return write_package(file);
+  SL_ASSIGN(const auto outputs, ResolveOutputs({file}, extensions, inputs));
+  if (Extension(file) == ".mlpackage") return write_package(outputs.front());
   SL_TRY(
-      WriteOutputs(output, [&](std::string_view extension) { return Render(extension, flags); }));
+      WriteOutputs(outputs, [&](std::string_view extension) { return Render(extension, flags); }));
   return "";
 }
 
@@ -86,9 +85,9 @@ Result<Report> ReportFix(const std::string& model, const PlanningFlags& flags,
       .text = [fix](bool /*all_ops*/) { return FixText(*fix, Style()); },
       .render = [fix](std::string_view extension,
                       const ViewOptions& view) { return RenderFix(*fix, extension, view); },
-      .write_package = [fix, model](const std::string& file) -> Result<std::string> {
+      .write_package = [fix, model](const Output& file) -> Result<std::string> {
         SL_TRY(WriteFix(*fix, model, {file}, {}));
-        return WeightsWarning(fix->module, file);
+        return WeightsWarning(fix->module, file.name());
       },
       .plans = {OfPlan({fix, &fix->before}, inputs), OfPlan({fix, &fix->after}, inputs)}};
 }

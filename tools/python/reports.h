@@ -25,7 +25,7 @@ struct Report {
   std::vector<std::string> extensions;  // that Save takes
   std::function<std::string(bool all_ops)> text;
   std::function<Result<std::string>(std::string_view, const ViewOptions&)> render;
-  std::function<Result<std::string>(const std::string& file)> write_package;  // a fix's only
+  std::function<Result<std::string>(const Output& file)> write_package;  // a fix's only
   std::vector<Report> plans;  // predicted and actual, or before and after
 };
 

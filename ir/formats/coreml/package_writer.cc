@@ -107,7 +107,7 @@ class PackageWriter {
     SL_ASSIGN(const std::string model, encode(weights));
     if (model.size() > INT32_MAX) return Fail("the model file would pass protobuf's 2 GiB");
     SL_TRY(MakeFolderFor(folder / model_path));
-    SL_TRY(WriteFileAtomically((folder / model_path).string(), model));
+    SL_TRY(PutFile((folder / model_path).string(), model));
     if (weights.has_blobs()) {
       SL_TRY(MakeFolderFor(folder / weight_path));
       SL_TRY(weights.Write((folder / weight_path).string()));
@@ -170,7 +170,7 @@ class PackageWriter {
       list("5EA311E0-0000-4000-8000-000000000002", model.parent_path() / "weights",
            "CoreML Model Weights");
     }
-    return changed ? WriteFileAtomically(path, manifest.dump(4) + "\n") : Status();
+    return changed ? PutFile(path, manifest.dump(4) + "\n") : Status();
   }
 
   std::string package_;
@@ -212,13 +212,9 @@ Status WritePart(const Module& part, const std::string& source, const std::strin
   });
 }
 
-Status WritePackage(const Module& module, const std::string& source, const std::string& output) {
-  if (!source.empty()) SL_TRY(CheckNotOverwriting(source, output));
-  if (std::error_code error; fs::exists(output, error) && !IsPackage(output)) {
-    return Fail("{}: exists and is not a package, so it is not replaced", output);
-  }
+Status WritePackage(const Module& module, const std::string& source, const Output& output) {
   SL_ASSIGN(const std::optional<ModelFile> file, OpenSource(source));
-  return WriteFolderAtomically(output, [&](const std::string& folder) -> Status {
+  return output.Fill([&](const std::string& folder) -> Status {
     SL_TRY(CheckWritable(module, file.has_value()));
     if (!file) return WritePart(module, source, folder);
     const Result<Baseline> baseline = Baseline::Load(module, &*file);

@@ -97,6 +97,6 @@ def save_source_map(mlmodel: Any, path: str | os.PathLike[str], network: Any = N
     if not any("module" in entry or "file" in entry for entry in entries):
         raise ValueError("the converter kept no scopes: they come only from PyTorch models")
     lines = ",\n  ".join(json.dumps(entry) for entry in entries)
-    partial = Path(f"{os.fspath(path)}.partial")
+    partial = Path(f"{os.fspath(path)}.{os.getpid()}.tmp")
     partial.write_text(f'{{"schema": 1, "source_map": [\n  {lines}\n]}}\n', encoding="utf-8")
     partial.replace(path)
