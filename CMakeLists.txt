@@ -9,6 +9,7 @@ option(SEAMLINE_PYTHON "Build the Python module" OFF)
 option(SEAMLINE_STANDALONE "Link Graphviz's layout and SVG plugins, and load no others" OFF)
 option(SEAMLINE_WERROR "Treat warnings as errors" OFF)
 option(SEAMLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SEAMLINE_UNITY "Compile each folder as one unit: a cold build is much quicker" ON)
 option(SEAMLINE_FUZZ "Build the fuzzer, with sanitizers; needs clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -53,14 +54,17 @@ include(tools/cmake/generated.cmake)
 set(warnings -Wall -Wextra -Wno-missing-field-initializers
              $<$<BOOL:${SEAMLINE_WERROR}>:-Werror>)
 
-# The sanitizer build is unoptimised, so most of its time would go into parsing these again. The
-# optimised build does without, and so shows up a missing include.
-function(seamline_precompile target)
-  if(SEAMLINE_SANITIZE)
-    target_precompile_headers(${target} PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
-                              <variant> <fmt/format.h> <llvm/ADT/DenseMap.h> <llvm/ADT/STLExtras.h>
-                              <llvm/ADT/StringExtras.h> ${ARGN})
-  endif()
+# Most of a small file's time goes into the standard library's headers and templates, which a unit
+# pays for once. In return, names that are local to a file must be unique within its folder.
+function(seamline_unite target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SEAMLINE_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # One library per folder, each linking only the next, so that includes point one way.
@@ -70,15 +74,17 @@ function(seamline_library name folder)
   add_library(seamline_${name} STATIC ${sources})
   target_compile_options(seamline_${name} PRIVATE ${warnings})
   target_link_libraries(seamline_${name} PUBLIC ${ARGN})
-  seamline_precompile(seamline_${name})
+  seamline_unite(seamline_${name})
 endfunction()
 
-seamline_library(ir ir seamline_generated seamline::llvm fmt::fmt nlohmann_json::nlohmann_json)
+seamline_library(ir ir seamline_generated seamline::llvm fmt::fmt nlohmann_json::nlohmann_json
+                 Eigen3::Eigen)
 seamline_library(patterns patterns seamline_ir)
-seamline_library(targets targets seamline_patterns)
-seamline_library(passes passes seamline_targets)
-seamline_library(report tools/report seamline_passes PkgConfig::graphviz)
-seamline_library(cli tools/cli seamline_report CLI11::CLI11)
+seamline_library(passes passes seamline_patterns)
+seamline_library(targets targets seamline_passes)
+seamline_library(report tools/report seamline_targets PkgConfig::graphviz)
+seamline_library(jobs tools/jobs seamline_report)
+seamline_library(cli tools/cli seamline_jobs CLI11::CLI11)
 
 if(SEAMLINE_STANDALONE)
   set_source_files_properties(tools/report/diagram/context.cc PROPERTIES

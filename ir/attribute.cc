@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 namespace {

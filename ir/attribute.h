@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "ir/symbol.h"
+#include "ir/support/symbol.h"
 
 namespace seamline {
 

@@ -7,9 +7,9 @@
 #include <optional>
 #include <utility>
 
-#include "ir/limits.h"
 #include "ir/ops/propagate.h"
 #include "ir/ops/shapes.h"
+#include "ir/support/limits.h"
 
 namespace seamline {
 namespace {

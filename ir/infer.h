@@ -10,7 +10,7 @@
 
 #include "ir/module.h"
 #include "ir/ops/op_view.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline {
 

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "ir/attribute.h"
-#include "ir/id.h"
-#include "ir/symbol.h"
+#include "ir/support/id.h"
+#include "ir/support/symbol.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
 

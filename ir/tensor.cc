@@ -1,5 +1,6 @@
 #include "ir/tensor.h"
 
+#include <Eigen/Core>
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -51,7 +52,7 @@ double DecodeDouble(uint64_t bits, DType dtype) {
     case DType::kFp16:
       return HalfToDouble(static_cast<uint16_t>(bits));
     case DType::kBf16:
-      return std::bit_cast<float>(static_cast<uint32_t>(bits << 16));
+      return Eigen::numext::bit_cast<Eigen::bfloat16>(static_cast<uint16_t>(bits));
     case DType::kFp32:
       return std::bit_cast<float>(static_cast<uint32_t>(bits));
     case DType::kFp64:
@@ -64,14 +65,13 @@ double DecodeDouble(uint64_t bits, DType dtype) {
 }
 
 uint64_t EncodeDouble(double value, DType dtype) {
-  const auto single = [&] { return std::bit_cast<uint32_t>(static_cast<float>(value)); };
   switch (dtype) {
     case DType::kFp16:
       return DoubleToHalf(value);
     case DType::kBf16:
-      return std::isnan(value) ? 0x7fc0 : (single() + 0x7fff + ((single() >> 16) & 1)) >> 16;
+      return Eigen::numext::bit_cast<uint16_t>(Eigen::bfloat16(static_cast<float>(value)));
     case DType::kFp32:
-      return single();
+      return std::bit_cast<uint32_t>(static_cast<float>(value));
     case DType::kFp64:
       return std::bit_cast<uint64_t>(value);
     case DType::kBool:
@@ -96,27 +96,10 @@ Result<std::vector<T>> Unpack(const Tensor& tensor, Decode decode) {
 }  // namespace
 
 uint16_t DoubleToHalf(double value) {
-  const int sign = std::signbit(value) ? 0x8000 : 0;
-  const double size = std::abs(value);
-  if (std::isnan(value)) return static_cast<uint16_t>(sign | 0x7e00);
-  if (size >= 65520) return static_cast<uint16_t>(sign | 0x7c00);
-  // A mantissa that rounds up to 2048 carries into the exponent, which is what is wanted.
-  const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
-  const auto mantissa = static_cast<int>(std::nearbyint(std::ldexp(size, 10 - exponent)));
-  return static_cast<uint16_t>(sign | (((exponent + 14) << 10) + mantissa));
+  return Eigen::numext::bit_cast<uint16_t>(Eigen::half(static_cast<float>(value)));
 }
 
-double HalfToDouble(uint16_t bits) {
-  const int exponent = (bits >> 10) & 0x1f;
-  const int mantissa = bits & 0x3ff;
-  double size =
-      exponent == 0 ? std::ldexp(mantissa, -24) : std::ldexp(mantissa + 1024, exponent - 25);
-  if (exponent == 31) {
-    using Limits = std::numeric_limits<double>;
-    size = mantissa == 0 ? Limits::infinity() : Limits::quiet_NaN();
-  }
-  return (bits & 0x8000) != 0 ? -size : size;
-}
+double HalfToDouble(uint16_t bits) { return Eigen::numext::bit_cast<Eigen::half>(bits); }
 
 Tensor Tensor::FromInts(Type type, llvm::ArrayRef<int64_t> values) {
   if (!IsInteger(type.dtype)) {

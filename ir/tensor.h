@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/type.h"
 
 namespace seamline {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ir/fmt.h"
+#include "ir/support/fmt.h"
 
 namespace seamline {
 namespace {

@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "ir/limits.h"
 #include "ir/ops/op_view.h"
+#include "ir/support/limits.h"
 
 namespace seamline {
 namespace {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "ir/id.h"
+#include "ir/support/id.h"
 #include "ir/type.h"
-#include "passes/plan.h"
-#include "targets/device.h"
+#include "passes/plan/plan.h"
+#include "passes/target/device.h"
 
 namespace seamline {
 

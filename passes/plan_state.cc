@@ -29,6 +29,7 @@ Module& PlanState::MutableModule() {
   composites.clear();
   graph_.reset();
   estimates_.clear();
+  stated_.clear();
   return *writable_;
 }
 
@@ -66,7 +67,21 @@ int32_t PlanState::PartitionOf(OpId op) const {
   return !origins.empty() && outer.covers(origins[0]) ? outer[origins[0]].partition : kNoIndex;
 }
 
+void PlanState::StateTime(OpId op, BackendId backend, std::optional<double> ms) {
+  const size_t backends = info().backends.size();
+  if (stated_.empty()) stated_.assign(module().num_ops() * backends, kNotAsked);
+  stated_[(op.index * backends) + backend] = ms.value_or(kNoEstimate);
+}
+
+std::optional<double> PlanState::Latency(OpId op, BackendId backend) const {
+  const double stated =
+      stated_.empty() ? kNotAsked : stated_[(op.index * info().backends.size()) + backend];
+  if (stated == kNotAsked) return target_.Latency(OpView(module(), op), backend);
+  return stated == kNoEstimate ? std::nullopt : std::optional(stated);
+}
+
 std::optional<double> PlanState::Estimate(OpId op, BackendId backend) {
+  if (has_stated_times() && info().estimate_is_latency) return Latency(op, backend);
   const size_t backends = info().backends.size();
   if (estimates_.empty()) estimates_.assign(module().num_ops() * backends, kNotAsked);
   double* row = &estimates_[op.index * backends];

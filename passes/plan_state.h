@@ -4,15 +4,16 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "ir/module.h"
 #include "ir/uses.h"
-#include "passes/plan.h"
+#include "passes/plan/plan.h"
 #include "passes/plan_options.h"
+#include "passes/target/target.h"
 #include "patterns/rules.h"
-#include "targets/target.h"
 
 namespace seamline {
 
@@ -72,13 +73,18 @@ class PlanState {
   BackendId BackendOn(Device device, BackendSet allowed) const;
   BackendSet all_backends() const;
   int32_t PartitionOf(OpId op) const;
-  // Target::Estimate, remembered.
+  // The target's Estimate, remembered, and its Latency; but first what rules have stated.
   std::optional<double> Estimate(OpId op, BackendId backend);
+  std::optional<double> Latency(OpId op, BackendId backend) const;
+  void StateTime(OpId op, BackendId backend, std::optional<double> ms);
+  void ForgetStatedTimes() { stated_.clear(); }
+  bool has_stated_times() const { return !stated_.empty(); }
 
   Stage stage = Stage::kModel;
   IdMap<LayerId, OuterDecision> outer;  // empty unless there is an outer runtime
   std::string caveat;                   // in place of the target's, if set
   std::vector<std::string> notes;
+  std::set<std::string> data;  // the prefixes of the built-in files that passes have loaded
 
   std::vector<CompositeMatch> composites;  // merge-composite
   SupportTable support;                    // annotate-target
@@ -101,7 +107,9 @@ class PlanState {
   std::optional<Uses> uses_;
   std::vector<OpId> ops_;
   std::optional<Graph> graph_;
-  std::vector<double> estimates_;  // by op, then backend
+  // By op, then backend.
+  std::vector<double> estimates_;
+  std::vector<double> stated_;
 };
 
 }  // namespace seamline

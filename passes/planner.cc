@@ -2,16 +2,17 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <algorithm>
+#include <set>
 #include <utility>
 
-#include "ir/memory.h"
-#include "ir/strings.h"
-#include "passes/build_plan.h"
-#include "passes/calls.h"
-#include "passes/guess_sources.h"
-#include "passes/source_map.h"
-#include "passes/two_level.h"
-#include "targets/rules_version.h"
+#include "ir/support/embedded.h"
+#include "ir/support/memory.h"
+#include "ir/support/strings.h"
+#include "passes/plan/build_plan.h"
+#include "passes/plan/guess_sources.h"
+#include "passes/plan/source_map.h"
+#include "passes/transforms/transforms.h"
 
 namespace seamline {
 namespace {
@@ -24,21 +25,40 @@ Status CheckDialect(PlanState& state) {
     const std::string_view dialect = state.module()[op].type.dialect();
     return llvm::is_contained(dialects, dialect) || DialectOps(dialect).empty();
   };
-  const bool is_lowered = state.module().format == "onnx" && llvm::is_contained(dialects, "mil");
-  if (dialects.empty() || ops.empty() || is_lowered || llvm::any_of(ops, is_spoken)) return {};
+  if (dialects.empty() || ops.empty() || llvm::any_of(ops, is_spoken)) return {};
+  const std::string& format = state.module().format;
   return Fail("target '{}' does not run {} models; leave out --target for one that does",
-              state.info().name, state.module().format);
+              state.info().name, format.empty() ? state.module()[ops[0]].type.dialect() : format);
 }
 
-// An ONNX model on a target whose rules speak of MIL.
-Status LowerOnnx(PlanState& state, PassManager& passes) {
-  if (state.module().format != "onnx" || !llvm::is_contained(state.info().dialects, "mil")) {
-    return {};
+// The way from a dialect that the model has and the target lacks, to one that the target speaks.
+const Lowering* FindLowering(PlanState& state) {
+  const std::vector<std::string>& spoken = state.info().dialects;
+  for (const auto* lowerings : {&state.info().lowerings, &CatalogueOf(state.target()).lowerings}) {
+    for (const Lowering& lowering : *lowerings) {
+      const auto needs_it = [&](OpId op) {
+        return state.module()[op].type.dialect() == lowering.from;
+      };
+      if (llvm::is_contained(spoken, lowering.to) && !llvm::is_contained(spoken, lowering.from) &&
+          llvm::any_of(state.graph().ops, needs_it)) {
+        return &lowering;
+      }
+    }
   }
-  // The user's rewrites get their turn on ONNX ops now, and on MIL ops later.
-  if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));
-  if (state.info().family != "apple") return passes.Run("lower-to-mil");
-  return PartitionAsOnnxRuntime(state);
+  return nullptr;
+}
+
+// A digest of the built-in rules and costs that the target and the passes loaded.
+std::string RulesVersion(const PlanState& state) {
+  std::set<std::string> prefixes = state.data;
+  if (!state.info().data.empty()) prefixes.insert(state.info().data);
+  std::string digests;
+  for (const std::string& prefix : prefixes) {
+    for (const EmbeddedFile& file : EmbeddedFilesUnder(prefix)) {
+      if (!file.path.ends_with(".slir")) digests += std::to_string(StableHash(file.text));
+    }
+  }
+  return fmt::format("{:016x}", StableHash(digests));
 }
 
 // `source` is `module`, in either form that PlanState takes.
@@ -84,8 +104,11 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));
-  SL_TRY(LowerOnnx(state, passes));
-  return CheckDialect(state);
+  const Lowering* lowering = FindLowering(state);
+  if (lowering == nullptr) return CheckDialect(state);
+  // The user's rewrites get their turn on the source's ops now, and on the lowered ones later.
+  if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));
+  return passes.Lower(*lowering);
 }
 
 std::vector<std::string> TargetPipeline(const Target& target) {
@@ -99,7 +122,7 @@ Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
   if (state.options().merge_regions && !state.merged) SL_TRY(passes.Run("merge-regions"));
   SL_TRY(passes.Reach(Stage::kPartitioned));
   SL_ASSIGN(Plan plan, BuildPlan(state));
-  plan.rules_version = RulesVersion(state.info().family);
+  plan.rules_version = RulesVersion(state);
   GuessSources(plan);
   if (state.options().source_map) SL_TRY(state.options().source_map->Apply(plan));
   return plan;

@@ -5,12 +5,12 @@
 #include <vector>
 
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "passes/pass_manager.h"
-#include "passes/plan.h"
+#include "passes/plan/plan.h"
 #include "passes/plan_options.h"
 #include "passes/plan_state.h"
-#include "targets/target.h"
+#include "passes/target/target.h"
 
 namespace seamline {
 

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "ir/ops/op_info.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "patterns/compiler.h"
 #include "patterns/specialize.h"
 
@@ -28,7 +28,8 @@ bool Allows(RuleKind kind, std::string_view clause) {
   const bool objects = kind >= RuleKind::kLimit && kind <= RuleKind::kAdvice;
   if (clause == "require") return objects && kind != RuleKind::kRefuse;
   if (IsAmong(clause, {"found", "limit", "fix"})) return objects;
-  if (IsAmong(clause, {"atomic", "escapes"})) return kind == RuleKind::kComposite;
+  if (IsAmong(clause, {"atomic", "escapes", "saves"})) return kind == RuleKind::kComposite;
+  if (clause == "ms") return kind == RuleKind::kComposite || kind == RuleKind::kCost;
   if (IsAmong(clause, {"into", "exactness", "precondition", "range", "assumes", "param", "pass"})) {
     return kind == RuleKind::kRewrite;
   }
@@ -67,7 +68,7 @@ void Compiler::Declare(const Declaration& declaration) {
   } else if (keyword == "disable") {
     Disable(declaration.name);
   } else {
-    const size_t kind = ChooseWord(declaration.keyword, "kind of rule", NamesOf(RuleKindName, 8));
+    const size_t kind = ChooseWord(declaration.keyword, "kind of rule", NamesOf(RuleKindName, 9));
     DeclareRule(declaration, static_cast<RuleKind>(kind));
   }
 }
@@ -189,6 +190,7 @@ void Compiler::DeclareRule(const Declaration& declaration, RuleKind kind) {
   rule.info.inactive = false;
   rule.info.places.clear();
   rule.info.name = name;
+  rule.info.file = unit_.file.name;
   rule.info.location = declaration.name.span.Location();
   for (const Syntax& place : declaration.names) {
     if (!library_.places.empty()) ChooseWord(place, "backend or device", library_.places);
@@ -215,6 +217,12 @@ void Compiler::CheckClauses(const Rule& rule) {
   const Span name = rule.declaration->name.span;
   if (rule.info.kind == RuleKind::kLimit && !seen.contains("require")) {
     diagnostics_.Report(name, "a limit needs a 'require'; 'refuse' needs none");
+  }
+  if (rule.info.kind == RuleKind::kCost && !seen.contains("ms")) {
+    diagnostics_.Report(name, "a cost needs 'ms', the time that the op takes");
+  }
+  if (seen.contains("ms") && seen.contains("saves")) {
+    diagnostics_.Report(name, "give 'ms' or 'saves', not both");
   }
   if (rule.info.kind == RuleKind::kRewrite && (seen.contains("match") != seen.contains("into") ||
                                                seen.contains("match") == seen.contains("pass"))) {
@@ -305,7 +313,7 @@ void Compiler::AddResult(Rule& rule, const Clause& clause, Scope& scope) {
   const std::pair<std::string_view, const Expr**> targets[] = {
       {"say", &body.say},           {"found", &body.found},   {"limit", &body.limit},
       {"fix", &body.fix},           {"recipe", &body.recipe}, {"into", &body.into},
-      {"evidence", &body.evidence},
+      {"evidence", &body.evidence}, {"ms", &body.ms},         {"saves", &body.saves},
   };
   for (const auto& [name, target] : targets) {
     if (name != keyword || (keyword == "evidence" && clause.arguments[0].kind == Kind::kName))
@@ -325,7 +333,10 @@ void Compiler::AddMetadata(RuleInfo& info, const Clause& clause, const Scope& sc
   for (const auto& [name, text] : texts) {
     if (name == keyword) *text = Unevaluated(clause.arguments[0]);
   }
-  if (keyword == "atomic") info.atomic = true;
+  // A fused time is of no use to a part of the group.
+  if (info.kind == RuleKind::kComposite && IsAmong(keyword, {"atomic", "ms", "saves"})) {
+    info.atomic = true;
+  }
   if (keyword == "escapes") info.escapes = true;
   if (keyword == "exactness") {
     info.exactness =

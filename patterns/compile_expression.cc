@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "ir/ops/op_info.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "patterns/compiler.h"
 #include "patterns/evaluator.h"
 

@@ -1,7 +1,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include "ir/ops/op_info.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "patterns/compiler.h"
 
 namespace seamline::rules {

@@ -81,6 +81,8 @@ bool CompositeFinder::Claim(const Rule& rule, OpId root, Matcher& matcher) {
                          module_[escape].name);
     });
   }
+  Result<std::vector<std::string>> places = PlacesFor(rule, group);
+  if (!places.ok()) return matcher.Reject([&] { return places.error().message; });
   // Every op of a group leads to its root. So if paths leave only there, a cycle through the group
   // would have been one before.
   if (escape.valid() || llvm::any_of(llvm::ArrayRef<OpId>(group).drop_back(),
@@ -93,9 +95,39 @@ bool CompositeFinder::Claim(const Rule& rule, OpId root, Matcher& matcher) {
     AddStretch(group);
   }
   for (const OpId op : group) owner_[op] = static_cast<uint32_t>(matches_.size());
-  matches_.push_back(
-      {rule.info.name, rule.info.places, rule.info.atomic, {group.begin(), group.end()}});
+  // Where the compute units leave out all its backends, nothing is fused.
+  const bool is_fused = rule.info.places.empty() || !places->empty();
+  const auto time = [&](const Expr* expr) {
+    return expr != nullptr && is_fused ? runner_.Time(rule, *expr) : std::nullopt;
+  };
+  matches_.push_back({rule.info.name,
+                      *std::move(places),
+                      rule.info.atomic,
+                      {group.begin(), group.end()},
+                      time(rule.body.ms),
+                      time(rule.body.saves)});
   return true;
+}
+
+Result<std::vector<std::string>> CompositeFinder::PlacesFor(const Rule& rule,
+                                                            llvm::ArrayRef<OpId> group) {
+  if (rule.info.places.empty() || places_.empty()) return rule.info.places;
+  std::vector<std::string> kept;
+  std::optional<Error> broken;
+  for (size_t place = 0; place < places_.size(); ++place) {
+    if (!rule.AppliesTo(places_[place])) continue;
+    const auto breaks_limit = [&](OpId op) {
+      const std::optional<Refusal> limit = checker_.BrokenLimit(op, place);
+      if (limit && !broken) {
+        broken = Fail("{} breaks the limit {} on {}: {}", module_.Describe(op), limit->rule,
+                      places_[place].backend, limit->message);
+      }
+      return limit.has_value();
+    };
+    if (llvm::none_of(group, breaks_limit)) kept.push_back(places_[place].backend);
+  }
+  if (kept.empty() && broken) return *broken;
+  return kept;
 }
 
 ValueId CompositeFinder::FindEscape(llvm::ArrayRef<OpId> group) const {
@@ -159,8 +191,9 @@ CompositeFinder::BlockState& CompositeFinder::StateOf(BlockId block) {
 }  // namespace rules
 
 Result<std::vector<CompositeMatch>> FindComposites(const RuleSet& rules, const Module& module,
-                                                   const Uses& uses, FunctionId function) {
-  rules::CompositeFinder finder(module, uses);
+                                                   const Uses& uses, FunctionId function,
+                                                   const std::vector<Place>& places) {
+  rules::CompositeFinder finder(rules, places, module, uses);
   finder.Sweep(rules.impl(), function);
   SL_TRY(finder.status());
   return finder.TakeMatches(function);

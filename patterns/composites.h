@@ -16,8 +16,14 @@ namespace seamline::rules {
 
 class CompositeFinder {
  public:
-  CompositeFinder(const Module& module, const Uses& uses)
-      : module_(module), uses_(uses), runner_(module, uses), owner_(module.num_ops(), kFree) {}
+  CompositeFinder(const RuleSet& rules, const std::vector<Place>& places, const Module& module,
+                  const Uses& uses)
+      : module_(module),
+        uses_(uses),
+        places_(places),
+        runner_(module, uses),
+        checker_(rules, places, module, uses),
+        owner_(module.num_ops(), kFree) {}
 
   // Runs every composite rule over the function.
   void Sweep(const Library& library, FunctionId function);
@@ -30,7 +36,10 @@ class CompositeFinder {
   }
   // In program order of their roots.
   std::vector<CompositeMatch> TakeMatches(FunctionId function);
-  Status status() const { return runner_.status(); }
+  Status status() const {
+    SL_TRY(checker_.status());
+    return runner_.status();
+  }
 
  private:
   static constexpr uint32_t kFree = UINT32_MAX;
@@ -42,6 +51,8 @@ class CompositeFinder {
   };
 
   bool Claim(const Rule& rule, OpId root, Matcher& matcher);
+  // Those of the rule's backends whose limits the group keeps. An error if there are none left.
+  Result<std::vector<std::string>> PlacesFor(const Rule& rule, llvm::ArrayRef<OpId> group);
   // A result of an op before the root that is read outside the group, or an invalid id.
   ValueId FindEscape(llvm::ArrayRef<OpId> group) const;
   bool MakesCycle(llvm::ArrayRef<OpId> group);
@@ -50,7 +61,9 @@ class CompositeFinder {
 
   const Module& module_;
   const Uses& uses_;
+  const std::vector<Place>& places_;
   Runner runner_;
+  SupportChecker checker_;
   IdMap<OpId, uint32_t> owner_;
   std::vector<CompositeMatch> matches_;
   llvm::DenseMap<uint32_t, std::unique_ptr<BlockState>> blocks_;

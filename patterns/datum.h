@@ -10,7 +10,7 @@
 #include <string_view>
 
 #include "ir/attribute.h"
-#include "ir/id.h"
+#include "ir/support/id.h"
 
 namespace seamline::rules {
 

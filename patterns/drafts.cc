@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::rules {
 namespace {

@@ -9,7 +9,7 @@
 #include <optional>
 
 #include "ir/attribute.h"
-#include "ir/symbol.h"
+#include "ir/support/symbol.h"
 #include "patterns/datum.h"
 #include "patterns/evaluator.h"
 

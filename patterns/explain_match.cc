@@ -1,7 +1,7 @@
 // Puts into words why a rule or a shared pattern does or does not match at an op.
 #include <algorithm>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "patterns/composites.h"
 #include "patterns/rewriter.h"
 #include "patterns/rules.h"
@@ -32,10 +32,10 @@ FunctionId FunctionOf(const Module& module, OpId op) {
 }
 
 // Among the other composites, since one of them may have taken its ops.
-Result<Attempt> TryComposite(const Library& library, const Rule& rule, const Module& module,
-                             const Uses& uses, OpId op) {
-  CompositeFinder finder(module, uses);
-  finder.Sweep(library, FunctionOf(module, op));
+Result<Attempt> TryComposite(const RuleSet& rules, const std::vector<Place>& places,
+                             const Rule& rule, const Module& module, const Uses& uses, OpId op) {
+  CompositeFinder finder(rules, places, module, uses);
+  finder.Sweep(rules.impl(), FunctionOf(module, op));
   Attempt attempt;
   const CompositeMatch* owner = finder.Owner(op);
   attempt.matched =
@@ -78,12 +78,13 @@ Result<Attempt> TryPlain(const Rule& rule, const Module& module, const Uses& use
   return attempt;
 }
 
-Result<Attempt> Try(const Library& library, const Rule& rule, const Module& module,
-                    const Uses& uses, OpId op) {
+Result<Attempt> Try(const RuleSet& rules, const std::vector<Place>& places, const Rule& rule,
+                    const Module& module, const Uses& uses, OpId op) {
   if (rule.body.pattern == nullptr) {
     return Fail("'{}' has no pattern: it runs the pass '{}'", rule.info.name, rule.info.pass);
   }
-  if (rule.info.kind == RuleKind::kComposite) return TryComposite(library, rule, module, uses, op);
+  if (rule.info.kind == RuleKind::kComposite)
+    return TryComposite(rules, places, rule, module, uses, op);
   if (rule.info.kind == RuleKind::kRewrite) return TryRewrite(rule, module, op);
   return TryPlain(rule, module, uses, op);
 }
@@ -107,11 +108,12 @@ Result<std::vector<const Rule*>> Named(const Library& library, std::string_view 
 }  // namespace rules
 
 Result<MatchExplanation> ExplainMatch(const RuleSet& rules, std::string_view name,
-                                      const Module& module, const Uses& uses, OpId op) {
+                                      const Module& module, const Uses& uses, OpId op,
+                                      const std::vector<Place>& places) {
   SL_ASSIGN(const auto cases, rules::Named(rules.impl(), name));
   rules::NearestMiss nearest;
   for (const rules::Rule* rule : cases) {
-    SL_ASSIGN(const rules::Attempt attempt, rules::Try(rules.impl(), *rule, module, uses, op));
+    SL_ASSIGN(const rules::Attempt attempt, rules::Try(rules, places, *rule, module, uses, op));
     if (attempt.matched) return MatchExplanation{true, fmt::format("{} {}", name, attempt.text)};
     if (attempt.miss.progress > nearest.progress) nearest = attempt.miss;
   }

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ir/ops/work.h"
 #include "patterns/drafts.h"
 #include "patterns/evaluator.h"
 
@@ -215,6 +216,24 @@ Datum StartsWith(Evaluator& evaluator, Arguments arguments) {
   return Datum::Bool(text.string().starts_with(prefix.string()));
 }
 
+// A figure of the work that an op does; of an absent op, 0.
+template <typename Figure>
+Native OnWork(Figure figure) {
+  return [figure](Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
+    if (arguments[0].is_none()) return Datum::Float(0);
+    if (!arguments[0].is_op()) return evaluator.Mismatch("an op", arguments[0]);
+    evaluator.LookAround();
+    const std::optional<double> amount = figure(CountWork({evaluator.module(), arguments[0].op()}));
+    return amount ? Datum::Float(*amount) : Datum::Unknown();
+  };
+}
+
+std::optional<double> Traffic(const Work& work) {
+  if (!work.input_bytes || !work.weight_bytes || !work.output_bytes) return std::nullopt;
+  return static_cast<double>(*work.input_bytes) + static_cast<double>(*work.weight_bytes) +
+         static_cast<double>(*work.output_bytes);
+}
+
 }  // namespace
 
 const std::vector<Callable>& BuiltinFunctions() {
@@ -249,6 +268,8 @@ const std::vector<Callable>& BuiltinFunctions() {
       {"known", 1, 1, Known},
       {"str", 1, 1, ToString},
       {"starts_with", 2, 2, StartsWith},
+      {"flops", 1, 1, OnWork([](const Work& work) { return work.flops.optional(); })},
+      {"traffic", 1, 1, OnWork(Traffic)},
       {"tensor", 2, 3, DraftConstant, true},
       {"folded", 1, 1, FoldDraft, true},
       {"with_inputs", 2, 2, DraftWithInputs, true},

@@ -48,7 +48,7 @@ struct Definition {
 struct Unit {
   SourceFile file;
   int layer = 0;
-  bool built_in = false;
+  RuleOrigin origin = RuleOrigin::kUser;
   std::vector<Declaration> declarations;
   Arena constants;
   std::deque<Expr> expressions;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "patterns/parser.h"
 
 namespace seamline::rules {
@@ -12,16 +12,16 @@ constexpr int64_t kVersion = 1;
 
 const std::vector<std::string>& DeclarationKeywords() {
   static const std::vector<std::string> keywords = {
-      "dialect", "source", "ops",     "pattern", "let",    "disable",   "support",
-      "limit",   "refuse", "blocker", "hazard",  "advice", "composite", "rewrite"};
+      "dialect", "source",  "ops",    "pattern", "let",       "disable", "support", "limit",
+      "refuse",  "blocker", "hazard", "advice",  "composite", "rewrite", "cost"};
   return keywords;
 }
 
 const std::vector<std::string>& ClauseKeywords() {
   static const std::vector<std::string> keywords = {
-      "match",     "let",          "where", "require", "say",    "found",   "limit",
-      "evidence",  "source",       "fix",   "recipe",  "atomic", "escapes", "into",
-      "exactness", "precondition", "range", "assumes", "param",  "pass"};
+      "match",  "let",     "where",  "require", "say",     "found", "limit",     "evidence",
+      "source", "fix",     "recipe", "atomic",  "escapes", "into",  "exactness", "precondition",
+      "range",  "assumes", "param",  "pass",    "ms",      "saves"};
   return keywords;
 }
 

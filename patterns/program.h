@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/symbol.h"
+#include "ir/support/symbol.h"
 #include "patterns/datum.h"
 #include "patterns/source.h"
 
@@ -190,6 +190,8 @@ struct RuleBody {
   const Expr* fix = nullptr;
   const Expr* recipe = nullptr;
   const Expr* into = nullptr;
+  const Expr* ms = nullptr;
+  const Expr* saves = nullptr;
 };
 
 }  // namespace seamline::rules

@@ -7,7 +7,7 @@
 
 #include "ir/dependencies.h"
 #include "ir/ops/op_info.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 namespace rules {

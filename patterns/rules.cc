@@ -5,8 +5,8 @@
 #include <array>
 #include <utility>
 
-#include "ir/embedded.h"
-#include "ir/files.h"
+#include "ir/support/embedded.h"
+#include "ir/support/files.h"
 #include "patterns/compiler.h"
 #include "patterns/drafts.h"
 #include "patterns/evaluator.h"
@@ -16,11 +16,11 @@ namespace seamline {
 namespace rules {
 namespace {
 
-Status AddText(Library& library, std::string_view text, std::string_view file, bool built_in) {
+Status AddText(Library& library, std::string_view text, std::string_view file, RuleOrigin origin) {
   auto unit = std::make_shared<Unit>();
   unit->file = {std::string(file), std::string(text)};
   unit->layer = library.layer;
-  unit->built_in = built_in;
+  unit->origin = origin;
   Diagnostics diagnostics;
   unit->declarations = ParseFile(unit->file, diagnostics);
   Library grown = library;
@@ -91,8 +91,8 @@ void Library::Define(Definition& definition) {
 }  // namespace rules
 
 std::string_view RuleKindName(RuleKind kind) {
-  constexpr std::array<std::string_view, 8> kNames = {"support", "limit",  "refuse",    "blocker",
-                                                      "hazard",  "advice", "composite", "rewrite"};
+  constexpr std::array<std::string_view, 9> kNames = {
+      "support", "limit", "refuse", "blocker", "hazard", "advice", "composite", "rewrite", "cost"};
   return kNames[static_cast<size_t>(kind)];
 }
 
@@ -123,13 +123,14 @@ void RuleSet::AddFunction(std::string_view name, size_t arity, NativeFunction fu
   impl_->units.push_back(std::move(unit));
 }
 
-Status RuleSet::Add(std::string_view text, std::string_view file) {
-  return rules::AddText(*impl_, text, file, false);
+Status RuleSet::Add(std::string_view text, std::string_view file, RuleOrigin origin) {
+  return rules::AddText(*impl_, text, file, origin);
 }
 
 Status RuleSet::AddEmbedded(std::string_view prefix) {
   for (const EmbeddedFile& file : EmbeddedFilesUnder(prefix)) {
-    if (file.path.ends_with(".rules")) SL_TRY(rules::AddText(*impl_, file.text, file.path, true));
+    if (file.path.ends_with(".rules"))
+      SL_TRY(rules::AddText(*impl_, file.text, file.path, RuleOrigin::kBuiltIn));
   }
   return {};
 }
@@ -164,7 +165,7 @@ bool RuleSet::HasComposites() const {
 std::vector<std::string> RuleSet::UserRewriteNames() const {
   std::vector<std::string> names;
   for (const rules::Rule* rule : impl_->rules) {
-    if (rule->info.kind == RuleKind::kRewrite && !rule->unit->built_in &&
+    if (rule->info.kind == RuleKind::kRewrite && rule->unit->origin == RuleOrigin::kUser &&
         !llvm::is_contained(names, rule->info.name)) {
       names.push_back(rule->info.name);
     }

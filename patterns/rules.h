@@ -14,7 +14,7 @@
 
 #include "ir/attribute.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/uses.h"
 #include "patterns/verdict.h"
 
@@ -29,12 +29,19 @@ enum class RuleKind : uint8_t {
   kAdvice,
   kComposite,
   kRewrite,
+  kCost,
 };
 // The keyword that declares such a rule.
 std::string_view RuleKindName(RuleKind kind);
 
 enum class Exactness : uint8_t { kBit, kRounding, kLossy };
 std::string_view ExactnessName(Exactness exactness);
+
+enum class RuleOrigin : uint8_t {
+  kBuiltIn,
+  kTarget,  // a file that a target's description names
+  kUser,    // whose rewrites are applied before every plan
+};
 
 // What a rule says of itself, apart from any op. Texts have the chip's values filled in, and keep
 // their other `{...}` parts as written.
@@ -50,6 +57,7 @@ struct RuleInfo {
 
   RuleKind kind = RuleKind::kSupport;
   std::string name;
+  std::string file;
   std::string location;             // "file:line"
   std::vector<std::string> places;  // empty for all
   std::vector<Symbol> op_types;     // of its root; empty for any
@@ -99,7 +107,7 @@ class RuleSet {
   void AddFunction(std::string_view name, size_t arity, NativeFunction function);
 
   // Adds to the current layer, or on an error adds nothing; `file` is for messages.
-  Status Add(std::string_view text, std::string_view file);
+  Status Add(std::string_view text, std::string_view file, RuleOrigin origin = RuleOrigin::kUser);
   // Adds the embedded .rules files whose paths start with `prefix`, in order of path.
   Status AddEmbedded(std::string_view prefix);
   // Adds a user's file as a new layer.
@@ -133,6 +141,9 @@ class SupportChecker {
 
   // `place` indexes the constructor's list. With `why`, a refusal is also put into words.
   Verdict Check(OpId op, size_t place, Refusal* why = nullptr);
+  // What refuses the op even as a part of a composite, if anything does: a `limit`, or a `refuse`
+  // with a condition. One without says only that the backend lacks the op on its own.
+  std::optional<Refusal> BrokenLimit(OpId op, size_t place);
   // The rule that accepts the op, with its evidence and source; an empty name if none does.
   Refusal AcceptingRule(OpId op, size_t place);
   // The first rule that failed while it ran (a type error, say), with its place in its file.
@@ -149,14 +160,32 @@ Result<std::vector<Finding>> FindFindings(const RuleSet& rules, const Module& mo
 
 struct CompositeMatch {
   std::string name;
-  std::vector<std::string> places;  // as written after `on`; such a composite is supported there
-  bool atomic = false;              // placed as one
-  std::vector<OpId> ops;            // in program order, all in one block
+  // The backends that support it: those after `on` whose limits all its ops keep.
+  std::vector<std::string> places;
+  bool atomic = false;    // placed as one
+  std::vector<OpId> ops;  // in program order, all in one block
+  // What the rule states of its time: the whole, or how much less than its ops take apart.
+  std::optional<double> ms;
+  std::optional<double> saves_ms;
 };
 
 // Disjoint matches. Contracting each to one node leaves every block acyclic, effects included.
+// Without `places`, no limit is checked, and a match has its places as written.
 Result<std::vector<CompositeMatch>> FindComposites(const RuleSet& rules, const Module& module,
-                                                   const Uses& uses, FunctionId function);
+                                                   const Uses& uses, FunctionId function,
+                                                   const std::vector<Place>& places = {});
+
+struct StatedCost {
+  OpId op;
+  size_t place = 0;
+  std::optional<double> ms;  // null if the expression is unknown
+};
+
+// For each op and place, what the first `cost` rule of the latest layer that matches it says.
+Result<std::vector<StatedCost>> FindStatedCosts(const RuleSet& rules,
+                                                const std::vector<Place>& places,
+                                                const Module& module, const Uses& uses,
+                                                const std::vector<OpId>& ops);
 
 struct RewriteOptions {
   std::vector<std::string> names;             // the rewrites to run
@@ -176,6 +205,7 @@ struct MatchExplanation {
   std::string text;
 };
 Result<MatchExplanation> ExplainMatch(const RuleSet& rules, std::string_view name,
-                                      const Module& module, const Uses& uses, OpId op);
+                                      const Module& module, const Uses& uses, OpId op,
+                                      const std::vector<Place>& places = {});
 
 }  // namespace seamline

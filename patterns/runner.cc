@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "patterns/signature.h"
 
 namespace seamline::rules {
@@ -61,9 +61,23 @@ Outcome Runner::RunSteps(const Rule& rule, Matcher& matcher) {
 }
 
 void Runner::KeepFault(const Rule& rule) {
-  if (fault_ || (rule.unit->built_in && !kReportBuiltInFaults)) return;
+  if (fault_ || (rule.unit->origin == RuleOrigin::kBuiltIn && !kReportBuiltInFaults)) return;
   fault_ = Fail("{} (rule '{}', at {})", evaluator_.fault(), rule.info.name,
                 evaluator_.module().Describe(frame_[RuleBody::kOp].op()));
+}
+
+std::optional<double> Runner::Time(const Rule& rule, const Expr& expr) {
+  constexpr double kLongestMs = 1e12;
+  const Datum value = evaluator_.Scalar(Evaluate(expr));
+  if (!evaluator_.fault().empty()) KeepFault(rule);
+  if (value.is_unknown()) return std::nullopt;
+  if (value.is_number() && value.real() >= 0 && value.real() <= kLongestMs) return value.real();
+  if (!fault_) {
+    fault_ = Fail("{}: a time must be a number from 0 to {:g} ms, not {} (rule '{}', at {})",
+                  expr.span.Location(), kLongestMs, evaluator_.Format(value), rule.info.name,
+                  evaluator_.module().Describe(frame_[RuleBody::kOp].op()));
+  }
+  return std::nullopt;
 }
 
 Refusal Runner::Word(const Rule& rule) {

@@ -39,6 +39,9 @@ class Runner {
   Outcome Run(const Rule& rule, OpId op, Accept accept = nullptr, NearestMiss* miss = nullptr);
   // With the names of the current or last match.
   Datum Evaluate(const Expr& expr) { return evaluator_.Evaluate(expr, frame_.data()); }
+  // `expr` of the current or last match, as a time in ms: null if it is unknown, and a fault of
+  // `rule` if it is no such time.
+  std::optional<double> Time(const Rule& rule, const Expr& expr);
   // What `rule`, which ran last, says about its op.
   Refusal Word(const Rule& rule);
 

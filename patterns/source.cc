@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::rules {
 

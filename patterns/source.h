@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::rules {
 

@@ -37,7 +37,8 @@ struct SupportChecker::Impl {
         index(InOrderOfAuthority(rules)),
         cache(runner, index.rules().size()) {}
 
-  Decision Decide(OpId op, size_t place);
+  // With `limits_only`, refusals without a condition are passed over.
+  Decision Decide(OpId op, size_t place, bool limits_only = false);
   Refusal Word(const Rule& rule, OpId op) {
     runner.Run(rule, op);
     return runner.Word(rule);
@@ -51,11 +52,13 @@ struct SupportChecker::Impl {
   std::vector<llvm::BitVector> applies;  // by place, then rule
 };
 
-SupportChecker::Impl::Decision SupportChecker::Impl::Decide(OpId op, size_t place) {
+SupportChecker::Impl::Decision SupportChecker::Impl::Decide(OpId op, size_t place,
+                                                            bool limits_only) {
   bool undecided = false;
   for (const uint32_t position : index.For(module[op].type)) {
     if (!applies[place][position]) continue;
     const Rule& rule = *index.rules()[position];
+    if (limits_only && rule.info.kind == RuleKind::kRefuse && !rule.info.conditional) continue;
     const Outcome outcome = rule.info.conditional ? cache.Run(rule, position, op) : Outcome::kHolds;
     if (rule.info.kind != RuleKind::kSupport) {
       if (Objects(rule, outcome)) return {Verdict::kRefused, &rule};
@@ -83,6 +86,12 @@ Verdict SupportChecker::Check(OpId op, size_t place, Refusal* why) {
   const auto [verdict, rule] = impl_->Decide(op, place);
   if (verdict == Verdict::kRefused && why != nullptr) *why = impl_->Word(*rule, op);
   return verdict;
+}
+
+std::optional<Refusal> SupportChecker::BrokenLimit(OpId op, size_t place) {
+  const auto [verdict, rule] = impl_->Decide(op, place, /*limits_only=*/true);
+  if (verdict != Verdict::kRefused) return std::nullopt;
+  return impl_->Word(*rule, op);
 }
 
 Refusal SupportChecker::AcceptingRule(OpId op, size_t place) {

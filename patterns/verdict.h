@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/id.h"
+#include "ir/support/id.h"
 
 namespace seamline {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "ir/symbol.h"
+#include "ir/support/symbol.h"
+#include "passes/target/target.h"
 #include "patterns/verdict.h"
-#include "targets/target.h"
 
 namespace seamline {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "ir/files.h"
+#include "ir/support/files.h"
 
 namespace seamline {
 namespace {

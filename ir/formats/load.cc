@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "ir/files.h"
 #include "ir/formats/coreml/compiled.h"
 #include "ir/formats/coreml/espresso.h"
 #include "ir/formats/coreml/mil_text.h"
@@ -13,7 +12,8 @@
 #include "ir/formats/onnx/import.h"
 #include "ir/formats/text/parser.h"
 #include "ir/formats/tflite/import.h"
-#include "ir/memory.h"
+#include "ir/support/files.h"
+#include "ir/support/memory.h"
 #include "ir/verifier.h"
 
 namespace seamline {

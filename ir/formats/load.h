@@ -4,7 +4,7 @@
 #include <string>
 
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline {
 

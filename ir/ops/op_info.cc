@@ -5,7 +5,7 @@
 #include <array>
 #include <string>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 namespace {

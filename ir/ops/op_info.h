@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "ir/attribute.h"
-#include "ir/result.h"
-#include "ir/symbol.h"
+#include "ir/support/result.h"
+#include "ir/support/symbol.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
 

@@ -11,7 +11,7 @@
 #include <optional>
 
 #include "ir/ops/op_view.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/type.h"
 
 namespace seamline {

@@ -4,11 +4,13 @@
 #include <string>
 #include <utility>
 
-#include "targets/apple/edge_costs.h"
+#include "targets/apple/cost/edge_costs.h"
 #include "targets/apple/model_limits.h"
 #include "targets/apple/os.h"
 #include "targets/apple/profile_rules.h"
 #include "targets/apple/rewrites/rewrites.h"
+#include "targets/apple/units.h"
+#include "targets/registry.h"
 
 namespace seamline {
 namespace apple {
@@ -18,40 +20,46 @@ namespace {
 constexpr double kHandoverMs = 0.125;
 constexpr std::string_view kClassicCpu = "classic_cpu";
 
-TargetInfo Describe(const Chip& chip, int os, const TargetOptions& options) {
-  const auto roofline = [&](Device device) { return chip.rooflines[static_cast<size_t>(device)]; };
+TargetInfo Describe(const Chip& chip, int os, const std::string& name, Units units) {
+  const auto roofline = [&](Device device) { return chip.rooflines[device.standard_position()]; };
   return {
-      .name = options.name,
+      .name = name,
       .title = chip.title,
       .family = "apple",
+      .data = "targets/apple/",
       .os = DescribeOs(os),
       .caveat = chip.caveat,
-      .units = options.units,
-      .has_units = true,
+      .unit_choices = UnitChoices(),
+      .units = std::string(UnitsName(units)),
       .backends = {{"bnns", Device::kCpu, roofline(Device::kCpu)},
                    {std::string(kClassicCpu), Device::kCpu, roofline(Device::kCpu)},
                    {"mps_graph", Device::kGpu, roofline(Device::kGpu), kHandoverMs, kHandoverMs},
-                   {"ane", Device::kAne, roofline(Device::kAne), kHandoverMs, kHandoverMs}},
-      .accelerator = Device::kAne,
+                   {"ane", kNeuralEngine, roofline(kNeuralEngine), kHandoverMs, kHandoverMs}},
+      .accelerator = kNeuralEngine,
       .dialects = {"mil", "nn", "coreml"},
+      .lowerings = {{"onnx", "mil", "ort-partition"}},
       .placing = Placing::kShortestPath,
+      // As most recorded ties go.
+      .ties = Ties::kFavourAccelerator,
       .ordering = Ordering::kFile,
       .estimate_label = "Core ML's own estimate, not latency",
-      .change_ms = kHandoverMs,
+      .estimate_is_latency = false,
+      .estimated_change_ms = kHandoverMs,
       // Memory is shared, so a transfer is a hand-over and one pass over the tensor.
       .transfer_ms = 0.02,
-      .transfer_gigabytes_per_second = roofline(Device::kAne).gigabytes_per_second};
+      .transfer_gigabytes_per_second = roofline(kNeuralEngine).gigabytes_per_second};
 }
 
 class AppleTarget : public Target {
  public:
-  AppleTarget(Chip chip, std::vector<Profile> profiles, int os, const TargetOptions& options)
+  AppleTarget(Chip chip, std::vector<Profile> profiles, int os, const std::string& name,
+              Units units)
       : chip_(std::move(chip)), profiles_(std::move(profiles)), os_(os) {
     for (const Profile& profile : profiles_) {
       chip_.costs.Overlay(profile.costs);
       if (profile.chip == chip_.name) chip_.caveat.clear();
     }
-    Init(Describe(chip_, os, options));
+    Init(Describe(chip_, os, name, units));
     for (const auto& [name, value] : chip_.values) rules().SetChipValue(name, value);
     rules().SetChipValue("os", int64_t{os});
   }
@@ -59,7 +67,7 @@ class AppleTarget : public Target {
   Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
     for (size_t i = 0; i < info().backends.size(); ++i) {
       const auto backend = static_cast<BackendId>(i);
-      if (info().backends[i].device == Device::kAne) RefuseOtherShapes(graph, backend, support);
+      if (info().backends[i].device == kNeuralEngine) RefuseOtherShapes(graph, backend, support);
     }
     return {};
   }
@@ -78,7 +86,7 @@ class AppleTarget : public Target {
     Review review;
     AssessOs(graph, os_, review);
     const bool uses_ane = std::ranges::any_of(graph.ops, [&](OpId op) {
-      return placement[op] != kNoBackend && info().backends[placement[op]].device == Device::kAne;
+      return placement[op] != kNoBackend && info().backends[placement[op]].device == kNeuralEngine;
     });
     AssessSizeAndShapes(graph, chip_, uses_ane, review);
     AssessEdges(graph, info(), placement, review);
@@ -96,25 +104,21 @@ class AppleTarget : public Target {
   int os_;
 };
 
-Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
-  const auto folder = options.settings.find("fitted");
-  SL_ASSIGN(Chip chip,
-            FindChip(options.name, folder != options.settings.end() ? folder->second : ""));
-  std::vector<Profile> profiles;
-  for (const std::string& path : options.profiles) {
-    SL_ASSIGN(profiles.emplace_back(), Profile::Load(path));
-  }
-  return MakeAppleTarget(std::move(chip), profiles, options);
-}
-
 }  // namespace
 
 Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, const std::vector<Profile>& profiles,
                                                 const TargetOptions& options) {
   SL_ASSIGN(const int os, options.os.empty() ? Result<int>(kNewestOs) : ParseOs(options.os));
+  const std::optional<Units> units =
+      options.units.empty() ? Units::kAll : ParseUnits(options.units);
+  if (!units) {
+    return Fail("unknown compute units '{}'; there are all, cpu-and-ne, cpu-and-gpu and cpu-only",
+                options.units);
+  }
   const bool knows_ane = chip.knows_ane;
   std::unique_ptr<Target> target =
-      std::make_unique<AppleTarget>(std::move(chip), profiles, os, options);
+      std::make_unique<AppleTarget>(std::move(chip), profiles, os, options.name, *units);
+  target->set_catalogue(AllPasses());
   // Shared definitions come first, by the order of the paths.
   SL_TRY(target->rules().AddEmbedded("targets/apple/rules/common/"));
   if (knows_ane) SL_TRY(target->rules().AddEmbedded("targets/apple/rules/ane/"));
@@ -129,13 +133,4 @@ double EstimateOn(const Backend& backend, const CostTable& costs, const CostFeat
 }
 
 }  // namespace apple
-
-TargetFamily AppleFamily() {
-  return {
-      .name = "apple",
-      .names = apple::ChipNames,
-      .make = apple::Make,
-      .settings = {{"fitted", "Apple: a folder from tools/fit, in place of the built-in rates"}}};
-}
-
 }  // namespace seamline

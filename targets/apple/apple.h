@@ -6,7 +6,7 @@
 
 #include "targets/apple/chips.h"
 #include "targets/apple/profile.h"
-#include "targets/registry.h"
+#include "targets/family.h"
 
 namespace seamline {
 

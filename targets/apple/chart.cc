@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ir/embedded.h"
+#include "ir/support/embedded.h"
 #include "targets/apple/chips.h"
 #include "targets/apple/profile_rules.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "targets/op_chart.h"
 
 namespace seamline::apple {

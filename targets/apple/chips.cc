@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
-#include "ir/embedded.h"
-#include "ir/strings.h"
-#include "targets/apple/json_fields.h"
+#include "ir/support/embedded.h"
+#include "ir/support/json.h"
+#include "ir/support/strings.h"
 #include "targets/apple/profile.h"
 
 namespace seamline::apple {
@@ -22,8 +22,8 @@ const json& Catalogue() {
 }
 
 const json* FindEntry(std::string_view list, std::string_view name) {
-  for (const json& entry : Field(Catalogue(), list)) {
-    if (StringField(entry, "name") == name) return &entry;
+  for (const json& entry : Member(Catalogue(), list)) {
+    if (TextOf(Member(entry, "name")) == name) return &entry;
   }
   return nullptr;
 }
@@ -35,7 +35,8 @@ Result<CostTable> FittedCosts(std::string_view chip, const std::string& folder) 
       return depth != 1 || event != json::parse_event_t::key || value == "costs";
     };
     const std::string_view text = FindEmbeddedFile(FittedProfilePath(chip)).value_or("{}");
-    return CostTable::FromJson(Field(json::parse(text, keep, /*allow_exceptions=*/false), "costs"));
+    return CostTable::FromJson(
+        Member(json::parse(text, keep, /*allow_exceptions=*/false), "costs"));
   }
   std::error_code ignored;
   if (!std::filesystem::is_directory(folder, ignored)) return Fail("{}: is not a folder", folder);
@@ -46,31 +47,31 @@ Result<CostTable> FittedCosts(std::string_view chip, const std::string& folder) 
 }
 
 Status Inherit(const json& entry, const std::string& fitted_folder, Chip& chip) {
-  for (const auto& value : Field(entry, "values").items()) {
+  for (const auto& value : Member(entry, "values").items()) {
     chip.values[value.key()] = value.value().get<int64_t>();
   }
   for (Device device : kAppleDevices) {
-    const json& figures = Field(Field(entry, "rooflines"), DeviceName(device));
+    const json& figures = Member(Member(entry, "rooflines"), DeviceName(device));
     if (figures.is_null()) continue;
-    chip.rooflines[static_cast<size_t>(device)] = {figures[0], figures[1], figures[2]};
+    chip.rooflines[device.standard_position()] = {figures[0], figures[1], figures[2]};
   }
-  SL_ASSIGN(const CostTable assumed, CostTable::FromJson(Field(entry, "assumed_costs")));
+  SL_ASSIGN(const CostTable assumed, CostTable::FromJson(Member(entry, "assumed_costs")));
   chip.costs.Overlay(assumed);
-  SL_ASSIGN(const CostTable fitted, FittedCosts(StringField(entry, "name"), fitted_folder));
+  SL_ASSIGN(const CostTable fitted, FittedCosts(TextOf(Member(entry, "name")), fitted_folder));
   chip.costs.Overlay(fitted);
   return {};
 }
 
 // A chip with no records of its own is inferred from its nearest ancestor that has some.
 std::string CaveatOf(const json& entry, bool is_phone) {
-  if (std::string own = StringField(entry, "caveat"); !own.empty()) return own;
+  if (std::string own = TextOf(Member(entry, "caveat")); !own.empty()) return own;
   if (entry.contains("records")) return {};
   const json* source = &entry;
-  while (!source->contains("records")) source = FindEntry("chips", StringField(*source, "like"));
-  const bool from_mac = is_phone && StringField(*source, "name").starts_with('m');
+  while (!source->contains("records")) source = FindEntry("chips", TextOf(Member(*source, "like")));
+  const bool from_mac = is_phone && TextOf(Member(*source, "name")).starts_with('m');
   return fmt::format("inferred from {}{}; no placement is recorded for the {}",
-                     from_mac ? "Macs with the " : "the ", StringField(*source, "title"),
-                     StringField(entry, "title"));
+                     from_mac ? "Macs with the " : "the ", TextOf(Member(*source, "title")),
+                     TextOf(Member(entry, "title")));
 }
 
 }  // namespace
@@ -78,7 +79,8 @@ std::string CaveatOf(const json& entry, bool is_phone) {
 std::vector<std::string> ChipNames() {
   std::vector<std::string> names;
   for (std::string_view list : {"chips", "phones"}) {
-    for (const json& entry : Field(Catalogue(), list)) names.push_back(StringField(entry, "name"));
+    for (const json& entry : Member(Catalogue(), list))
+      names.push_back(TextOf(Member(entry, "name")));
   }
   return names;
 }
@@ -86,8 +88,8 @@ std::vector<std::string> ChipNames() {
 std::vector<std::string> Ancestry(std::string_view chip) {
   std::vector<std::string> names;
   for (const json* entry = FindEntry("chips", chip); entry != nullptr;
-       entry = FindEntry("chips", StringField(*entry, "like"))) {
-    names.push_back(StringField(*entry, "name"));
+       entry = FindEntry("chips", TextOf(Member(*entry, "like")))) {
+    names.push_back(TextOf(Member(*entry, "name")));
   }
   std::ranges::reverse(names);
   return names;
@@ -99,7 +101,7 @@ std::string FittedProfilePath(std::string_view chip) {
 
 Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
   const json* phone = FindEntry("phones", name);
-  Chip chip{.name = phone != nullptr ? StringField(*phone, "chip") : std::string(name)};
+  Chip chip{.name = phone != nullptr ? TextOf(Member(*phone, "chip")) : std::string(name)};
   const json* entry = FindEntry("chips", chip.name);
   if (entry == nullptr) {
     return Fail("unknown Apple chip '{}'{}", Printable(name), DidYouMean(name, ChipNames()));
@@ -107,10 +109,10 @@ Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
   for (const std::string& ancestor : Ancestry(chip.name)) {
     SL_TRY(Inherit(*FindEntry("chips", ancestor), fitted_folder, chip));
   }
-  const std::string title = StringField(*entry, "title");
+  const std::string title = TextOf(Member(*entry, "title"));
   chip.title =
-      phone != nullptr ? fmt::format("{} ({})", StringField(*phone, "title"), title) : title;
-  chip.records = StringField(*entry, "records");
+      phone != nullptr ? fmt::format("{} ({})", TextOf(Member(*phone, "title")), title) : title;
+  chip.records = TextOf(Member(*entry, "records"));
   chip.knows_ane = entry->value("knows_ane", true);
   chip.caveat = CaveatOf(*entry, chip.is_phone());
   return chip;

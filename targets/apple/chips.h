@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/result.h"
-#include "targets/apple/cost_table.h"
-#include "targets/target.h"
+#include "ir/support/result.h"
+#include "passes/target/target.h"
+#include "targets/apple/cost/cost_table.h"
 
 namespace seamline::apple {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "ir/weights.h"
 #include "targets/apple/os.h"
 

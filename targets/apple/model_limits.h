@@ -1,8 +1,8 @@
 // Limits that concern a whole model rather than one op: its OS, its size and its flexible shapes.
 #pragma once
 
+#include "passes/target/target.h"
 #include "targets/apple/chips.h"
-#include "targets/target.h"
 
 namespace seamline::apple {
 

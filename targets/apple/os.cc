@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::apple {
 namespace {

@@ -7,10 +7,10 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "ir/files.h"
-#include "ir/strings.h"
-#include "targets/apple/json_fields.h"
-#include "targets/json_input.h"
+#include "ir/support/files.h"
+#include "ir/support/json.h"
+#include "ir/support/strings.h"
+#include "targets/apple/units.h"
 
 namespace seamline::apple {
 namespace {
@@ -43,8 +43,9 @@ Result<Trait> ReadTrait(std::string_view name) {
 
 Result<OpFacts> ReadOpFacts(const json& entry) {
   if (!entry.is_object()) return Fail("expected an object");
-  OpFacts facts{IntField(entry, "accepted_samples"), IntField(entry, "refused_samples")};
-  for (const auto& signature : Field(entry, "accepted").items()) {
+  OpFacts facts{CountOf(Member(entry, "accepted_samples")).value_or(0),
+                CountOf(Member(entry, "refused_samples")).value_or(0)};
+  for (const auto& signature : Member(entry, "accepted").items()) {
     Sizes& sizes = facts.accepted[signature.key()];
     for (const auto& size : signature.value().items()) {
       SL_ASSIGN(const Trait trait, ReadTrait(size.key()));
@@ -52,7 +53,7 @@ Result<OpFacts> ReadOpFacts(const json& entry) {
       sizes[static_cast<size_t>(trait)] = size.value().get<int64_t>();
     }
   }
-  for (const json& signature : Field(entry, "refused")) {
+  for (const json& signature : Member(entry, "refused")) {
     if (!signature.is_string()) return Fail("\"refused\" must list signatures");
     facts.refused.push_back(signature.get<std::string>());
   }
@@ -62,21 +63,22 @@ Result<OpFacts> ReadOpFacts(const json& entry) {
 Result<DeviceFacts> ReadDeviceFacts(const json& entry) {
   if (!entry.is_object()) return Fail("expected an object");
   DeviceFacts facts;
-  for (const json& name : Field(entry, "refused_dtypes")) {
+  for (const json& name : Member(entry, "refused_dtypes")) {
     const auto dtype = name.is_string() ? ParseDType(name.get<std::string>()) : std::nullopt;
     if (!dtype) return Fail("\"refused_dtypes\" must list element types, such as \"int32\"");
     facts.refused_dtypes.push_back(*dtype);
   }
-  for (const json& one : Field(entry, "limits")) {
-    SL_ASSIGN(const Trait trait, ReadTrait(StringField(one, "size")));
-    const Limit limit{StringField(one, "op"), trait, IntField(one, "accepted"),
-                      IntField(one, "refused")};
+  for (const json& one : Member(entry, "limits")) {
+    SL_ASSIGN(const Trait trait, ReadTrait(TextOf(Member(one, "size"))));
+    const Limit limit{TextOf(Member(one, "op")), trait,
+                      CountOf(Member(one, "accepted")).value_or(0),
+                      CountOf(Member(one, "refused")).value_or(0)};
     if (limit.accepted < 0 || limit.refused <= limit.accepted) {
       return Fail("limit on {}: \"refused\" must be above \"accepted\"", TraitName(trait));
     }
     facts.limits.push_back(limit);
   }
-  for (const auto& op : Field(entry, "ops").items()) {
+  for (const auto& op : Member(entry, "ops").items()) {
     Result<OpFacts> one = ReadOpFacts(op.value());
     if (!one.ok()) return one.error().In(Printable(op.key()));
     facts.ops[op.key()] = *std::move(one);
@@ -168,26 +170,26 @@ DeviceFacts::Ruling DeviceFacts::Judge(const OpTraits& op) const {
 
 Result<Profile> Profile::Parse(std::string_view text) {
   SL_ASSIGN(const json document, ParseStrictJson(text));
-  if (StringField(document, "kind") != kKind) {
+  if (TextOf(Member(document, "kind")) != kKind) {
     return Fail("not a profile; `seamline learn` makes one from captures");
   }
   if (const int64_t schema = CountOf(Member(document, "schema")).value_or(0); schema != kSchema) {
     return Fail("the profile has schema {}, and this version reads {}", schema, kSchema);
   }
-  Profile profile{.chip = StringField(document, "chip"),
-                  .os = StringField(document, "os"),
-                  .records = IntField(document, "records")};
-  for (const auto& entry : Field(document, "support").items()) {
+  Profile profile{.chip = TextOf(Member(document, "chip")),
+                  .os = TextOf(Member(document, "os")),
+                  .records = CountOf(Member(document, "records")).value_or(0)};
+  for (const auto& entry : Member(document, "support").items()) {
     const std::string place = "support." + Printable(entry.key());
-    const std::optional<Device> device = ParseDevice(entry.key());
-    if (device != Device::kGpu && device != Device::kAne) {
+    const std::optional<Device> device = Device::Standard(entry.key());
+    if (device != Device::kGpu && device != kNeuralEngine) {
       return Fail("{}: expected gpu or ane", place);
     }
     Result<DeviceFacts> facts = ReadDeviceFacts(entry.value());
     if (!facts.ok()) return facts.error().In(place);
     profile.support[*device] = *std::move(facts);
   }
-  SL_ASSIGN(profile.costs, CostTable::FromJson(Field(document, "costs")));
+  SL_ASSIGN(profile.costs, CostTable::FromJson(Member(document, "costs")));
   return profile;
 }
 

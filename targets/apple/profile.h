@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "patterns/verdict.h"
-#include "targets/apple/cost_table.h"
+#include "targets/apple/cost/cost_table.h"
 #include "targets/apple/op_traits.h"
 
 namespace seamline::apple {

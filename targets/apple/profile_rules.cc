@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::apple {
 namespace {

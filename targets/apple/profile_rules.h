@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "patterns/rules.h"
 #include "targets/apple/profile.h"
 

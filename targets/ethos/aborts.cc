@@ -7,7 +7,7 @@
 #include <string>
 
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "targets/ethos/tensors.h"
 
 namespace seamline::ethos {

@@ -10,7 +10,7 @@
 
 #include "ir/ops/op_view.h"
 #include "ir/ops/work.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::ethos {
 namespace {

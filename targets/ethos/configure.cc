@@ -9,10 +9,10 @@
 #include <optional>
 #include <string_view>
 
-#include "ir/embedded.h"
-#include "ir/files.h"
-#include "ir/strings.h"
-#include "targets/ethos/ini.h"
+#include "ir/support/embedded.h"
+#include "ir/support/files.h"
+#include "ir/support/ini.h"
+#include "ir/support/strings.h"
 
 namespace seamline::ethos {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "targets/ethos/model/hardware.h"
 
 namespace seamline::ethos {

@@ -10,13 +10,14 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "targets/ethos/aborts.h"
 #include "targets/ethos/advice.h"
 #include "targets/ethos/configure.h"
 #include "targets/ethos/estimate.h"
 #include "targets/ethos/flow.h"
 #include "targets/ethos/order.h"
+#include "targets/ethos/records/readers.h"
 
 namespace seamline::ethos {
 namespace {
@@ -61,6 +62,7 @@ class EthosTarget : public Target {
           .title = fmt::format("Arm Ethos-U{} ({}, {}, Vela {})", npu.name.substr(7),
                                hardware_.system, hardware_.memory_mode, version),
           .family = "ethos-u",
+          .data = "targets/ethos/",
           .backends = {{"cpu", Device::kCpu, {2 * gigahertz, 2 * gigahertz, 0}},
                        {"npu",
                         Device::kNpu,
@@ -76,6 +78,7 @@ class EthosTarget : public Target {
           .dialects = {"tfl"},
           .ordering = Ordering::kOwn,
           .estimate_label = "NPU time only; CPU operators are not counted",
+          .estimate_is_latency = false,
           .transfer_gigabytes_per_second = 1e9});
     rules().AddFunction("largest_weight_sum", 2, WeightSum);
     rules().SetChipValue("is_u85", npu.is_u85());
@@ -180,9 +183,6 @@ class EthosTarget : public Target {
 };
 
 Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
-  if (!options.profiles.empty()) {
-    return Fail("--profile does not apply to target '{}'", options.name);
-  }
   SL_ASSIGN(Hardware hardware, ConfigureHardware(options.name, options.settings));
   const auto chosen = options.settings.find("vela-version");
   std::string version = chosen != options.settings.end() ? chosen->second : "5.1.0";
@@ -195,6 +195,11 @@ Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
   return target;
 }
 
+void FinishRecord(Record& record) {
+  record.dialect = "tfl";
+  record.accelerator = Device::kNpu;
+}
+
 }  // namespace
 }  // namespace seamline::ethos
 
@@ -204,13 +209,17 @@ TargetFamily EthosFamily() {
   return {.name = "ethos-u",
           .names = ethos::AcceleratorNames,
           .make = ethos::Make,
-          .settings = {
-              {"config", "Ethos-U: a Vela .ini file"},
-              {"system-config", "Ethos-U: a system configuration, as in Ethos_U55_Deep_Embedded"},
-              {"memory-mode", "Ethos-U: Sram_Only, Shared_Sram, Dedicated_Sram_384KB and so on"},
-              {"arena-cache-size", "Ethos-U: the bytes of SRAM that the model may use"},
-              {"optimise", "Ethos-U: Performance (default) or Size"},
-              {"vela-version", "Ethos-U: the release to follow, 5.1.0 (default) or 5.2.0"}}};
+          .settings =
+              {{"config", "Ethos-U: a Vela .ini file"},
+               {"system-config", "Ethos-U: a system configuration, as in Ethos_U55_Deep_Embedded"},
+               {"memory-mode", "Ethos-U: Sram_Only, Shared_Sram, Dedicated_Sram_384KB and so on"},
+               {"arena-cache-size", "Ethos-U: the bytes of SRAM that the model may use"},
+               {"optimise", "Ethos-U: Performance (default) or Size"},
+               {"vela-version", "Ethos-U: the release to follow, 5.1.0 (default) or 5.2.0"}},
+          .default_for = {{"tflite", "ethos-u55-128"}},
+          .record_readers = {{"vela-model", ethos::ReadCompiledModel, ethos::FinishRecord},
+                             {"vela-layers", ethos::ReadLayerTable, ethos::FinishRecord},
+                             {"vela-printout", ethos::ReadPrintout, ethos::FinishRecord}}};
 }
 
 }  // namespace seamline

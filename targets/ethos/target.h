@@ -1,7 +1,7 @@
 // Arm Ethos-U NPUs, as the Vela compiler uses them.
 #pragma once
 
-#include "targets/registry.h"
+#include "targets/family.h"
 
 namespace seamline {
 

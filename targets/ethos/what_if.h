@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "targets/ethos/estimate.h"
 #include "targets/ethos/flow.h"
 #include "targets/ethos/model/hardware.h"

@@ -8,12 +8,17 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
+#include "targets/ort/passes/lower_to_mil.h"
+#include "targets/ort/passes/ort_optimize.h"
+#include "targets/ort/passes/partition.h"
 #include "targets/ort/waves.h"
+#include "targets/registry.h"
 
 namespace seamline::ort {
 namespace {
 
+constexpr Device kCoreMl = *Device::Standard("coreml");
 constexpr BackendId kProvider = 1;
 constexpr std::string_view kLibrary =
     "the Core ML provider in onnxruntime 1.32.0 for macOS (MIT): its symbols and log messages";
@@ -48,9 +53,10 @@ class ProviderTarget : public Target {
     Init({.name = "ort-coreml",
           .title = fmt::format("{}, Core ML provider ({})", kRuntimeName, format),
           .family = "ort",
+          .data = "targets/ort/rules/",
           .backends = {{"cpu", Device::kCpu, {200, 50, 0}},
-                       {"coreml", Device::kCoreMl, {2000, 50, 0.1}, 0.1}},
-          .accelerator = Device::kCoreMl,
+                       {"coreml", kCoreMl, {2000, 50, 0.1}, 0.1}},
+          .accelerator = kCoreMl,
           .host_runs_everything = true,
           .unlisted =
               Refusal{.rule = "no_builder",
@@ -123,11 +129,26 @@ TargetFamily OrtFamily() {
   return {.name = "ort",
           .names = [] { return std::vector<std::string>{"ort-coreml"}; },
           .make = Make,
-          .settings = SettingFlags()};
+          .settings = SettingFlags(),
+          .passes = {{.name = "ort-optimize",
+                      .summary = "Fold and fuse ONNX ops as ONNX Runtime does first",
+                      .run = OnEachFunction<OrtOptimize>,
+                      .listed_after = "dead-code"},
+                     {.name = "lower-to-mil",
+                      .summary = "Replace ONNX ops by MIL ops",
+                      .run = OnEachFunction<LowerToMil>,
+                      .listed_after = "ort-optimize",
+                      .data = "targets/ort/lowering/"},
+                     {.name = "ort-partition",
+                      .run = PartitionAsOnnxRuntime,
+                      .is_transform = false,
+                      .data = "targets/ort/"}},
+          .lowerings = {{"onnx", "mil", "lower-to-mil"}}};
 }
 
 Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings) {
   auto target = std::make_unique<ProviderTarget>(settings);
+  target->set_catalogue(AllPasses());
   SL_TRY(target->rules().AddEmbedded("targets/ort/rules/"));
   return std::unique_ptr<Target>(std::move(target));
 }

@@ -6,10 +6,10 @@
 #include <string>
 #include <string_view>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
+#include "passes/target/target.h"
+#include "targets/family.h"
 #include "targets/ort/settings.h"
-#include "targets/registry.h"
-#include "targets/target.h"
 
 namespace seamline::ort {
 

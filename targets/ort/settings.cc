@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::ort {
 namespace {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "ir/result.h"
-#include "targets/registry.h"
+#include "ir/support/result.h"
+#include "targets/family.h"
 
 namespace seamline::ort {
 

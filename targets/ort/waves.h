@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "ir/module.h"
-#include "targets/target.h"
+#include "passes/target/target.h"
 
 namespace seamline::ort {
 

@@ -146,8 +146,7 @@ void Matching(benchmark::State& state) {
 }
 
 void Planning(benchmark::State& state, Strategy strategy) {
-  const Result<std::unique_ptr<Target>> target =
-      MakeTarget({.name = "m4", .units = Units::kCpuAndNe});
+  const Result<std::unique_ptr<Target>> target = MakeTarget({.name = "m4", .units = "cpu-and-ne"});
   if (!target.ok()) return state.SkipWithError(target.error().message.c_str());
   Measure(state,
           [&](const Module& module) { return MakePlan(module, **target, {.strategy = strategy}); });

@@ -9,7 +9,7 @@
 
 #include "tests/fuzz/targets.h"
 
-#include "ir/fmt.h"
+#include "ir/support/fmt.h"
 
 namespace {
 

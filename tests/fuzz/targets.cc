@@ -14,26 +14,25 @@
 #include <utility>
 #include <vector>
 
-#include "ir/files.h"
-#include "ir/fmt.h"
 #include "ir/formats/coreml/mil_text.h"
 #include "ir/formats/load.h"
 #include "ir/formats/npy/npy.h"
 #include "ir/formats/text/parser.h"
 #include "ir/formats/text/printer.h"
 #include "ir/formats/tflite/import.h"
-#include "ir/output.h"
+#include "ir/support/files.h"
+#include "ir/support/fmt.h"
+#include "ir/support/output.h"
 #include "ir/verifier.h"
-#include "passes/diff.h"
+#include "passes/analyses/diff.h"
+#include "passes/plan/plan_json.h"
+#include "passes/plan/saved_plan.h"
+#include "passes/plan/source_map.h"
 #include "passes/planner.h"
-#include "passes/source_map.h"
-#include "targets/record.h"
+#include "passes/target/record.h"
 #include "targets/registry.h"
-#include "tools/report/diff_json.h"
-#include "tools/report/diff_text.h"
-#include "tools/report/plan_json.h"
-#include "tools/report/plan_text.h"
-#include "tools/report/saved_plan.h"
+#include "tools/report/commands/diff.h"
+#include "tools/report/plan/plan_text.h"
 
 namespace seamline::fuzz {
 namespace {

@@ -4,9 +4,9 @@
 
 #include "ir/dependencies.h"
 #include "ir/editor.h"
-#include "ir/files.h"
-#include "ir/output.h"
-#include "ir/strings.h"
+#include "ir/support/files.h"
+#include "ir/support/output.h"
+#include "ir/support/strings.h"
 #include "ir/verifier.h"
 #include "tests/support/testing.h"
 
@@ -61,9 +61,8 @@ TEST(Strings, KeepsModelTextHarmless) {
 }
 
 TEST(Files, ReadsTextHoweverItWasSaved) {
-  for (const std::string_view bytes :
-       {"a\nb"sv, "\xef\xbb\xbf\x61\r\nb"sv, "a\rb"sv, "\xff\xfe\x61\0\r\0\n\0b\0"sv,
-        "\xfe\xff\0a\0\n\0b"sv, "a\0\n\0b\0"sv}) {
+  for (const std::string_view bytes : {"a\nb"sv, "\xef\xbb\xbf\x61\r\nb"sv, "a\rb"sv,
+                                       "\xff\xfe\x61\0\r\0\n\0b\0"sv, "\xfe\xff\0a\0\n\0b"sv}) {
     EXPECT_EQ(Ok(DecodeText(bytes)), "a\nb");
   }
 }

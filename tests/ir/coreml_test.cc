@@ -2,12 +2,12 @@
 #include <random>
 #include <string>
 
-#include "ir/files.h"
 #include "ir/formats/coreml/mil_text.h"
 #include "ir/formats/coreml/package.h"
 #include "ir/formats/coreml/package_writer.h"
 #include "ir/formats/load.h"
 #include "ir/ops/op_view.h"
+#include "ir/support/files.h"
 #include "tests/support/testing.h"
 
 namespace seamline {

@@ -1,5 +1,5 @@
 // Input past a limit, and what the fuzzer has found, in the readers of models.
-#include "ir/limits.h"
+#include "ir/support/limits.h"
 
 #include <string>
 

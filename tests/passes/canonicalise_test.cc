@@ -1,8 +1,8 @@
 // What each pass does to the graph. test_folding.py checks that the results stay the same.
-#include "passes/canonicalise.h"
+#include "passes/transforms/canonicalise.h"
 
 #include "ir/verifier.h"
-#include "passes/transform.h"
+#include "passes/transforms/transforms.h"
 #include "tests/support/planning.h"
 
 namespace seamline {

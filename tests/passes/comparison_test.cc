@@ -1,9 +1,10 @@
-#include "passes/comparison.h"
+#include "passes/analyses/compare.h"
 
 #include <random>
 
-#include "passes/check.h"
-#include "passes/guess_sources.h"
+#include "passes/analyses/check.h"
+#include "passes/plan/guess_sources.h"
+#include "targets/apple/units.h"
 #include "tests/support/planning.h"
 
 namespace seamline {
@@ -140,9 +141,9 @@ TEST(Check, OnlyWarnsOfATie) {
   Plan offloaded = Export("fc:a even cumsum");
   Plan left = offloaded;
   ASSERT_EQ(left.ops[1].margin, Margin::kTie);
-  offloaded.ops[1].device = Device::kAne;
+  offloaded.ops[1].device = apple::kNeuralEngine;
   left.ops[1].device = Device::kCpu;
-  left.ops[1].runner_up = Device::kAne;
+  left.ops[1].runner_up = apple::kNeuralEngine;
   EXPECT_EQ(Objections(left, &offloaded), "warning tie");
 }
 

@@ -1,5 +1,6 @@
-#include "passes/diff.h"
+#include "passes/analyses/diff.h"
 
+#include "targets/apple/units.h"
 #include "tests/support/planning.h"
 
 namespace seamline {
@@ -24,13 +25,13 @@ Record Ran(const std::string& devices) {
   Record record{.file = "r.json"};
   for (const std::string& word : Split(devices, ' ')) {
     RecordedOp op{.output = fmt::format("v{}", record.ops.size()),
-                  .device = ParseDevice(word.substr(0, 3)),
+                  .device = Device::Standard(word.substr(0, 3)),
                   .supported = DeviceSet()};
     op.supported->insert(Device::kCpu);
     if (word.ends_with('!')) {
-      op.backends.push_back({.device = Device::kAne, .message = "No."});
+      op.backends.push_back({.device = apple::kNeuralEngine, .message = "No."});
     } else {
-      op.supported->insert(Device::kAne);
+      op.supported->insert(apple::kNeuralEngine);
     }
     record.ops.push_back(op);
   }
@@ -64,7 +65,7 @@ TEST(Diff, BlamesAWrongRuleAndScoresChoiceApart) {
   EXPECT_EQ(Causes(diff), "none support-rule knock-on none");
   EXPECT_TRUE(diff.summary.differs);
   EXPECT_THAT(diff.groups.at(0).knock_on, ElementsAre(2));
-  EXPECT_EQ(diff.summary.confusion[2][0], 2);
+  EXPECT_EQ(diff.summary.OpsMoved(apple::kNeuralEngine, Device::kCpu), 2);
   EXPECT_EQ(diff.summary.support.share(), 0.75);
   EXPECT_EQ(diff.summary.choice.total, 3);
   EXPECT_EQ(diff.summary.actual_switches, 2);
@@ -102,7 +103,7 @@ TEST(Diff, CallsOutAWholeModelOnTheCpu) {
 
 TEST(Diff, ComparesTotals) {
   const Module module = Chain({kHeavy, kHeavy, "@cpu: 1.0"});
-  const Diff same = DiffOf(module, {.totals = {{Device::kAne, 2}, {Device::kCpu, 1}}});
+  const Diff same = DiffOf(module, {.totals = {{apple::kNeuralEngine, 2}, {Device::kCpu, 1}}});
   EXPECT_FALSE(same.summary.differs);
   EXPECT_THAT(ErrorOf(RecordedPlan(same)), HasSubstr("totals only"));
   EXPECT_TRUE(DiffOf(module, {.totals = {{Device::kCpu, 3}}}).summary.cpu_fallback);

@@ -1,3 +1,4 @@
+#include "targets/apple/units.h"
 #include "tests/support/planning.h"
 
 namespace seamline {
@@ -110,7 +111,7 @@ TEST(Place, FollowsARecord) {
   PlanOptions options;
   options.recorded.resize(3);
   options.recorded[LayerId(0)] = Device::kCpu;
-  options.recorded[LayerId(1)] = Device::kAne;
+  options.recorded[LayerId(1)] = apple::kNeuralEngine;
   const Plan plan = PlanRow({kHeavy, kRefused, kHeavy}, Units::kCpuAndNe, options);
   EXPECT_EQ(DevicesOf(plan), "cpu ane ane");
   EXPECT_TRUE(plan.ops[1].reasons.empty());

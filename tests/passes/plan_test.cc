@@ -1,7 +1,7 @@
 #include "ir/formats/text/printer.h"
-#include "passes/experiment.h"
-#include "passes/explain.h"
-#include "passes/sweep.h"
+#include "passes/analyses/explain.h"
+#include "passes/analyses/opt.h"
+#include "passes/analyses/sweep.h"
 #include "tests/support/planning.h"
 
 namespace seamline {

@@ -6,8 +6,9 @@
 #include <set>
 
 #include "ir/formats/text/printer.h"
-#include "passes/experiment.h"
-#include "passes/strategies.h"
+#include "passes/analyses/opt.h"
+#include "passes/partition/partition.h"
+#include "targets/apple/units.h"
 #include "tests/support/planning.h"
 
 namespace seamline {
@@ -212,7 +213,7 @@ TEST(Properties, TheCutIsMinimal) {
     const Module module = sample.Build();
     PlanState state(module, target, options, module.functions());
     Ok(PassManager(state).Reach(Stage::kAnnotated));
-    const Choice cut = ChooseByCut(state, FindUnits(state), Device::kCpu, Device::kAne, 0);
+    const Choice cut = ChooseByCut(state, FindGroups(state), Device::kCpu, apple::kNeuralEngine, 0);
     std::vector<int> on_ane;
     for (const OpId op : state.graph().ops) on_ane.push_back(cut.placement[op]);
     double least = kImpossible;

@@ -1,6 +1,6 @@
 #include <string>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "tests/patterns/rules_testing.h"
 
 namespace seamline {

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "tests/patterns/rules_testing.h"
 
 namespace seamline {

@@ -7,12 +7,15 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "passes/planner.h"
+#include "targets/apple/units.h"
 #include "targets/registry.h"
 #include "tests/support/testing.h"
 
 namespace seamline {
+
+using apple::Units;
 
 // Places like Core ML. An op's attributes @cpu, @gpu and @ane are its costs in ms; an accelerator
 // that has none refuses it, though @if_ane says what it would cost there. @barrier makes one.
@@ -22,17 +25,18 @@ class ScriptedTarget : public Target {
 
   explicit ScriptedTarget(Units units = Units::kAll, std::string_view rule_text = "version 1") {
     Init({.name = "scripted",
-          .units = units,
-          .has_units = true,
+          .unit_choices = apple::UnitChoices(),
+          .units = std::string(UnitsName(units)),
           .backends = {{"cpu", Device::kCpu},
                        {"gpu", Device::kGpu, {1, 1, kSwitchMs}, kSwitchMs, kSwitchMs},
-                       {"ane", Device::kAne, {1, 1, kSwitchMs}, kSwitchMs, kSwitchMs}},
-          .accelerator = Device::kAne,
+                       {"ane", apple::kNeuralEngine, {1, 1, kSwitchMs}, kSwitchMs, kSwitchMs}},
+          .accelerator = apple::kNeuralEngine,
           .host_runs_everything = true,
           .unlisted = Refusal{.rule = "no_cost", .message = "has no cost here"},
           .placing = Placing::kShortestPath,
+          .ties = Ties::kFavourAccelerator,
           .ordering = Ordering::kFile,
-          .change_ms = kSwitchMs,
+          .estimated_change_ms = kSwitchMs,
           .transfer_ms = 0.0625,
           .transfer_gigabytes_per_second = 1e-3});
     Ok(rules().Add(rule_text, "test.rules"));

@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <vector>
 
-#include "ir/files.h"
 #include "ir/formats/text/parser.h"
-#include "ir/output.h"
-#include "ir/strings.h"
+#include "ir/support/files.h"
+#include "ir/support/output.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline {
 

@@ -55,7 +55,7 @@ def test_the_sweep_has_both_sides_of_every_limit(seamline, root):
     rules = "".join(p.read_text() for p in (root / "targets/apple/rules/ane").glob("[0-3]*.rules"))
     crossed = set()
     for chip in ("m1", "m3", "m4"):
-        plan = seamline.json("plan", root / "tools/cli/assets/sweep.slir", "--target", chip)
+        plan = seamline.json("plan", root / "targets/apple/probe/sweep.slir", "--target", chip)
         refusals = {
             op["output"] or "": [r["rule"] for r in op["reasons"] if r["device"] == "ane"]
             for op in plan["ops"]

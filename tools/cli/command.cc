@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "tools/version.h"
 
 namespace seamline {

@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "passes/pass_manager.h"
 #include "targets/registry.h"
 #include "tools/cli/commands.h"
@@ -19,9 +19,13 @@ std::map<std::vector<std::string>, std::string> FlagValues() {
     for (const std::string& name : family.names()) targets.push_back(name);
   }
   std::vector<std::string> units;
-  for (const Units choice : kAllUnits) units.emplace_back(UnitsName(choice));
+  for (const TargetFamily& family : TargetFamilies()) {
+    for (const ComputeUnits& choice : family.unit_choices) units.push_back(choice.name);
+  }
   std::vector<std::string> passes;
-  for (const PassInfo& pass : AllPasses()) passes.emplace_back(pass.name);
+  for (const PassInfo& pass : AllPasses().passes) {
+    if (!pass.summary.empty()) passes.emplace_back(pass.name);
+  }
   return {{{"-t", "--target"}, Join(targets, " ")},
           {{"-u", "--units"}, Join(units, " ")},
           {{"--strategy"}, "runtime greedy fastest"},

@@ -1,55 +1,64 @@
 #include "tools/cli/output.h"
 
-#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/BuryPointer.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <memory>
 #include <system_error>
 #include <utility>
 
-#include "ir/files.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 
-void AddOutputFlags(Command& command, OutputFlags& flags,
-                    const std::vector<std::string>& extensions) {
+namespace {
+
+Status PrintReport(const Report& report, const OutputFlags& flags) {
+  if (flags.json && report.json) return Print(report.json());
+  if (!flags.json && !flags.markdown) {
+    return Print(report.text(StyleForStdout(), flags.all_ops) +
+                 (report.epilogue ? report.epilogue(flags.files) : ""));
+  }
+  Status printed;
+  SL_TRY(report.render(flags.json ? ".json" : ".md", {}, [&](std::string_view piece) {
+    if (printed.ok()) printed = Print(piece);
+  }));
+  return printed;
+}
+
+}  // namespace
+
+void AddOutputFlags(Command& command, OutputFlags& flags, const JobFiles& files) {
   command.Group("Output");
   command.Flag("--json", flags.json, "Print JSON, and nothing else");
   command.Option("-o,--output", "FILE", flags.files,
-                 "Write a file, by its extension: " + Join(extensions, " "));
+                 "Write a file, by its extension: " + Join(files.extensions, " "));
 }
 
-Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& files,
-                                           const std::vector<std::string>& extensions,
-                                           const std::vector<std::string>& inputs) {
-  std::vector<Output> outputs;
-  for (const std::string& file : files) {
-    if (!llvm::is_contained(extensions, Extension(file))) {
-      return Fail("{}: the name must end in one of {}", file, Join(extensions, " "));
-    }
-    const auto resolve = Extension(file) == ".mlpackage" ? Output::Folder : Output::File;
-    SL_ASSIGN(Output output, resolve(file, inputs));
-    outputs.push_back(std::move(output));
+void AddViewFlags(Command& command, OutputFlags& flags) {
+  command.Group("Output");
+  command.Option("--view", "VIEW", flags.view,
+                 "What a diagram shows: overview (default), boundaries or ops");
+  command.Option("--around", "OP", flags.around, "Draw the neighbourhood of this op");
+}
+
+Result<Exit> Deliver(const OutputFlags& flags, const std::vector<std::string>& outputs,
+                     const JobFiles& files, llvm::function_ref<Result<Report>()> job) {
+  if (flags.markdown && flags.json) return Fail("give --markdown or --json, not both");
+  SL_TRY(ResolveOutputs(outputs, files));
+  SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view, flags.around));
+  SL_ASSIGN(Report report, job());
+  SL_ASSIGN(const std::vector<std::string> warnings, SaveReport(report, outputs, view));
+  SL_TRY(PrintReport(report, flags));
+  for (const std::string& warning : warnings) {
+    static_cast<void>(std::fputs(("seamline: warning: " + warning + "\n").c_str(), stderr));
   }
-  return outputs;
-}
-
-Status WriteOutputs(const std::vector<Output>& outputs,
-                    const std::function<Result<std::string>(std::string_view)>& render) {
-  std::vector<std::string> contents;
-  for (const Output& output : outputs) {
-    Result<std::string> rendered = render(Extension(output.name()));
-    if (!rendered.ok()) return rendered.error().In(output.name());
-    contents.push_back(*std::move(rendered));
-  }
-  for (size_t i = 0; i < contents.size(); ++i) SL_TRY(outputs[i].Write(contents[i]));
-  return {};
-}
-
-void Warn(const std::string& message) {
-  if (message.empty()) return;
-  static_cast<void>(std::fputs(("seamline: warning: " + message + "\n").c_str(), stderr));
+  if (report.error) return *report.error;
+  const Exit exit = report.passed ? Exit::kSuccess : Exit::kDifferent;
+  // The process ends now, and taking a plan apart first would add a twentieth to its time.
+  llvm::BuryPointer(std::make_unique<Report>(std::move(report)));
+  return exit;
 }
 
 Status Print(std::string_view text) {

@@ -6,7 +6,7 @@ foreach(path ${FILES})
   string(APPEND entries "      {\"${path}\", R\"embedded(${text})embedded\"sv},\n")
 endforeach()
 
-file(WRITE ${OUTPUT} "#include \"ir/embedded.h\"
+file(WRITE ${OUTPUT} "#include \"ir/support/embedded.h\"
 
 std::span<const seamline::EmbeddedFile> seamline::AllEmbeddedFiles() {
   using namespace std::string_view_literals;

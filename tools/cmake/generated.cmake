@@ -24,7 +24,7 @@ foreach(schema ${schemas})
 endforeach()
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     targets/*.rules targets/*.json)
+     targets/*.rules targets/*.json targets/*.slir)
 file(GLOB assets CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} LIST_DIRECTORIES false
      tools/*/assets/* tools/*/*/assets/*)
 list(APPEND embedded ${assets})

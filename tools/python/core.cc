@@ -14,7 +14,9 @@
 #include <vector>
 
 #include "tools/cli/commands.h"
-#include "tools/python/reports.h"
+#include "tools/jobs/diff.h"
+#include "tools/jobs/fix.h"
+#include "tools/jobs/plan.h"
 #include "tools/version.h"
 
 namespace seamline::python {
@@ -22,6 +24,7 @@ namespace {
 
 namespace nb = nanobind;
 using Path = std::filesystem::path;
+using Names = std::vector<std::string>;
 using Unlocked = nb::call_guard<nb::gil_scoped_release>;
 
 class InputError : public std::runtime_error {
@@ -33,6 +36,13 @@ template <typename T>
 T OrThrow(Result<T> result) {
   if (!result.ok()) throw InputError(result.error());
   return *std::move(result);
+}
+
+template <typename Request>
+Report Run(const Request& request) {
+  Report report = OrThrow(RunJob(request));
+  report.leftovers.reset();
+  return report;
 }
 
 void BindFlags(nb::module_& core) {
@@ -52,27 +62,28 @@ void BindFlags(nb::module_& core) {
       .def_rw("shape", &PlanningFlags::shapes)
       .def_rw("param", &PlanningFlags::params)
       .def_rw("settings", &PlanningFlags::settings);
-  using Names = std::vector<std::string>;
-  nb::class_<RewriteFlags>(core, "RewriteFlags").def(nb::init<Names, Names, Names, Names>());
 }
 
 void BindReport(nb::module_& core) {
   nb::class_<Report>(core, "Report")
       .def_ro("plans", &Report::plans, nb::rv_policy::copy)
       .def(
-          "text", [](const Report& report, bool all_ops) { return report.text(all_ops); },
+          "text", [](const Report& report, bool all_ops) { return report.text(Style(), all_ops); },
           Unlocked())
       .def(
           "render",
           [](const Report& report, const std::string& extension, const std::string& view,
              const std::string& around) {
-            return OrThrow(report.Render(extension, {view, around}));
+            return OrThrow(
+                RenderToString(report, extension, OrThrow(ReadViewOptions(view, around))));
           },
           Unlocked())
       .def(
           "save",
           [](const Report& report, const Path& file, const std::string& view,
-             const std::string& around) { return OrThrow(report.Save(file, {view, around})); },
+             const std::string& around) {
+            return OrThrow(SaveReport(report, {file}, OrThrow(ReadViewOptions(view, around))));
+          },
           Unlocked());
 }
 
@@ -80,19 +91,26 @@ void BindJobs(nb::module_& core) {
   core.def(
       "plan",
       [](const Path& model, const std::optional<Path>& record, const PlanningFlags& flags) {
-        return OrThrow(ReportPlan(model, record, flags));
+        return Run(
+            PlanRequest{.models = {model}, .recorded = record.value_or(""), .planning = flags});
       },
       nb::arg(), nb::arg().none(), nb::arg(), Unlocked());
   core.def(
       "diff",
       [](const Path& model, const Path& record, const PlanningFlags& flags) {
-        return OrThrow(ReportDiff(model, record, flags));
+        return Run(DiffRequest{.model = model, .recorded = record, .planning = flags});
       },
       Unlocked());
   core.def(
       "fix",
-      [](const Path& model, const PlanningFlags& flags, const RewriteFlags& rewrites) {
-        return OrThrow(ReportFix(model, flags, rewrites));
+      [](const Path& model, const PlanningFlags& flags, const Names& with, const Names& only,
+         const Names& without, const Names& settings) {
+        return Run(FixRequest{.model = model,
+                              .with = with,
+                              .only = only,
+                              .without = without,
+                              .settings = settings,
+                              .planning = flags});
       },
       Unlocked());
   core.def("main", [](const std::vector<nb::bytes>& arguments) {

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-LOWEST_FIRST = ["ir", "patterns", "targets", "passes", "tools", "tests"]
+LOWEST_FIRST = ["ir", "patterns", "passes", "targets", "tools", "tests"]
 INCLUDE = re.compile(rf'^#include "(({"|".join(LOWEST_FIRST)})/[^"]+)"', re.MULTILINE)
 
 

@@ -9,7 +9,7 @@
 #include "ir/formats/coreml/model.h"
 #include "ir/formats/coreml/program.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/uses.h"
 
 namespace seamline::coreml {

@@ -11,8 +11,8 @@
 #include <string_view>
 #include <utility>
 
-#include "ir/files.h"
-#include "ir/result.h"
+#include "ir/support/files.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 #include "ir/weight_cache.h"
 

@@ -8,15 +8,15 @@
 #include <system_error>
 #include <vector>
 
-#include "ir/files.h"
 #include "ir/formats/coreml/description.h"
 #include "ir/formats/coreml/espresso.h"
 #include "ir/formats/coreml/fields.h"
-#include "ir/formats/coreml/json_file.h"
 #include "ir/formats/coreml/mil_text.h"
 #include "ir/formats/coreml/pipeline.h"
 #include "ir/formats/coreml/wire.h"
 #include "ir/ops/nn/model_types.h"
+#include "ir/support/files.h"
+#include "ir/support/json.h"
 
 namespace seamline::coreml {
 namespace {
@@ -79,7 +79,7 @@ Header ReadHeader(std::string_view bytes) {
 std::string DefaultFunctionInMetadata(const std::string& folder) {
   const Result<nlohmann::json> metadata = ReadJsonFile(In(folder, "metadata.json"));
   if (!metadata.ok() || !metadata->is_array() || metadata->empty()) return "";
-  return Text(Member(metadata->front(), "defaultFunctionName"));
+  return TextOf(Member(metadata->front(), "defaultFunctionName"));
 }
 
 Status ImportFolder(const Location& location, Destination destination);

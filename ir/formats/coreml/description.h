@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "ir/formats/coreml/destination.h"
-#include "ir/limits.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/limits.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

@@ -13,12 +13,12 @@
 #include <utility>
 #include <vector>
 
-#include "ir/files.h"
-#include "ir/formats/coreml/json_file.h"
 #include "ir/formats/foreign.h"
 #include "ir/ops/nn/layers.h"
 #include "ir/ops/nn/shapes.h"
-#include "ir/strings.h"
+#include "ir/support/files.h"
+#include "ir/support/json.h"
+#include "ir/support/strings.h"
 
 namespace seamline::coreml {
 namespace {
@@ -126,9 +126,9 @@ class EspressoImporter {
       : shapes_(shapes), module_(destination.module()), site_(destination.Open()) {}
 
   Status AddLayer(const json& layer, int32_t index) {
-    const std::string type = Text(Member(layer, "type"));
+    const std::string type = TextOf(Member(layer, "type"));
     if (type.empty()) return Fail("has no type");
-    const std::vector<std::string> inputs = Split(Text(Member(layer, "bottom")), ',');
+    const std::vector<std::string> inputs = Split(TextOf(Member(layer, "bottom")), ',');
     Translation translation = Translate(layer, type, inputs.size());
     Op op = {.type = Symbol(translation.type), .attributes = std::move(translation.attributes)};
     for (const std::string& input : inputs) {
@@ -141,12 +141,12 @@ class EspressoImporter {
     }
 
     const OpId id = module_.AppendOp(site_.block, std::move(op));
-    for (const std::string& output : Split(Text(Member(layer, "top")), ',')) {
+    for (const std::string& output : Split(TextOf(Member(layer, "top")), ',')) {
       blobs_[output] = module_.AddResult(id, output, TypeOf(output));
       if (Number(Member(layer, "attributes"), "is_output") != 0) marked_.insert(output);
     }
     const LayerId added =
-        module_.AddLayer(id, site_.function, site_.path, index, Text(Member(layer, "name")));
+        module_.AddLayer(id, site_.function, site_.path, index, TextOf(Member(layer, "name")));
     module_[added].type = Symbol("espresso." + type);
     return {};
   }

@@ -11,7 +11,7 @@
 #include "ir/formats/coreml/fields.h"
 #include "ir/formats/coreml/wire.h"
 #include "ir/ops/nn/shapes.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::coreml {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "ir/module.h"
 #include "ir/ops/nn/layers.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

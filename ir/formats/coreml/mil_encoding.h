@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "ir/formats/coreml/weight_writer.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
 

@@ -8,16 +8,12 @@
 #include <memory>
 
 #include "ir/formats/coreml/description.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::coreml {
 namespace {
 
 constexpr int kMaxLiteralDepth = 32;
-
-bool IsWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '@' || c == '.' || c == '-' || c == '+';
-}
 
 bool IsCompoundType(std::string_view word) {
   return word == "tensor" || word == "tensor_buffer" || word == "state" || word == "list" ||
@@ -51,41 +47,6 @@ std::optional<int64_t> ParseWhole(std::string_view word, DType dtype) {
 
 }  // namespace
 
-size_t MilScanner::Position() {
-  while (position_ < text_.size() && llvm::isSpace(text_[position_])) ++position_;
-  return position_;
-}
-
-bool MilScanner::Accept(char token) {
-  if (Peek() != token) return false;
-  ++position_;
-  return true;
-}
-
-void MilScanner::Expect(char token) {
-  if (!Accept(token)) FailHere(fmt::format("expected '{}'", token));
-}
-
-void MilScanner::ExpectWord(std::string_view word) {
-  if (PeekWord() != word) FailHere(fmt::format("expected '{}'", word));
-  Word();
-}
-
-bool MilScanner::NextItem(char closing, bool& first) {
-  if (error_ || Accept(closing)) return false;
-  if (!std::exchange(first, false) && !Accept(',')) {
-    FailHere(fmt::format("expected ',' or '{}'", closing));
-  }
-  return !error_;
-}
-
-std::string_view MilScanner::PeekWord() {
-  if (AtEnd()) return {};
-  size_t end = position_;
-  while (end < text_.size() && IsWordCharacter(text_[end])) ++end;
-  return text_.substr(position_, end - position_);
-}
-
 std::string_view MilScanner::Word() {
   const std::string_view word = PeekWord();
   if (word.empty()) FailHere("expected a name or a number");
@@ -113,12 +74,6 @@ std::string MilScanner::String() {
   return value;
 }
 
-void MilScanner::FailAt(size_t position, std::string_view message) {
-  if (error_) return;
-  const std::string_view cause = position == text_.size() ? "the file is truncated: " : "";
-  error_ = Error{PointAt(file_, text_, position, fmt::format("{}{}", cause, message))};
-}
-
 bool MilScanner::TooDeep(int depth) {
   if (depth > kMaxLiteralDepth)
     FailHere(fmt::format("this nests deeper than {}", kMaxLiteralDepth));
@@ -133,7 +88,7 @@ bool MilScanner::AtType() {
   const char next = Peek();
   position_ = start;
   if (next == '<') return IsCompoundType(word);
-  return (next == '(' || IsWordCharacter(next)) && ParseDType(word).has_value();
+  return (next == '(' || IsInWord(next)) && ParseDType(word).has_value();
 }
 
 DType MilScanner::ParseElementType() {

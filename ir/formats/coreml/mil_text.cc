@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "ir/files.h"
 #include "ir/formats/coreml/mil_literals.h"
 #include "ir/formats/coreml/program.h"
 #include "ir/formats/coreml/program_builder.h"
 #include "ir/ops/op_view.h"
+#include "ir/support/files.h"
 
 namespace seamline::coreml {
 namespace {
@@ -110,7 +110,7 @@ class MilParser {
 
   // The names of the functions.
   Result<std::vector<std::string_view>> ParseProgram(const Description& description) {
-    in_.ExpectWord("program");
+    in_.Expect("program");
     in_.Expect('(');
     in_.Word();
     in_.Expect(')');
@@ -122,7 +122,7 @@ class MilParser {
       if (destination_.is_stage() && !names.empty()) {
         in_.FailHere("a stage of a pipeline has one function");
       }
-      in_.ExpectWord("func");
+      in_.Expect("func");
       names.push_back(in_.Word());
       ParseFunction(names.back(), description.Of(names.back()));
     } while (in_.PeekWord() == "func");

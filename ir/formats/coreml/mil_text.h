@@ -12,7 +12,7 @@
 #include "ir/formats/coreml/description.h"
 #include "ir/formats/coreml/destination.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

@@ -11,7 +11,7 @@
 
 #include "ir/formats/coreml/blob_file.h"
 #include "ir/formats/coreml/wire.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 #include "ir/type.h"
 

@@ -5,11 +5,11 @@
 #include <memory>
 #include <string_view>
 
-#include "ir/files.h"
 #include "ir/formats/coreml/blob_file.h"
 #include "ir/formats/coreml/destination.h"
 #include "ir/formats/coreml/program.h"
-#include "ir/result.h"
+#include "ir/support/files.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

@@ -7,7 +7,7 @@
 #include "ir/formats/coreml/baseline.h"
 #include "ir/formats/coreml/weight_writer.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

@@ -16,7 +16,7 @@
 #include "ir/infer.h"
 #include "ir/ops/nn/layers.h"
 #include "ir/ops/nn/shapes.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::coreml {
 namespace {

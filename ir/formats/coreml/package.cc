@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <system_error>
 
-#include "ir/files.h"
-#include "ir/formats/coreml/json_file.h"
 #include "ir/formats/coreml/network.h"
+#include "ir/support/files.h"
+#include "ir/support/json.h"
 
 namespace seamline::coreml {
 
@@ -20,8 +20,9 @@ bool IsPackage(const std::string& path) {
 Result<std::string> RootModelPath(const std::string& package) {
   const std::string path = (fs::path(package) / "Manifest.json").string();
   SL_ASSIGN(const nlohmann::json manifest, ReadJsonFile(path));
-  const std::string root = Text(Member(manifest, "rootModelIdentifier"));
-  const std::string file = Text(Member(Member(Member(manifest, "itemInfoEntries"), root), "path"));
+  const std::string root = TextOf(Member(manifest, "rootModelIdentifier"));
+  const std::string file =
+      TextOf(Member(Member(Member(manifest, "itemInfoEntries"), root), "path"));
   if (file.empty()) return Fail("{}: does not say which file is the model", path);
   Result<std::string> resolved =
       ResolveInside(package, (fs::path(package) / "Data").string(), file);

@@ -5,7 +5,7 @@
 
 #include "ir/formats/coreml/model.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

@@ -9,16 +9,16 @@
 #include <system_error>
 #include <utility>
 
-#include "ir/files.h"
 #include "ir/formats/coreml/baseline.h"
 #include "ir/formats/coreml/compiled.h"
 #include "ir/formats/coreml/fields.h"
-#include "ir/formats/coreml/json_file.h"
 #include "ir/formats/coreml/model_writer.h"
 #include "ir/formats/coreml/package.h"
 #include "ir/formats/coreml/weight_writer.h"
 #include "ir/formats/coreml/wire.h"
-#include "ir/strings.h"
+#include "ir/support/files.h"
+#include "ir/support/json.h"
+#include "ir/support/strings.h"
 
 namespace seamline::coreml {
 namespace {
@@ -153,7 +153,7 @@ class PackageWriter {
       const std::string relative = item.lexically_relative("Data").string();
       json& entries = manifest["itemInfoEntries"];
       for (const json& entry : entries) {
-        if (Text(Member(entry, "path")) == relative) return;
+        if (TextOf(Member(entry, "path")) == relative) return;
       }
       entries[identifier] = {{"author", "com.apple.CoreML"},
                              {"description", description},

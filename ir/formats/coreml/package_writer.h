@@ -5,8 +5,8 @@
 #include <string>
 
 #include "ir/module.h"
-#include "ir/output.h"
-#include "ir/result.h"
+#include "ir/support/output.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

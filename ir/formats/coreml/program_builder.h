@@ -17,7 +17,7 @@
 #include "ir/formats/coreml/destination.h"
 #include "ir/module.h"
 #include "ir/ops/op_info.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

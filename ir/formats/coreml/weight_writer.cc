@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "ir/formats/coreml/blob_file.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "ir/weight_cache.h"
 
 namespace seamline::coreml {

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 
 namespace seamline::coreml {

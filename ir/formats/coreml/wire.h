@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ir/formats/protobuf_field.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::coreml {
 

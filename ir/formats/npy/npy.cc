@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "ir/files.h"
 #include "ir/ops/kernels.h"
-#include "ir/strings.h"
+#include "ir/support/files.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 
 namespace seamline {

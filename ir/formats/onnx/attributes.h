@@ -6,7 +6,7 @@
 #include "ir/attribute.h"
 #include "ir/formats/onnx/model.pb.h"
 #include "ir/formats/onnx/tensors.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 
 namespace seamline::onnx {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::onnx {
 

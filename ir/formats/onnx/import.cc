@@ -16,7 +16,7 @@
 #include "ir/formats/onnx/node_order.h"
 #include "ir/formats/onnx/tensors.h"
 #include "ir/ops/op_info.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "ir/verifier.h"
 
 namespace seamline::onnx {

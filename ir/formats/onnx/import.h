@@ -8,10 +8,10 @@
 #include <memory>
 #include <string>
 
-#include "ir/files.h"
 #include "ir/formats/onnx/outline.h"
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/files.h"
+#include "ir/support/result.h"
 
 namespace seamline::onnx {
 

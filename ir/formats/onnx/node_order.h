@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/formats/onnx/model.pb.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::onnx {
 

@@ -10,7 +10,7 @@
 
 #include "ir/formats/protobuf_field.h"
 #include "ir/ops/onnx/onnx_ops.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::onnx {
 namespace {

@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "ir/files.h"
 #include "ir/formats/onnx/model.pb.h"
-#include "ir/result.h"
+#include "ir/support/files.h"
+#include "ir/support/result.h"
 #include "ir/tensor.h"
 
 namespace seamline::onnx {

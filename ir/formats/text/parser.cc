@@ -8,11 +8,11 @@
 #include <utility>
 #include <vector>
 
-#include "ir/files.h"
 #include "ir/formats/text/scanner.h"
 #include "ir/infer.h"
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/files.h"
+#include "ir/support/strings.h"
 #include "ir/verifier.h"
 
 namespace seamline {
@@ -121,7 +121,7 @@ class Parser {
       in_.FailHere(fmt::format("blocks nest deeper than {}", kMaxBlockDepth));
     const size_t outer_names = scope_.size();
     in_.Expect("(");
-    for (bool first = true; in_.NextItem(")", first);) {
+    for (bool first = true; in_.NextItem(')', first);) {
       Declaration argument = ParseDeclaration(true);
       Define(argument, module_.AddArgument(block, argument.name, argument.type.value_or(Type())));
     }
@@ -140,7 +140,7 @@ class Parser {
         ParseOp(block, path, index, depth);
       }
     }
-    for (bool first = true; in_.NextItem("}", first);) module_[block].results.push_back(ParseUse());
+    for (bool first = true; in_.NextItem('}', first);) module_[block].results.push_back(ParseUse());
     for (; scope_.size() > outer_names; scope_.pop_back()) names_.erase(scope_.back());
   }
 
@@ -275,7 +275,7 @@ class Parser {
     const OpInfo* info = FindOpInfo(op.type);
     size_t position = 0;
     in_.Expect("(");
-    for (bool first = true; in_.NextItem(")", first);) {
+    for (bool first = true; in_.NextItem(')', first);) {
       if (in_.Accept("@")) {
         ParseAttribute(op.attributes);
       } else if (const std::optional<std::string> label = ParseLabel()) {
@@ -290,7 +290,7 @@ class Parser {
 
   void ParseOp(BlockId block, Symbol path, int32_t& index, int depth) {
     llvm::SmallVector<Declaration, 1> results;
-    for (bool first = true; (!first || in_.Peek() == '%') && in_.NextItem("=", first);) {
+    for (bool first = true; (!first || in_.Peek() == '%') && in_.NextItem('=', first);) {
       results.push_back(ParseDeclaration(false));
     }
     const size_t position = in_.Position();

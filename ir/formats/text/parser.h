@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "ir/module.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline {
 

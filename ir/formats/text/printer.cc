@@ -12,7 +12,7 @@
 #include "ir/formats/text/parser.h"
 #include "ir/formats/text/scanner.h"
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "ir/uses.h"
 
 namespace seamline {

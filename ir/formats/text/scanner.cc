@@ -7,58 +7,23 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::text {
 namespace {
 
-bool IsWordCharacter(char c) {
-  return llvm::isAlnum(c) || c == '_' || c == '.' || c == '-' || c == '+';
-}
+constexpr std::string_view kWordMarks = "_.-+";
 
 }  // namespace
 
 bool IsPlainName(std::string_view name) {
-  return !name.empty() && llvm::all_of(name, IsWordCharacter);
+  return !name.empty() && llvm::all_of(name, [](char c) {
+    return llvm::isAlnum(c) || llvm::is_contained(kWordMarks, c);
+  });
 }
 
-size_t Scanner::Position() {
-  while (position_ < text_.size()) {
-    if (text_[position_] == '#') {
-      position_ = std::min(text_.find('\n', position_), text_.size());
-    } else if (llvm::isSpace(text_[position_])) {
-      ++position_;
-    } else {
-      break;
-    }
-  }
-  return position_;
-}
-
-std::string_view Scanner::PeekWord() {
-  if (AtEnd()) return {};
-  size_t end = position_;
-  while (end < text_.size() && IsWordCharacter(text_[end])) ++end;
-  return text_.substr(position_, end - position_);
-}
-
-bool Scanner::Accept(std::string_view token) {
-  if (IsWordCharacter(token.front()) ? PeekWord() != token : Peek() != token.front()) return false;
-  position_ += token.size();
-  return true;
-}
-
-void Scanner::Expect(std::string_view token) {
-  if (!Accept(token)) FailHere(fmt::format("expected '{}'", token));
-}
-
-bool Scanner::NextItem(std::string_view closing, bool& first) {
-  if (error_ || Accept(closing)) return false;
-  if (!std::exchange(first, false) && !Accept(",")) {
-    FailHere(fmt::format("expected ',' or '{}'", closing));
-  }
-  return !error_;
-}
+Scanner::Scanner(std::string_view text, std::string_view file)
+    : Cursor(text, file, {.comment = '#', .word_marks = kWordMarks}) {}
 
 std::string Scanner::Name() {
   if (Peek() == '"') return String();
@@ -121,7 +86,7 @@ Attribute Scanner::List() {
   std::vector<int64_t> ints;
   std::vector<double> numbers;
   std::vector<std::string> strings;
-  for (bool first = true; NextItem("]", first);) {
+  for (bool first = true; NextItem(']', first);) {
     const Attribute item = Scalar();
     if (const auto whole = AsInt(item)) ints.push_back(*whole);
     if (const auto number = AsDouble(item)) numbers.push_back(*number);
@@ -152,16 +117,12 @@ Type Scanner::ParseType() {
   Expect("[");
   type.ranked = !Accept("*");
   if (!type.ranked) Expect("]");
-  for (bool first = true; type.ranked && NextItem("]", first);) {
+  for (bool first = true; type.ranked && NextItem(']', first);) {
     if (Peek() == '-') FailHere("a dimension is ? or at least 0");
     type.dims.push_back(Accept("?") ? kUnknownDim : Int());
   }
   if (type.kind != TypeKind::kTensor) Expect(">");
   return type;
-}
-
-void Scanner::FailAt(size_t position, std::string_view message) {
-  if (!error_) error_ = Error{PointAt(file_, text_, position, message)};
 }
 
 }  // namespace seamline::text

@@ -10,10 +10,10 @@
 
 #include "ir/formats/tflite/options.h"
 #include "ir/formats/tflite/tflite_generated.h"
-#include "ir/limits.h"
 #include "ir/ops/op_view.h"
 #include "ir/ops/tfl/ops.h"
-#include "ir/strings.h"
+#include "ir/support/limits.h"
+#include "ir/support/strings.h"
 
 namespace seamline::tflite {
 namespace {

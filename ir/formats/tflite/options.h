@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/attribute.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::tflite {
 

@@ -3,7 +3,7 @@
 
 #include "ir/ops/kernels.h"
 #include "ir/ops/op_view.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::mil {
 

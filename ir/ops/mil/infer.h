@@ -7,7 +7,7 @@
 
 #include "ir/ops/op_view.h"
 #include "ir/ops/shapes.h"
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 namespace seamline::mil {
 

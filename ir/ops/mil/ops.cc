@@ -8,7 +8,7 @@
 #include "ir/ops/mil/implied.h"
 #include "ir/ops/mil/infer.h"
 #include "ir/ops/mil/work.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::mil {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "ir/ops/nn/table.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::nn {
 namespace {

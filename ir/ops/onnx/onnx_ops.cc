@@ -10,7 +10,7 @@
 #include "ir/ops/onnx/shapes.h"
 #include "ir/ops/onnx/work.h"
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::onnx {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "ir/ops/onnx/shapes.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline::onnx {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 
 namespace seamline {
 namespace {

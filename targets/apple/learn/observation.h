@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "targets/apple/cost_features.h"
+#include "passes/target/record.h"
+#include "targets/apple/cost/cost_features.h"
 #include "targets/apple/op_traits.h"
-#include "targets/record.h"
+#include "targets/apple/units.h"
 
 namespace seamline::apple {
 

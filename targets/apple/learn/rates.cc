@@ -10,7 +10,8 @@
 #include <tuple>
 #include <utility>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
+#include "targets/apple/units.h"
 
 namespace seamline::apple {
 namespace {
@@ -242,7 +243,7 @@ CostTable FitAll(const SampleSets& sets, const CostTable& before) {
   for (const auto& [key, set] : sets) {
     const CostKind kind = key.second;
     const Rate& ane = *known.rate(key.first, kind);
-    if (key.first != Device::kAne || kind == CostKind::kBytes || ane.form != Rate::Form::kWork) {
+    if (key.first != kNeuralEngine || kind == CostKind::kBytes || ane.form != Rate::Form::kWork) {
       continue;
     }
     for (Device device : {Device::kCpu, Device::kGpu}) {
@@ -251,7 +252,7 @@ CostTable FitAll(const SampleSets& sets, const CostTable& before) {
       const auto samples = sets.find({device, kind});
       const std::optional<Rate> lower =
           KeepBelowAne(*rate, samples != sets.end() ? &samples->second : nullptr, ane,
-                       before.rate(Device::kAne, kind));
+                       before.rate(kNeuralEngine, kind));
       if (lower) learnt.Set(device, kind, *lower);
     }
   }
@@ -266,7 +267,8 @@ CostTable LearnRates(const std::vector<Case>& cases, const CostTable& known) {
   SampleSets sets;
   std::vector<const Case*> unanchored;
   for (const Case& one : cases) {
-    if (!AddEstimates(one, sets) && !AddWeights(one, Device::kAne, CostKind::kBytes, known, sets)) {
+    if (!AddEstimates(one, sets) &&
+        !AddWeights(one, kNeuralEngine, CostKind::kBytes, known, sets)) {
       unanchored.push_back(&one);
     }
   }
@@ -275,7 +277,7 @@ CostTable LearnRates(const std::vector<Case>& cases, const CostTable& known) {
   so_far.Overlay(FitAll(sets, known));
   constexpr std::pair<Device, CostKind> kAnchors[] = {{Device::kCpu, CostKind::kBytes},
                                                       {Device::kGpu, CostKind::kBytes},
-                                                      {Device::kAne, CostKind::kRelu},
+                                                      {kNeuralEngine, CostKind::kRelu},
                                                       {Device::kCpu, CostKind::kRelu}};
   for (const Case* one : unanchored) {
     for (const auto& [device, kind] : kAnchors) {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "targets/apple/cost_table.h"
+#include "targets/apple/cost/cost_table.h"
 #include "targets/apple/learn/observation.h"
 
 namespace seamline::apple {

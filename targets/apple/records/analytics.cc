@@ -11,6 +11,7 @@
 #include "ir/formats/coreml/mil_text.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/records/spelling.h"
+#include "targets/apple/units.h"
 
 namespace seamline::apple {
 namespace {
@@ -29,13 +30,12 @@ void ReadAttribute(const Attributes::Entry& entry, RecordedOp& op) {
 }
 
 // A function states a launch cost for each backend that the compute units allowed.
-std::optional<Units> UnitsOf(const Function& function) {
-  if (function.attributes.Find("Launch_classic_cpu_ms") == nullptr) return std::nullopt;
-  const bool gpu = function.attributes.Find("Launch_mps_graph_ms") != nullptr;
-  if (function.attributes.Find("Launch_ane_ms") != nullptr) {
-    return gpu ? Units::kAll : Units::kCpuAndNe;
-  }
-  return gpu ? Units::kCpuAndGpu : Units::kCpuOnly;
+std::string_view UnitsOf(const Function& function) {
+  if (function.attributes.Find("Launch_classic_cpu_ms") == nullptr) return "";
+  DeviceSet devices;
+  if (function.attributes.Find("Launch_mps_graph_ms") != nullptr) devices.insert(Device::kGpu);
+  if (function.attributes.Find("Launch_ane_ms") != nullptr) devices.insert(kNeuralEngine);
+  return UnitsName(UnitsFor(devices));
 }
 
 }  // namespace
@@ -48,7 +48,7 @@ Result<std::optional<Record>> ReadAnalytics(const RecordSource& source) {
   SL_ASSIGN(const Module module, coreml::ParseMilText(source.text, source.path));
   Record record;
   for (const FunctionId function : module.functions()) {
-    if (!record.units) record.units = UnitsOf(module[function]);
+    if (record.units.empty()) record.units = UnitsOf(module[function]);
     for (const OpId id : module.Walk(module[function].body)) {
       const Op& op = module[id];
       const std::optional<std::string> selected = op.attributes.String("SelectedBackend");

@@ -10,7 +10,7 @@
 #include <tuple>
 #include <utility>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/records/spelling.h"
 

@@ -11,9 +11,9 @@
 #include <string_view>
 #include <utility>
 
-#include "ir/strings.h"
+#include "ir/support/json.h"
+#include "ir/support/strings.h"
 #include "targets/apple/records/spelling.h"
-#include "targets/json_input.h"
 
 namespace seamline::apple {
 namespace {

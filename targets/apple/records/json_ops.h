@@ -5,8 +5,8 @@
 #include <nlohmann/json_fwd.hpp>
 #include <vector>
 
-#include "ir/result.h"
-#include "targets/record.h"
+#include "ir/support/result.h"
+#include "passes/target/record.h"
 
 namespace seamline::apple {
 

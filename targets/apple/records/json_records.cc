@@ -10,12 +10,13 @@
 #include <vector>
 
 #include "ir/ops/op_info.h"
-#include "ir/strings.h"
+#include "ir/support/json.h"
+#include "ir/support/strings.h"
+#include "passes/analyses/record_join.h"
 #include "targets/apple/records/json_ops.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/records/spelling.h"
-#include "targets/json_input.h"
-#include "targets/record_join.h"
+#include "targets/apple/units.h"
 
 namespace seamline::apple {
 namespace {
@@ -23,13 +24,13 @@ namespace {
 using nlohmann::json;
 
 // A word, or MLComputeUnits' number.
-Result<std::optional<Units>> UnitsOf(const json& value) {
+Result<std::string_view> UnitsOf(const json& value) {
   static constexpr Units kByNumber[] = {Units::kCpuOnly, Units::kCpuAndGpu, Units::kAll,
                                         Units::kCpuAndNe};
-  if (value.is_null() || value == json("") || value == "unknown") return std::nullopt;
+  if (value.is_null() || value == json("") || value == "unknown") return "";
   const std::optional<int64_t> number = CountOf(value);
-  if (number && *number < std::ssize(kByNumber)) return kByNumber[*number];
-  if (const std::optional<Units> units = ParseUnits(TextOf(value))) return units;
+  if (number && *number < std::ssize(kByNumber)) return UnitsName(kByNumber[*number]);
+  if (const std::optional<Units> units = ParseUnits(TextOf(value))) return UnitsName(*units);
   return Fail("its compute units are none of all, cpu-and-ne, cpu-and-gpu and cpu-only");
 }
 
@@ -114,7 +115,9 @@ Result<Record> ReadArgmax(const json& document) {
 Result<const json*> ChooseCliModel(const json& models, const Module* model) {
   if (models.size() == 1) return &Member(models.front(), "fallback");
   std::vector<const json*> fitting;
-  const int64_t count = model != nullptr ? std::ssize(RecordableLayers(*model)) : -1;
+  Record any;
+  FinishRecord(any);
+  const int64_t count = model != nullptr ? std::ssize(RecordableLayers(any, *model)) : -1;
   for (const json& entry : models) {
     const json& fallback = Member(entry, "fallback");
     if (CountOf(Member(fallback, "total_ops")) == count) fitting.push_back(&fallback);
@@ -145,7 +148,7 @@ Result<Record> ReadCoreMlCli(const json& document, const Module* model) {
   SL_ASSIGN(record.units, UnitsOf(Member(*fallback, "compute_units")));
   for (const json& reason : Member(*fallback, "reasons")) ReadCliReason(reason, record);
   std::vector<Device> unnamed;
-  for (const Device device : {Device::kAne, Device::kGpu, Device::kCpu}) {
+  for (const Device device : {kNeuralEngine, Device::kGpu, Device::kCpu}) {
     const auto count = CountOf(Member(*fallback, fmt::format("{}_ops", DeviceName(device))));
     if (!count) return Fail("\"{}_ops\" is missing or not a count", DeviceName(device));
     record.totals.push_back({.device = device, .ops = count});

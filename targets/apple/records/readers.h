@@ -2,11 +2,18 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
-#include "ir/result.h"
-#include "targets/record.h"
+#include "ir/support/result.h"
+#include "passes/target/record.h"
 
 namespace seamline::apple {
+
+// All that follow, in the order in which to try them.
+std::vector<RecordReader> RecordReaders();
+
+// Sets what holds for any record of Core ML's.
+void FinishRecord(Record& record);
 
 // Core ML's own analytics.mil.
 Result<std::optional<Record>> ReadAnalytics(const RecordSource& source);

@@ -13,10 +13,10 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/csv.h"
+#include "ir/support/strings.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/records/spelling.h"
-#include "targets/csv_input.h"
 
 namespace seamline::apple {
 namespace {

@@ -7,7 +7,8 @@
 #include <map>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
+#include "targets/apple/units.h"
 
 namespace seamline::apple {
 namespace {
@@ -52,7 +53,7 @@ Result<std::optional<Device>> ReadDevice(std::string_view word) {
     if (llvm::isAlnum(c) || !llvm::isASCII(c)) letters += llvm::toLower(c);
   }
   const llvm::StringRef plain = letters;
-  if (plain.contains("neuralengine") || plain == "ane" || plain == "ne") return Device::kAne;
+  if (plain.contains("neuralengine") || plain == "ane" || plain == "ne") return kNeuralEngine;
   if (plain.contains("gpucomputedevice") || plain == "gpu" || plain == "mpsgraph") {
     return Device::kGpu;
   }
@@ -60,7 +61,7 @@ Result<std::optional<Device>> ReadDevice(std::string_view word) {
       plain == "bnns" || plain == "jitcall") {
     return Device::kCpu;
   }
-  if (plain == "npu") return Device::kAne;
+  if (plain == "npu") return kNeuralEngine;
   for (const char* none : {"", "unknown", "none", "null", "na", "other", "unsupported", "const"}) {
     if (plain == none) return std::nullopt;
   }

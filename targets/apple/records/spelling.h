@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "ir/result.h"
-#include "targets/device.h"
-#include "targets/record.h"
+#include "ir/support/result.h"
+#include "passes/target/device.h"
+#include "passes/target/record.h"
 
 namespace seamline::apple {
 

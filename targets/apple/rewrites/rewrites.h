@@ -1,7 +1,7 @@
 // The library of rewrites that `fix` tries on Apple targets.
 #pragma once
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "patterns/rules.h"
 
 namespace seamline::apple {

@@ -8,7 +8,7 @@
 
 #include "ir/formats/tflite/import.h"
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "targets/ethos/flow.h"
 #include "targets/ethos/records/ledger.h"
 #include "targets/ethos/records/readers.h"

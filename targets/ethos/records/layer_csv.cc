@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ir/ops/op_view.h"
-#include "targets/csv_input.h"
+#include "ir/support/csv.h"
 #include "targets/ethos/records/layer_rows.h"
 #include "targets/ethos/records/readers.h"
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
+#include "passes/target/figure.h"
 #include "targets/ethos/records/ledger.h"
-#include "targets/figure.h"
 
 namespace seamline::ethos {
 

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "ir/ops/op_view.h"
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "targets/ethos/flow.h"
 
 namespace seamline::ethos {

@@ -9,8 +9,8 @@
 
 #include "ir/module.h"
 #include "ir/ops/op_view.h"
-#include "ir/result.h"
-#include "targets/record.h"
+#include "ir/support/result.h"
+#include "passes/target/record.h"
 
 namespace seamline::ethos {
 

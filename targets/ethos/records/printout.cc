@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/strings.h"
+#include "ir/support/strings.h"
 #include "targets/ethos/records/layer_rows.h"
 #include "targets/ethos/records/readers.h"
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include "ir/result.h"
-#include "targets/record.h"
+#include "ir/support/result.h"
+#include "passes/target/record.h"
 
 namespace seamline::ethos {
 

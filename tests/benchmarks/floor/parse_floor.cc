@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "ir/files.h"
+#include "ir/support/files.h"
 
 int main(int argc, char** argv) {
   if (argc != 2) return 2;

@@ -6,6 +6,7 @@
 #include "targets/apple/chips.h"
 #include "targets/apple/learn/rates.h"
 #include "targets/apple/learn/support.h"
+#include "targets/apple/units.h"
 #include "tests/targets/apple/apple_testing.h"
 
 namespace seamline::apple {
@@ -22,7 +23,7 @@ OpTraits Kernel(int width) {
 Observation Saw(OpTraits traits, bool accepted) {
   Observation op{.traits = std::move(traits), .recorded = {.device = Device::kCpu}};
   op.recorded.supported = DeviceSet();
-  if (accepted) op.recorded.supported->insert(Device::kAne);
+  if (accepted) op.recorded.supported->insert(apple::kNeuralEngine);
   return op;
 }
 
@@ -38,7 +39,7 @@ std::vector<Case> SupportCases() {
 
 TEST(LearnSupport, FindsOpsTypesAndLimits) {
   std::vector<std::string> conflicts;
-  const DeviceFacts facts = LearnSupport(SupportCases(), Device::kAne, conflicts);
+  const DeviceFacts facts = LearnSupport(SupportCases(), apple::kNeuralEngine, conflicts);
   EXPECT_TRUE(conflicts.empty());
   EXPECT_EQ(facts.Judge(Kernel(5)).verdict, Verdict::kSupported);
   EXPECT_EQ(facts.Judge(Kernel(10)).verdict, Verdict::kUndecided);
@@ -54,7 +55,7 @@ TEST(LearnSupport, ReportsARefusalBelowAPass) {
   std::vector<std::string> conflicts;
   const DeviceFacts facts =
       LearnSupport({{.name = "odd", .ops = {Saw(Kernel(9), true), Saw(Kernel(5), false)}}},
-                   Device::kAne, conflicts);
+                   apple::kNeuralEngine, conflicts);
   EXPECT_THAT(conflicts, ElementsAre(HasSubstr("odd: the ANE refused conv")));
   EXPECT_TRUE(facts.limits.empty());
 }
@@ -63,13 +64,14 @@ TEST(LearnSupport, IgnoresCapturesThatExcludedTheDevice) {
   std::vector<std::string> conflicts;
   std::vector<Case> cases = SupportCases();
   cases[0].units = Units::kCpuAndGpu;
-  EXPECT_TRUE(LearnSupport(cases, Device::kAne, conflicts).ops.empty());
+  EXPECT_TRUE(LearnSupport(cases, apple::kNeuralEngine, conflicts).ops.empty());
 }
 
 TEST(Profile, RoundTripsAndNamesItsFaults) {
   std::vector<std::string> conflicts;
   Profile profile{.chip = "m9", .records = 1, .costs = Ok(FindChip("m4")).costs};
-  profile.support[Device::kAne] = LearnSupport(SupportCases(), Device::kAne, conflicts);
+  profile.support[apple::kNeuralEngine] =
+      LearnSupport(SupportCases(), apple::kNeuralEngine, conflicts);
   EXPECT_EQ(Ok(Profile::Parse(profile.ToJson())).ToJson(), profile.ToJson());
 
   const auto error = [](std::string_view more) {
@@ -89,7 +91,7 @@ TEST(Profile, RoundTripsAndNamesItsFaults) {
 TEST(LearnRates, RecoversStepsFromWeights) {
   const CostTable known = Ok(FindChip("m5-max")).costs;
   CostTable truth = known;
-  truth.Set(Device::kAne, CostKind::kConv, {Rate::Form::kWork, {{0, 200}, {50, 9000}}});
+  truth.Set(apple::kNeuralEngine, CostKind::kConv, {Rate::Form::kWork, {{0, 200}, {50, 9000}}});
   std::mt19937 random(7);
   Case one;
   double total = 0;
@@ -99,14 +101,15 @@ TEST(LearnRates, RecoversStepsFromWeights) {
     const CostFeatures features =
         i == 0 ? CostFeatures{CostKind::kBytes, bytes, bytes}
                : CostFeatures{CostKind::kConv, bytes, bytes * intensity, intensity};
-    const double ms = truth.EstimateMs(Device::kAne, features);
-    one.ops.push_back({.features = features, .recorded = {.device = Device::kAne, .cost = ms}});
+    const double ms = truth.EstimateMs(apple::kNeuralEngine, features);
+    one.ops.push_back(
+        {.features = features, .recorded = {.device = apple::kNeuralEngine, .cost = ms}});
     total += ms;
   }
   for (Observation& op : one.ops) op.recorded.cost = op.recorded.cost.value() / total;
 
   const CostTable learnt = LearnRates({one}, known);
-  const Rate rate = learnt.rate(Device::kAne, CostKind::kConv).value();
+  const Rate rate = learnt.rate(apple::kNeuralEngine, CostKind::kConv).value();
   ASSERT_EQ(rate.steps.size(), 2U);
   EXPECT_EQ(rate.At(10), 200);
   EXPECT_EQ(rate.At(90), 9000);

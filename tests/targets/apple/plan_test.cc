@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "passes/planner.h"
+#include "targets/apple/units.h"
 #include "tests/targets/apple/apple_testing.h"
 
 namespace seamline::apple {
@@ -86,7 +87,7 @@ TEST(ApplePlan, OnlyTheDefaultOfARangeReachesTheAne) {
     flexible %x default [4096, 8192] range 4096 4096 range 1 8192
     %y: fp16[4096,?] = mil.silu(x: %x))");
   const Plan usual = PlanOf(module);
-  EXPECT_TRUE(usual.ops[0].supported.contains(Device::kAne));
+  EXPECT_TRUE(usual.ops[0].supported.contains(apple::kNeuralEngine));
   EXPECT_THAT(Findings(usual), ElementsAre("range_shapes"));
   const Plan other = Ok(MakePlan(module, *Apple(), {.shapes = {{"x", {4096, 16}}}}));
   ASSERT_EQ(other.ops[0].reasons.size(), 1U);

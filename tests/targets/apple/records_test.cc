@@ -2,8 +2,10 @@
 // on the CPU.
 #include <string>
 
-#include "ir/strings.h"
-#include "targets/record.h"
+#include "ir/support/strings.h"
+#include "passes/target/record.h"
+#include "targets/apple/units.h"
+#include "targets/registry.h"
 #include "tests/support/testing.h"
 
 namespace seamline {
@@ -172,13 +174,13 @@ TEST(Records, ReadsALogCopiedFromAWebPage) {
 TEST(Records, ReadsHowTheRunWasMade) {
   const Record xcode = SampleRecord("xcode");
   EXPECT_EQ(xcode.chip, "iphone15-pro");
-  EXPECT_EQ(xcode.units, Units::kCpuAndNe);
+  EXPECT_EQ(xcode.units, "cpu-and-ne");
   EXPECT_EQ(xcode.ops.at(0).function, "main");
   EXPECT_EQ(xcode.predict.value().median_ms, 2);
   EXPECT_EQ(SampleRecord("coreml-cli").chip, "m2-max");
-  EXPECT_EQ(SampleRecord("coreml-cli").rest, Device::kAne);
+  EXPECT_EQ(SampleRecord("coreml-cli").rest, apple::kNeuralEngine);
   EXPECT_EQ(SampleRecord("segmentation-log").chip, "m2");
-  EXPECT_EQ(SampleRecord("analytics").units, Units::kCpuAndNe);
+  EXPECT_EQ(SampleRecord("analytics").units, "cpu-and-ne");
   EXPECT_EQ(SampleRecord("argmaxtools").ops.at(0).index, 9);
   EXPECT_EQ(SampleRecord("placement-report").totals.size(), 2);
 }

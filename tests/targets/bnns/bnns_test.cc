@@ -19,7 +19,7 @@ std::string Fate(std::string_view body, std::string_view dtype = "fp32") {
   for (const PlanOp& op : plan.ops) {
     std::string fate(op.device ? DeviceName(*op.device) : "-");
     if (!op.reasons.empty()) fate = op.reasons[0].refusal.rule;
-    if (op.composite != kNoIndex && op.device == Device::kBnns) {
+    if (op.composite != kNoIndex && op.device == Device::Standard("bnns")) {
       fate = plan.composites[op.composite].name;
     }
     if (fates.empty() || fates.back() != fate) fates.push_back(fate);

@@ -7,11 +7,11 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/fmt.h"
+#include "ir/support/fmt.h"
 #include "tests/support/planning.h"
 #include "tools/report/diagram/outline.h"
 #include "tools/report/diagram/views.h"
-#include "tools/report/repeats.h"
+#include "tools/report/text/repeats.h"
 
 namespace seamline::diagram {
 namespace {

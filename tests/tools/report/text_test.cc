@@ -5,14 +5,14 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
 #include "tests/support/planning.h"
-#include "tools/report/plan_tables.h"
-#include "tools/report/plan_text.h"
-#include "tools/report/style.h"
-#include "tools/report/table.h"
-#include "tools/report/wording.h"
+#include "tools/report/plan/plan_tables.h"
+#include "tools/report/plan/plan_text.h"
+#include "tools/report/text/style.h"
+#include "tools/report/text/table.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline {
 namespace {

@@ -53,6 +53,6 @@ def fix(
     `set` gives values to the rewrites' parameters. `seamline fix --list` describes them all.
     """
     flags, file = planning_flags(options), ModelFile(model)
-    rewrites = _core.RewriteFlags(words(with_), words(only), words(without), words(set or {}))
+    rewrites = words(with_), words(only), words(without), words(set or {})
     with file.errors_named():
-        return Fix(_core.fix(file.path, flags, rewrites), file)
+        return Fix(_core.fix(file.path, flags, *rewrites), file)

@@ -15,7 +15,8 @@ Names = str | Iterable[str]
 class Options(TypedDict, total=False):
     """Each is the flag of that name in `seamline plan --help`, with `_` for `-`."""
 
-    target: str | None
+    target: Path | None
+    """A name, or the path of a description."""
     os: str | None
     units: str | enum.Enum | None
     """"all", "cpu-and-ne", "cpu-and-gpu" or "cpu-only"; or a `coremltools.ComputeUnit`."""
@@ -72,7 +73,13 @@ def path(name: str, value: object) -> str:
     return os.path.abspath(value)
 
 
+def _is_description(target: object) -> bool:
+    return isinstance(target, os.PathLike) or word(target).lower().endswith(".json")
+
+
 def _with_paths(name: str, value: object) -> object:
+    if name == "target" and _is_description(value):
+        return path(name, value)
     if name not in ("rules", "profile", "param", "source_map", "fitted", "config"):
         return value
     if isinstance(value, Mapping) and name == "param":
@@ -101,6 +108,7 @@ def planning_flags(options: Options) -> _core.PlanningFlags:
                 setattr(flags, name, bool(value))
             case _:
                 flags.settings |= {name.replace("_", "-"): word(value)}
-    if any("," in text for text in (word(flags.target), word(flags.units))):
+    names = "" if _is_description(options.get("target")) else word(flags.target)
+    if "," in names + word(flags.units):
         raise _core.Error("a call takes one target and one choice of units; call it once for each")
     return flags

@@ -6,7 +6,8 @@ Parts refer to each other by position: `Cause.ops` indexes `Plan.ops`, and so on
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypeVar
 
-Device = Literal["cpu", "gpu", "ane", "npu", "bnns", "coreml"]
+Device = str
+""""cpu", "gpu", "ane", "npu", "bnns" or "coreml"; or a name from a target's description."""
 Why = Literal["offloaded", "unsupported", "stranded", "cheaper-elsewhere"]
 
 

@@ -48,8 +48,8 @@ class Result:
     def save(self, path: Path, *, view: View | None = None, around: Around = None) -> None:
         """Writes a file of the kind that its extension names, as `-o` does."""
         with self._model.errors_named():
-            warning = self._report.save(os.fspath(path), view or "", _name(around))
-        if warning:
+            cautions = self._report.save(os.fspath(path), view or "", _name(around))
+        for warning in cautions:
             warnings.warn(warning, stacklevel=2)
 
     @cached_property

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <utility>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
 #include "tools/report/diagram/context.h"
 
 namespace seamline::diagram {

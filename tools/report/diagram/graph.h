@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 
 // NOLINTBEGIN(readability-identifier-naming): the names are Graphviz's.
 struct Agraph_s;

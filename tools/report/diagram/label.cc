@@ -1,11 +1,12 @@
 #include "tools/report/diagram/label.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
-#include "tools/report/style.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
+#include "tools/report/text/style.h"
 
 namespace seamline::diagram {
 namespace {
@@ -61,9 +62,17 @@ std::string Chip(std::string_view attributes, int width, std::string_view span) 
 }  // namespace
 
 Colours DeviceColours(Device device) {
-  if (device == Device::kCpu) return {"#e69f00", "#1a1a1a", "#fdf3dd"};
-  if (device == Device::kGpu) return {"#a8508a", "#ffffff", "#f8e9f2"};
-  return {"#0072b2", "#ffffff", "#e5f1f9"};
+  // By Device::Hue. The first five stay apart under the common kinds of colour blindness.
+  static constexpr std::array<Colours, kMaxBackends> kColours = {
+      {{"#e69f00", "#1a1a1a", "#fdf3dd"},
+       {"#0072b2", "#ffffff", "#e5f1f9"},
+       {"#a8508a", "#ffffff", "#f8e9f2"},
+       {"#007a5a", "#ffffff", "#e2f4ee"},
+       {"#56b4e9", "#1a1a1a", "#eaf6fd"},
+       {"#6a4fb3", "#ffffff", "#efebf9"},
+       {"#7a5c2e", "#ffffff", "#f4eee4"},
+       {"#555f6b", "#ffffff", "#eceef1"}}};
+  return kColours[device.entry().hue];
 }
 
 std::string Span(std::string_view text, Font font) {
@@ -121,7 +130,10 @@ std::string Row(const std::vector<Slot>& slots) {
 
 std::string DevicePill(Device device) {
   const Colours colours = DeviceColours(device);
-  const std::string_view label = device == Device::kCoreMl ? "Core ML" : DeviceLabel(device);
+  // A long label loses its last word, and then its middle.
+  constexpr int kRoom = 8;
+  std::string label(DeviceLabel(device));
+  if (TextWidth(label) > kRoom) label = Shorten(label.substr(0, label.rfind(' ')), kRoom);
   return Chip(fmt::format(R"(border="0" style="rounded" bgcolor="{}")", colours.solid), 54,
               Span(label, {label.size() > 4 ? 9 : 11, colours.on_solid, true}));
 }

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "targets/device.h"
+#include "passes/target/device.h"
 
 namespace seamline::diagram {
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
 #include "tools/report/diagram/segments.h"
-#include "tools/report/wording.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
 namespace {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "passes/plan.h"
+#include "passes/plan/plan.h"
 #include "tools/report/diagram/picture.h"
 
 namespace seamline::diagram {

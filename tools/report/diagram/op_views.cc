@@ -5,13 +5,13 @@
 #include <set>
 #include <vector>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
 #include "tools/report/diagram/op_canvas.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/diagram/views.h"
-#include "tools/report/repeats.h"
-#include "tools/report/wording.h"
+#include "tools/report/text/repeats.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
 namespace {

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-#include "tools/report/repeats.h"
+#include "tools/report/text/repeats.h"
 
 namespace seamline::diagram {
 namespace {

@@ -10,13 +10,13 @@
 #include <utility>
 #include <vector>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/diagram/views.h"
-#include "tools/report/repeats.h"
-#include "tools/report/style.h"
-#include "tools/report/wording.h"
+#include "tools/report/text/repeats.h"
+#include "tools/report/text/style.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
 namespace {

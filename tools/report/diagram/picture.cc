@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "ir/files.h"
-#include "ir/fmt.h"
-#include "ir/strings.h"
-#include "tools/report/wording.h"
+#include "ir/support/files.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
 

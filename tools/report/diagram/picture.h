@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/result.h"
-#include "passes/plan.h"
+#include "ir/support/result.h"
+#include "passes/plan/plan.h"
 #include "tools/report/diagram/graph.h"
 #include "tools/report/diagram/label.h"
 #include "tools/report/diagram/outline.h"

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
-#include "tools/report/repeats.h"
-#include "tools/report/wording.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
+#include "tools/report/text/repeats.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
 namespace {
@@ -17,7 +17,7 @@ uint64_t TextKey(Symbol text) { return StableHash(text.str()); }
 
 OutlineItem ItemFor(const Plan& plan, const Segment& segment) {
   uint64_t key = MixKey(TextKey(segment.function), TextKey(segment.backend));
-  key = MixKey(MixKey(key, static_cast<uint64_t>(segment.device)), segment.unsupported > 0);
+  key = MixKey(MixKey(key, StableHash(DeviceName(segment.device))), segment.unsupported > 0);
   key = MixKey(MixKey(key, segment.cause), segment.path.empty());
   OutlineItem item = {.exact_key = key, .loose_key = key, .topic = segment.cause};
   for (const int32_t op : segment.ops) item.exact_key = MixKey(item.exact_key, OpKey(plan.ops[op]));
@@ -29,7 +29,7 @@ OutlineItem ItemFor(const Plan& plan, const Segment& segment) {
 }  // namespace
 
 uint64_t OpKey(const PlanOp& op) {
-  const uint64_t device = op.device ? static_cast<uint64_t>(*op.device) + 1 : 0;
+  const uint64_t device = op.device ? StableHash(DeviceName(*op.device)) : 0;
   return MixKey(MixKey(TextKey(op.layer.type), device), static_cast<uint64_t>(op.why));
 }
 

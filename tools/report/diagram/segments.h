@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "passes/plan.h"
+#include "passes/plan/plan.h"
 #include "tools/report/diagram/outline.h"
 
 namespace seamline::diagram {

@@ -11,14 +11,14 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
-#include "passes/diff.h"
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
+#include "passes/analyses/diff.h"
+#include "tools/report/commands/diff.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/diagram/views.h"
-#include "tools/report/diff_text.h"
-#include "tools/report/repeats.h"
-#include "tools/report/wording.h"
+#include "tools/report/text/repeats.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
 namespace {
@@ -70,9 +70,9 @@ Outline OutlineStretches(const Diff& diff, const std::vector<Stretch>& stretches
   std::vector<OutlineItem> items;
   for (const Stretch& stretch : stretches) {
     const int32_t group = group_of[Speaker(diff, stretch)];
-    const uint64_t actual = stretch.actual ? static_cast<uint64_t>(*stretch.actual) + 1 : 0;
+    const uint64_t actual = stretch.actual ? StableHash(DeviceName(*stretch.actual)) + 1 : 0;
     const uint64_t key =
-        MixKey(MixKey(MixKey(0, static_cast<uint64_t>(stretch.predicted)), actual), group);
+        MixKey(MixKey(MixKey(0, StableHash(DeviceName(stretch.predicted))), actual), group);
     OutlineItem item = {key, key, group, stretch.differs() ? 1.0 : 0.0};
     for (const int32_t op : stretch.ops) {
       item.exact_key = MixKey(item.exact_key, OpKey(diff.predicted.ops[op]));

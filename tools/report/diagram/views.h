@@ -4,9 +4,9 @@
 
 #include <cstdint>
 
-#include "passes/plan.h"
+#include "passes/plan/plan.h"
 #include "tools/report/diagram/picture.h"
-#include "tools/report/side.h"
+#include "tools/report/plan/side.h"
 
 namespace seamline {
 struct Diff;

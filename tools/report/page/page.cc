@@ -9,18 +9,20 @@
 #include <array>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "ir/embedded.h"
-#include "ir/fmt.h"
-#include "ir/strings.h"
-#include "passes/diff.h"
-#include "tools/report/json.h"
+#include "ir/support/embedded.h"
+#include "ir/support/fmt.h"
+#include "ir/support/json_writer.h"
+#include "ir/support/strings.h"
+#include "passes/analyses/diff.h"
+#include "tools/report/diagram/label.h"
 #include "tools/report/page/summary.h"
-#include "tools/report/plan_tables.h"
-#include "tools/report/wording.h"
+#include "tools/report/plan/plan_tables.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline {
 namespace {
@@ -125,7 +127,7 @@ std::string TypesText(const Plan& plan, llvm::ArrayRef<int32_t> tensors) {
 std::string VerdictsText(const Plan& plan, const PlanOp& op) {
   std::vector<std::string> verdicts;
   for (const DeviceTotal& total : plan.totals.devices) {
-    const float ms = op.device_ms[static_cast<size_t>(total.device)];
+    const float ms = op.EstimateOn(total.device);
     if (ms >= 0) verdicts.push_back(fmt::format("{} {}", DeviceLabel(total.device), FormatMs(ms)));
   }
   for (const Reason& reason : op.reasons) {
@@ -242,6 +244,16 @@ Json Runs(std::vector<int32_t> ops) {
   return runs;
 }
 
+// For a string in a style sheet.
+std::string CssText(std::string_view text) {
+  std::string out;
+  for (const char c : text) {
+    const bool is_plain = llvm::isAlnum(c) || !llvm::isASCII(c);
+    out += is_plain ? std::string(1, c) : fmt::format("\\{:06x} ", static_cast<int>(c));
+  }
+  return out;
+}
+
 // Puts `values` in the place of the template's {{name}} marks, in one pass, so that no value is
 // itself searched for marks.
 std::string Fill(std::string_view text, const llvm::StringMap<std::string>& values) {
@@ -260,6 +272,7 @@ struct Page::Data {
   std::string choice;
   Json plans = Json::array();
   Pool pool;
+  std::map<std::string_view, diagram::Colours> colours;  // by the device's label
 };
 
 Page::Page(const std::string& choice) : data_(std::make_unique<Data>()) { data_->choice = choice; }
@@ -268,6 +281,13 @@ Page::~Page() = default;
 void Page::AddPlan(const Side& side, const Diff* diff) {
   const Plan& plan = *side.plan;
   Columns columns(data_->pool, plan);
+  const auto colour = [&](Device device) {
+    data_->colours.emplace(DeviceLabel(device), diagram::DeviceColours(device));
+  };
+  for (const DeviceTotal& total : plan.totals.devices) colour(total.device);
+  for (size_t i = 0; diff != nullptr && i < diff->summary.totals.size(); ++i) {
+    colour(diff->summary.totals[i].device);
+  }
   Json entry = PageSummary(side, diff);
   entry["texts"] = TextColumns(columns, side, diff);
   entry["numbers"] = NumberColumns(columns, plan, diff);
@@ -298,15 +318,19 @@ std::string Page::Html(size_t first) && {
   report["choice"] = data_->choice;
   report["first"] = first;
   report["plans"] = std::move(data_->plans);
+  std::string style = std::string(Asset("page.css")).append(Asset("workspace.css"));
+  for (const auto& [label, colours] : data_->colours) {
+    style += fmt::format("[data-device=\"{}\"] {{ --device: {}; --on-device: {}; }}\n",
+                         CssText(label), colours.solid, colours.on_solid);
+  }
   // The page's policy lets this script run, and nothing else run or load.
   const std::string script = Script();
   const auto hash = llvm::SHA256::hash(llvm::arrayRefFromStringRef(script));
-  return Fill(Asset("page.html"),
-              {{"style", std::string(Asset("page.css")).append(Asset("workspace.css"))},
-               {"report", WithoutTags(DumpJsonLine(report))},
-               {"pool", WithoutTags(data_->pool.Array())},
-               {"script", script},
-               {"hash", llvm::encodeBase64(hash)}});
+  return Fill(Asset("page.html"), {{"style", style},
+                                   {"report", WithoutTags(DumpJsonLine(report))},
+                                   {"pool", WithoutTags(data_->pool.Array())},
+                                   {"script", script},
+                                   {"hash", llvm::encodeBase64(hash)}});
 }
 
 }  // namespace seamline

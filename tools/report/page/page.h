@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 
-#include "ir/result.h"
+#include "ir/support/result.h"
 #include "tools/report/diagram/picture.h"
-#include "tools/report/side.h"
+#include "tools/report/plan/side.h"
 
 namespace seamline {
 

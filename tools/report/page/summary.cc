@@ -7,12 +7,12 @@
 #include <utility>
 #include <vector>
 
-#include "ir/fmt.h"
-#include "ir/strings.h"
-#include "passes/diff.h"
-#include "tools/report/diff_text.h"
-#include "tools/report/json.h"
-#include "tools/report/wording.h"
+#include "ir/support/fmt.h"
+#include "ir/support/json_writer.h"
+#include "ir/support/strings.h"
+#include "passes/analyses/diff.h"
+#include "tools/report/commands/diff.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "tools/report/side.h"
+#include "tools/report/plan/side.h"
 
 namespace seamline {
 

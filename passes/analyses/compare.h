@@ -1,0 +1,70 @@
+// Two plans, usually of two exports of one network: what got better and what got worse.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "passes/analyses/align_plans.h"
+#include "passes/plan/plan.h"
+
+namespace seamline {
+
+// Whether the op runs, and not on the accelerator.
+bool FallsBack(const Plan& plan, const PlanOp& op);
+
+// The accelerator's share of a plan, 0 to 1.
+struct Offload {
+  double share = 0;
+  bool by_arithmetic = false;  // not by cost, since an op that falls back has none
+};
+// Unlike Plan::OffloadedCost it never leaves a fallback out, and is null if it would have to.
+std::optional<Offload> MeasureOffload(const Plan& plan);
+
+// Ops that fall back in one plan and not in the other, for one reason. Positions are in the plan in
+// which they fall back.
+struct FallbackChange {
+  int32_t cause = kNoIndex;  // in Plan::causes
+  bool tie = false;          // either device costs the same, so the runtime may pick either
+  std::vector<int32_t> ops;
+  std::vector<int32_t> stranded;  // those that go with them
+  double cost = 0;                // the share of all these
+};
+
+// All the ops of `changes`, stranded or not, in source order.
+std::vector<int32_t> OpsOf(const std::vector<FallbackChange>& changes);
+
+// An input or output that was added, removed or changed; an absent side is kNoIndex.
+struct PortChange {
+  bool is_input = true;
+  int32_t before = kNoIndex;  // in Plan::tensors
+  int32_t after = kNoIndex;
+};
+
+struct Comparison {
+  // The same ops on the same devices, with the same shapes, inputs, outputs and blockers.
+  bool unchanged() const;
+
+  Plan before;
+  Plan after;
+  Pairing pairing;
+  std::vector<FallbackChange> introduced;  // refusals first, then by cost; ties last
+  std::vector<FallbackChange> fixed;
+  std::vector<int32_t> added;    // in `after`, as are the next two
+  std::vector<int32_t> moved;    // between two devices, neither of them the accelerator
+  std::vector<int32_t> retyped;  // a tensor of theirs has another shape or element type
+  std::vector<int32_t> removed;  // in `before`
+  std::vector<PortChange> ports;
+  std::vector<std::string> notes;
+};
+
+Comparison ComparePlans(Plan before, Plan after);
+
+// Whether both plans state a version of the rules, and not the same one.
+bool RulesDiffer(const Plan& before, const Plan& after);
+
+// The blockers of `plan`, as positions in Plan::findings, whose rule does not block `other`.
+std::vector<int32_t> BlockersOnlyIn(const Plan& plan, const Plan& other);
+
+}  // namespace seamline

@@ -1,0 +1,311 @@
+#include "passes/analyses/fix.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
+#include <tuple>
+#include <utility>
+
+#include "ir/support/strings.h"
+#include "passes/pass_manager.h"
+#include "passes/planner.h"
+
+namespace seamline {
+namespace {
+
+// Positions in the library, so also the order in which they run.
+using Choice = std::set<size_t>;
+
+// With more candidates than this, pairs are found only by growing and pruning.
+constexpr size_t kMostPaired = 8;
+
+Choice With(Choice choice, size_t rewrite) {
+  choice.insert(rewrite);
+  return choice;
+}
+
+Score ScoreOf(const Plan& plan) {
+  Score score{
+      .switches = std::ssize(plan.switches), .share = plan.OffloadedCost(), .ms = plan.totals.ms};
+  for (const PlanOp& op : plan.ops) {
+    if (op.why == Why::kUnsupported) ++score.refused_ops;
+    if (op.device && op.fused_into == kNoIndex)
+      score.ops += std::max<int64_t>(1, std::ssize(op.parts));
+  }
+  return score;
+}
+
+// Whatever the estimate.
+bool Spares(const Score& a, const Score& b) {
+  return a.refused_ops < b.refused_ops || (a.switches < b.switches && a.share >= b.share);
+}
+
+auto RankOf(const Trial& trial) {
+  return std::tuple(!trial.helps, trial.score.ms.value_or(0), trial.score.switches,
+                    trial.steps.size());
+}
+
+// As MakePlan, but the user's rewrites are candidates here, and do not run by themselves.
+Result<Plan> PlanAsItIs(const Module& module, const Target& target, const PlanOptions& options) {
+  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
+  PlanState state(module, target, options, std::move(functions));
+  PassManager passes(state);
+  std::vector<std::string> pipeline = TargetPipeline(target);
+  std::erase(pipeline, "rewrite");
+  SL_TRY(PrepareModel(state, passes));
+  SL_TRY(passes.Run(pipeline));
+  return FinishPlan(state, passes);
+}
+
+bool HasNewConstantWithoutValues(PlanState& state, const Module& before) {
+  const Module& module = state.module();
+  return llvm::any_of(state.graph().ops, [&](OpId op) {
+    return llvm::any_of(module[op].operands, [&](const Operand& operand) {
+      const Tensor* tensor = module[operand.value].constant.get();
+      return operand.value.index >= before.num_values() && tensor != nullptr &&
+             !tensor->in_memory() && tensor->external() == nullptr;
+    });
+  });
+}
+
+class Search {
+ public:
+  Search(const Module& module, const Target& target, const PlanOptions& options, Fix& fix)
+      : module_(module), target_(target), options_(options), fix_(fix) {}
+
+  Status Run(const Choice& named, const Choice& candidates);
+
+ private:
+  using Filter = bool (*)(const Trial&);
+
+  // With `keep`, the module and its plan become the fix's.
+  Result<Trial> Apply(const Choice& choice, bool keep = false);
+  Result<const Trial*> Try(const Choice& choice);
+  Result<Choice> Applicable(const Choice& candidates);
+  Result<Choice> Best(const Choice& pool, Filter allowed);
+  Result<Choice> Grow(Choice choice, const Choice& pool, Filter allowed);
+  Result<Choice> Prune(Choice choice, bool (*better)(const Score&, const Score&) = Improves);
+  void Rank(const Trial& trial);
+
+  const Module& module_;
+  const Target& target_;
+  const PlanOptions& options_;
+  Fix& fix_;
+  Choice named_;
+  std::map<Choice, Trial> tried_;
+};
+
+Result<Trial> Search::Apply(const Choice& choice, bool keep) {
+  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module_, options_));
+  PlanState state(module_, target_, options_, std::move(functions));
+  int places = 0;
+  PassManager passes(state, [&](const PassReport& report) {
+    places = report.matches;  // the rewrite's own report is the last
+    return Status();
+  });
+  Trial trial;
+  Choice effective;
+  for (const size_t rewrite : choice) {
+    const RuleInfo& info = fix_.rewrites[rewrite];
+    SL_TRY(passes.Run("rewrite=" + info.name));
+    if (places == 0) continue;
+    effective.insert(rewrite);
+    trial.steps.push_back({rewrite, places});
+    trial.needs_consent =
+        trial.needs_consent || (info.needs_consent() && !named_.contains(rewrite));
+  }
+  if (const auto same = tried_.find(effective); same != tried_.end() && !keep) return same->second;
+  trial.needs_weights = HasNewConstantWithoutValues(state, module_);
+  SL_ASSIGN(Plan plan, PlanAsItIs(state.module(), target_, options_));
+  trial.score = ScoreOf(plan);
+  trial.helps = Improves(trial.score, fix_.baseline);
+  tried_[effective] = trial;
+  if (keep) {
+    fix_.after = std::move(plan);
+    fix_.module = std::move(state.MutableModule());
+  }
+  return trial;
+}
+
+Result<const Trial*> Search::Try(const Choice& choice) {
+  if (!tried_.contains(choice)) {
+    SL_ASSIGN(Trial trial, Apply(choice));
+    tried_[choice] = std::move(trial);
+  }
+  return &tried_[choice];
+}
+
+// Those that apply alone, and those that apply only once others have.
+Result<Choice> Search::Applicable(const Choice& candidates) {
+  std::vector<Choice> choices = {candidates};
+  for (const size_t rewrite : candidates) choices.push_back({rewrite});
+  Choice found;
+  for (const Choice& choice : choices) {
+    SL_ASSIGN(const Trial* trial, Try(choice));
+    for (const Trial::Step& step : trial->steps) found.insert(step.rewrite);
+    if (choice.size() == 1) Rank(*trial);
+  }
+  return found;
+}
+
+// Adds whichever rewrite wins most, until none wins anything.
+Result<Choice> Search::Grow(Choice choice, const Choice& pool, Filter allowed) {
+  while (true) {
+    SL_ASSIGN(const Trial* current, Try(choice));
+    const Trial* best = nullptr;
+    Choice next;
+    for (const size_t rewrite : pool) {
+      SL_ASSIGN(const Trial* trial, Try(With(choice, rewrite)));
+      if (allowed(*trial) && Improves(trial->score, current->score) &&
+          (best == nullptr || RankOf(*trial) < RankOf(*best))) {
+        best = trial;
+        next = With(choice, rewrite);
+      }
+    }
+    if (best == nullptr) return choice;
+    choice = std::move(next);
+  }
+}
+
+// Drops each rewrite that the others do as well without.
+Result<Choice> Search::Prune(Choice choice, bool (*better)(const Score&, const Score&)) {
+  for (bool dropped = true; dropped;) {
+    dropped = false;
+    for (const size_t rewrite : Choice(choice)) {
+      if (named_.contains(rewrite)) continue;
+      Choice rest = choice;
+      rest.erase(rewrite);
+      SL_ASSIGN(const Trial* with, Try(choice));
+      SL_ASSIGN(const Trial* without, Try(rest));
+      if (better(with->score, without->score)) continue;
+      choice = std::move(rest);
+      dropped = true;
+    }
+  }
+  return choice;
+}
+
+// One fix often pays only with another: two unsupported ops in a row keep their switches until both
+// are gone. So the search starts not only from nothing, but from each pair, and from everything.
+Result<Choice> Search::Best(const Choice& pool, Filter allowed) {
+  std::vector<Choice> starts = {named_, named_};
+  starts[1].insert(pool.begin(), pool.end());
+  for (auto a = pool.begin(); a != pool.end() && pool.size() <= kMostPaired; ++a) {
+    for (auto b = std::next(a); b != pool.end(); ++b) starts.push_back(With(With(named_, *a), *b));
+  }
+  Choice best = named_;
+  SL_ASSIGN(const Trial* base, Try(named_));
+  for (const Choice& start : starts) {
+    SL_ASSIGN(Choice choice, Prune(start));
+    SL_ASSIGN(choice, Grow(std::move(choice), pool, allowed));
+    SL_ASSIGN(choice, Prune(std::move(choice)));
+    const Trial& trial = tried_[choice];
+    if (allowed(trial) && Improves(trial.score, base->score) &&
+        (best == named_ || RankOf(trial) < RankOf(tried_[best]))) {
+      best = std::move(choice);
+    }
+  }
+  return best;
+}
+
+void Search::Rank(const Trial& trial) {
+  const auto same = [&](const Trial& other) {
+    return std::ranges::equal(trial.steps, other.steps, {}, &Trial::Step::rewrite,
+                              &Trial::Step::rewrite);
+  };
+  if (!trial.steps.empty() && llvm::none_of(fix_.ranking, same)) fix_.ranking.push_back(trial);
+}
+
+Status Search::Run(const Choice& named, const Choice& candidates) {
+  named_ = named;
+  SL_ASSIGN(fix_.before, PlanAsItIs(module_, target_, options_));
+  fix_.baseline = tried_[{}].score = ScoreOf(fix_.before);
+
+  SL_ASSIGN(const Choice pool, Applicable(candidates));
+  Choice free = pool;
+  std::erase_if(free, [&](size_t rewrite) {
+    return fix_.rewrites[rewrite].needs_consent() || tried_[{rewrite}].needs_weights;
+  });
+  SL_ASSIGN(const Trial* base, Try(named_));
+  const Filter any = [](const Trial&) { return true; };
+  const Filter writable = [](const Trial& trial) { return !trial.needs_weights; };
+  SL_ASSIGN(const Choice chosen, Best(free, base->needs_weights ? any : writable));
+  SL_ASSIGN(const Choice possible, Best(pool, any));
+
+  SL_ASSIGN(fix_.chosen, Apply(chosen, true));
+  Rank(fix_.chosen);
+  const Trial& best = tried_[possible];
+  if ((best.needs_consent || best.needs_weights) && Improves(best.score, fix_.chosen.score)) {
+    fix_.possible = best;
+    Rank(best);
+  }
+  // Leaving nothing off the accelerator may be worth an estimate that is a little higher.
+  free.insert(named_.begin(), named_.end());
+  SL_ASSIGN(const Choice thorough, Prune(free, Spares));
+  if (tried_[thorough].score.switches < fix_.chosen.score.switches) Rank(tried_[thorough]);
+  std::ranges::stable_sort(fix_.ranking, {}, RankOf);
+  return {};
+}
+
+Result<Choice> Find(const std::vector<RuleInfo>& rewrites, const std::vector<std::string>& wanted) {
+  std::vector<std::string> names;
+  names.reserve(rewrites.size());
+  for (const RuleInfo& rewrite : rewrites) names.push_back(rewrite.name);
+  Choice choice;
+  for (const std::string& name : wanted) {
+    const auto found = std::ranges::find(names, name);
+    if (found == names.end()) {
+      return Fail("unknown rewrite '{}' (`seamline fix --list` lists them){}", name,
+                  DidYouMean(name, names));
+    }
+    choice.insert(found - names.begin());
+  }
+  return choice;
+}
+
+}  // namespace
+
+bool Improves(const Score& a, const Score& b) {
+  // Estimates that differ by less than this share are as good as equal.
+  constexpr double kNoise = 0.02;
+  const double slowdown = a.ms && b.ms && *b.ms > 0 ? *a.ms / *b.ms - 1 : 0;
+  if (a.refused_ops < b.refused_ops) return slowdown <= kNoise;
+  if (a.ops < b.ops && slowdown < -kNoise) return true;
+  if (slowdown > 0) return false;
+  const double gained = a.share.value_or(0) - b.share.value_or(0);
+  // Leaving the accelerator altogether also saves switches, but is no fix.
+  return gained > kNoise || (a.switches < b.switches && gained >= -kNoise * b.share.value_or(0));
+}
+
+std::vector<RuleInfo> RewritesOf(const Target& target) {
+  std::vector<RuleInfo> rewrites = target.rules().List();
+  std::erase_if(rewrites, [](const RuleInfo& rule) { return rule.kind != RuleKind::kRewrite; });
+  return rewrites;
+}
+
+Result<Fix> FindFix(const Module& module, const Target& target, const PlanOptions& plan_options,
+                    const FixOptions& options) {
+  Fix fix;
+  fix.rewrites = RewritesOf(target);
+  SL_ASSIGN(const Choice named, Find(fix.rewrites, options.with));
+  SL_ASSIGN(const Choice excluded, Find(fix.rewrites, options.without));
+  Choice candidates;
+  for (size_t i = 0; i < fix.rewrites.size(); ++i) {
+    if (named.contains(i) && excluded.contains(i)) {
+      return Fail("rewrite '{}' is both asked for and excluded", fix.rewrites[i].name);
+    }
+    if (named.contains(i) || (options.search && !excluded.contains(i))) candidates.insert(i);
+  }
+  SL_TRY(Search(module, target, plan_options, fix).Run(named, candidates));
+  for (const size_t rewrite : named) {
+    if (std::ranges::count(fix.chosen.steps, rewrite, &Trial::Step::rewrite) == 0) {
+      fix.unmatched.push_back(fix.rewrites[rewrite].name);
+    }
+  }
+  return fix;
+}
+
+}  // namespace seamline

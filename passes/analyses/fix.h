@@ -1,0 +1,73 @@
+// Finds the rewrites that move a model onto the accelerator, by planning it with each of them,
+// alone and together.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "ir/module.h"
+#include "ir/support/result.h"
+#include "passes/plan/plan.h"
+#include "passes/plan_options.h"
+#include "passes/target/target.h"
+#include "patterns/rules.h"
+
+namespace seamline {
+
+struct FixOptions {
+  std::vector<std::string> with;     // applied whether or not they help; this is also consent
+  std::vector<std::string> without;  // never tried
+  bool search = true;                // whether to look for more than `with`
+};
+
+// What a plan comes to.
+struct Score {
+  int64_t switches = 0;
+  int64_t ops = 0;
+  int64_t refused_ops = 0;      // that the accelerator does not support
+  std::optional<double> share;  // of the cost, on the accelerator
+  std::optional<double> ms;
+};
+
+// Whether `a` is no slower and has fewer refusals, fewer switches or more of its cost on the
+// accelerator; or is faster with fewer ops. A lower estimate alone is not enough: it would reward
+// the gaps in the cost model.
+bool Improves(const Score& a, const Score& b);
+
+// The model with some rewrites applied.
+struct Trial {
+  struct Step {
+    size_t rewrite = 0;  // in Fix::rewrites
+    int places = 0;
+  };
+
+  std::vector<Step> steps;  // those that changed something, in the order applied
+  Score score;
+  bool helps = false;
+  bool needs_consent = false;  // it has a rewrite that must be named, and was not
+  bool needs_weights = false;  // it makes constants from weights that are missing
+};
+
+struct Fix {
+  std::vector<RuleInfo> rewrites;  // the target's library
+  Score baseline;
+  // Each rewrite that applies, alone, and the best combinations. Those that help come first, the
+  // fastest at the top.
+  std::vector<Trial> ranking;
+  Trial chosen;                        // the best that needs neither consent nor missing weights
+  std::optional<Trial> possible;       // the best of all, if that is better still
+  std::vector<std::string> unmatched;  // rewrites that were named, and match nothing
+  Module module;                       // with `chosen` applied
+  Plan before;
+  Plan after;
+};
+
+Result<Fix> FindFix(const Module& module, const Target& target, const PlanOptions& plan_options,
+                    const FixOptions& options);
+
+// The target's rewrites, in the order that they run.
+std::vector<RuleInfo> RewritesOf(const Target& target);
+
+}  // namespace seamline

@@ -1,0 +1,79 @@
+// A choice of backends as Core ML makes it: the cheapest way along the groups of a block, in file
+// order.
+//
+//   ane   o───o╮  ·   o───o        each step costs the group's estimate there;
+//              │      │            each change of row costs the change and the launch;
+//   cpu   o   o╰──o───╯   o        ending on a row costs its finish
+#pragma once
+
+#include <cstddef>
+#include <limits>
+#include <vector>
+
+#include "passes/partition/op_groups.h"
+#include "passes/plan_state.h"
+
+namespace seamline {
+
+class Chain {
+ public:
+  static constexpr double kRefused = std::numeric_limits<double>::infinity();
+
+  Chain(const TargetInfo& info, size_t size)
+      : info_(&info),
+        width_(info.backends.size()),
+        costs_(size * width_, kRefused),
+        transfers_(info.estimates_transfers ? size + 1 : 0) {}
+
+  size_t size() const { return costs_.size() / width_; }
+  // Every step needs one backend that is not kRefused.
+  double& cost(size_t step, BackendId backend) { return costs_[At(step, backend)]; }
+  double cost(size_t step, BackendId backend) const { return costs_[At(step, backend)]; }
+  // With TargetInfo::estimates_transfers, what a change of device just before this step costs
+  // besides. Step size() stands for bringing the results back to the host.
+  double& transfer(size_t step) { return transfers_[step]; }
+
+  struct Path {
+    std::vector<BackendId> backends;
+    double cost = 0;
+  };
+  // Ties go by TargetInfo::ties.
+  Path Shortest() const;
+  // For each step, how much dearer the best path through another device is than `path`.
+  std::vector<Contest> Contests(const Path& path) const;
+
+ private:
+  size_t At(size_t step, BackendId backend) const { return (step * width_) + backend; }
+  // Into `step`; `from` is kNoBackend at the start, where the inputs are on the host.
+  double Move(size_t step, BackendId from, BackendId to) const;
+  double Finish(BackendId from) const;
+  BackendId Predecessor(const std::vector<double>& reached, size_t step, BackendId next) const;
+  // By step and backend: the least cost up to and with that step, and of the steps after it.
+  std::vector<double> CostsFromStart() const;
+  std::vector<double> CostsToEnd() const;
+
+  const TargetInfo* info_;
+  size_t width_;
+  std::vector<double> costs_;
+  std::vector<double> transfers_;
+};
+
+// A stretch of groups that the runtime places in one go: a block, or an outer partition in it.
+struct Stretch {
+  const BlockGroups* groups = nullptr;
+  size_t first = 0;
+  Chain chain;
+
+  llvm::ArrayRef<OpId> ops(size_t step) const { return groups->ops[first + step]; }
+};
+
+// With the target's estimates; one that is unknown counts as nothing on every backend.
+std::vector<Stretch> FindStretches(PlanState& state, const std::vector<BlockGroups>& blocks);
+
+// The time to move what `op` reads to another device.
+double EntryTransferMs(const PlanState& state, OpId op);
+
+// The estimate of a group, whether or not `backend` supports it.
+double GroupEstimate(PlanState& state, llvm::ArrayRef<OpId> ops, BackendId backend);
+
+}  // namespace seamline

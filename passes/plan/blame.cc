@@ -1,0 +1,133 @@
+#include "passes/plan/blame.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace seamline {
+
+Blame::Blame(PlanState& state)
+    : state_(state),
+      accelerator_(state.BackendOn(state.info().accelerator, state.all_backends())),
+      culprits_(state.module().num_ops()) {
+  std::vector<OpId> order;
+  for (const Run& run : state.segments) order.insert(order.end(), run.ops.begin(), run.ops.end());
+  if (accelerator_ == kNoBackend || llvm::none_of(order, [&](OpId op) { return IsRefused(op); })) {
+    return;
+  }
+
+  IdMap<OpId, bool> would_move(state.module().num_ops());
+  if (state.info().placing == Placing::kShortestPath &&
+      state.options().strategy == Strategy::kRuntime) {
+    blocks_ = FindGroups(state);
+    stretches_ = FindStretches(state, blocks_);
+    for (const Stretch& stretch : stretches_) {
+      const Chain::Path now = stretch.chain.Shortest();
+      const Chain::Path free = PathWith(stretch, [](OpId) { return true; });
+      costs_.push_back(now.cost);
+      std::vector<OpId> ops;
+      for (size_t step = 0; step < free.backends.size(); ++step) {
+        for (const OpId op : stretch.ops(step)) {
+          ops.push_back(op);
+          would_move[op] =
+              free.backends[step] == accelerator_ && now.backends[step] != accelerator_;
+        }
+      }
+      BlameNearest(ops, would_move);
+    }
+    return;
+  }
+  for (const OpId op : order) {
+    if (!IsOff(op) || IsRefused(op)) continue;
+    would_move[op] = state.Latency(op, accelerator_) < state.Latency(op, state.placement[op]);
+  }
+  BlameNearest(order, would_move);
+}
+
+bool Blame::IsRefused(OpId op) const { return !state_.support[op].backends.contains(accelerator_); }
+
+bool Blame::IsOff(OpId op) const { return !state_.IsAccelerator(state_.placement[op]); }
+
+template <typename Lifted>
+Chain::Path Blame::PathWith(const Stretch& stretch, Lifted lifted) {
+  Chain chain = stretch.chain;
+  for (size_t step = 0; step < chain.size(); ++step) {
+    double& cost = chain.cost(step, accelerator_);
+    if (cost == Chain::kRefused && llvm::all_of(stretch.ops(step), lifted)) {
+      cost = GroupEstimate(state_, stretch.ops(step), accelerator_);
+    }
+  }
+  return chain.Shortest();
+}
+
+// Each op that would move blames the nearest refused op, preferring one that it can reach without
+// passing the accelerator.
+void Blame::BlameNearest(llvm::ArrayRef<OpId> order, const IdMap<OpId, bool>& would_move) {
+  const size_t size = order.size();
+  std::vector<size_t> distances(size, 2 * size + 1);
+  for (const bool forwards : {true, false}) {
+    OpId refused;
+    size_t distance = 0;
+    bool passed_accelerator = false;
+    for (size_t n = 0; n < size; ++n) {
+      const size_t i = forwards ? n : size - 1 - n;
+      const OpId op = order[i];
+      ++distance;
+      passed_accelerator |= !IsOff(op);
+      if (IsRefused(op)) {
+        refused = op;
+        distance = 0;
+        passed_accelerator = false;
+      } else if (const size_t far = distance + (passed_accelerator ? size : 0);
+                 refused.valid() && would_move[op] && IsOff(op) && far < distances[i]) {
+        distances[i] = far;
+        culprits_[op] = refused;
+      }
+    }
+  }
+}
+
+// The fixed ops move, with those that they strand; a segment that empties saves its switches.
+std::optional<double> Blame::DirectGain(const IdMap<OpId, bool>& fixed) {
+  const TargetInfo& info = state_.info();
+  double gain = 0;
+  for (const Run& run : state_.segments) {
+    size_t moved = 0;
+    for (const OpId op : run.ops) {
+      if (!fixed[op] && !(culprits_[op].valid() && fixed[culprits_[op]])) continue;
+      const std::optional<double> now = state_.Estimate(op, run.backend);
+      const std::optional<double> then = state_.Estimate(op, accelerator_);
+      if (!now || !then) return std::nullopt;
+      gain += *now - *then;
+      ++moved;
+    }
+    if (moved < run.ops.size()) continue;
+    const auto is_accelerated = [&](const Run* other) { return other->backend == accelerator_; };
+    const int neighbours = (&run != &state_.segments.front() && is_accelerated(&run - 1) ? 1 : 0) +
+                           (&run != &state_.segments.back() && is_accelerated(&run + 1) ? 1 : 0);
+    if (info.estimates_transfers) {
+      gain += neighbours * EntryTransferMs(state_, run.ops.front());
+    }
+    gain += (neighbours * info.estimated_change_ms) +
+            ((neighbours - 1) * info.backends[accelerator_].estimated_launch_ms);
+  }
+  return std::max(gain, 0.0);
+}
+
+std::optional<double> Blame::Gain(llvm::ArrayRef<OpId> ops) {
+  if (accelerator_ == kNoBackend) return std::nullopt;
+  IdMap<OpId, bool> fixed(state_.module().num_ops());
+  for (const OpId op : ops) fixed[op] = true;
+  if (stretches_.empty()) return DirectGain(fixed);
+  if (llvm::none_of(ops, [&](OpId op) { return state_.Estimate(op, accelerator_).has_value(); })) {
+    return std::nullopt;
+  }
+  double gain = 0;
+  for (size_t i = 0; i < stretches_.size(); ++i) {
+    gain += costs_[i] - PathWith(stretches_[i], [&](OpId op) { return fixed[op]; }).cost;
+  }
+  return std::max(gain, 0.0);
+}
+
+}  // namespace seamline

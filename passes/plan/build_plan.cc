@@ -1,0 +1,353 @@
+#include "passes/plan/build_plan.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+#include "ir/support/files.h"
+#include "ir/weights.h"
+#include "passes/partition/partition.h"
+
+namespace seamline {
+namespace {
+
+void Accumulate(std::optional<double>& sum, std::optional<double> part) {
+  sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
+}
+
+void Accumulate(Work& sum, const Work& part) {
+  sum.flops = sum.flops && part.flops ? *sum.flops + *part.flops : Amount<double>();
+  for (const auto bytes : {&Work::input_bytes, &Work::weight_bytes, &Work::output_bytes}) {
+    sum.*bytes = AddDims((sum.*bytes).value_or(kUnknownDim), (part.*bytes).value_or(kUnknownDim));
+  }
+}
+
+class PlanBuilder {
+ public:
+  explicit PlanBuilder(PlanState& state)
+      : state_(state), module_(state.module()), info_(state.info()) {
+    for (const Backend& backend : info_.backends) backend_names_.emplace_back(backend.name);
+  }
+
+  Result<Plan> Build() {
+    SL_ASSIGN(review_, Assess());
+    AddHeading();
+    ListLayers();
+    AddSegments();
+    AddFusedLayers();
+    AddComposites();
+    AddTotals();
+    // Causes come first, so that their scratch space is free again before the tensors take theirs.
+    AddCauses(state_, index_, plan_);
+    AddFlow(state_, index_, plan_);
+    SL_TRY(AddFindings());
+    return std::move(plan_);
+  }
+
+ private:
+  Result<Review> Assess() {
+    std::vector<std::vector<OpId>> runs;
+    runs.reserve(state_.segments.size());
+    for (const Run& run : state_.segments) runs.push_back(run.ops);
+    return state_.target().Assess(state_.graph(), state_.placement, runs);
+  }
+
+  void AddHeading() {
+    plan_.model = FileName(state_.options().model);
+    plan_.format = module_.format;
+    plan_.target = info_.name;
+    plan_.target_title = info_.title;
+    plan_.caveat = state_.caveat.empty() ? info_.caveat : state_.caveat;
+    plan_.os = info_.os;
+    plan_.units = info_.units;
+    plan_.strategy = state_.options().strategy;
+    plan_.merged = state_.merged;
+    plan_.recorded = !state_.options().recorded.empty();
+    plan_.accelerator = info_.accelerator;
+    plan_.main_accelerator = info_.main_accelerator;
+    plan_.estimate_label = info_.estimate_label;
+    plan_.regions = state_.regions;
+    for (const OpId op : review_.extra_regions) {
+      plan_.regions.push_back({info_.accelerator, state_.regions[state_.region_of[op]].segment});
+    }
+    for (const FunctionId id : state_.functions())
+      plan_.functions.emplace_back(module_[id].name.str());
+    for (const auto* notes :
+         {&module_.notes, &std::as_const(state_.notes), &std::as_const(review_.notes)}) {
+      for (const std::string& note : *notes) {
+        if (!llvm::is_contained(plan_.notes, note)) plan_.notes.push_back(note);
+      }
+    }
+  }
+
+  void ListLayers() {
+    llvm::DenseMap<uint32_t, int32_t> subgraphs;  // by the name of each function being planned
+    for (const FunctionId id : state_.functions()) {
+      subgraphs[module_[id].name.id()] =
+          static_cast<int32_t>(module_[id].attributes.Int("subgraph").value_or(kNoIndex));
+    }
+    IdMap<LayerId, bool> charged(module_.num_layers());
+    for (const OpId op : state_.graph().ops) charged[module_[op].origins.front()] = true;
+    index_.position = IdMap<LayerId, int32_t>(module_.num_layers(), kNoIndex);
+    int32_t count = 0;
+    for (size_t i = 0; i < module_.num_layers(); ++i) {
+      const Layer& layer = module_[LayerId(i)];
+      const OpInfo* info = FindOpInfo(layer.type);
+      const bool is_constant = info != nullptr && info->kind == OpKind::kWeight;
+      if (charged[LayerId(i)] || (subgraphs.count(layer.function.id()) > 0 && !is_constant)) {
+        index_.position[LayerId(i)] = count++;
+      }
+    }
+    plan_.ops.reserve(count);
+    for (size_t i = 0; i < module_.num_layers(); ++i) {
+      if (index_.position[LayerId(i)] == kNoIndex) continue;
+      PlanOp& op = plan_.ops.emplace_back();
+      op.layer = module_[LayerId(i)];
+      op.layer_id = LayerId(i);
+      const auto function = subgraphs.find(op.layer.function.id());
+      op.subgraph = function != subgraphs.end() ? function->second : kNoIndex;
+      op.ms = 0;
+      op.work = {0.0, 0, 0, 0};
+    }
+    index_.speaker.resize(plan_.ops.size());
+  }
+
+  std::optional<double> TimeOf(OpId op) {
+    return review_.ms.empty() ? state_.Estimate(op, state_.placement[op]) : review_.ms[op];
+  }
+
+  void AddSegments() {
+    std::vector<int32_t> listed_in(plan_.ops.size(), kNoIndex);
+    plan_.segments.reserve(state_.segments.size());
+    for (const Run& run : state_.segments) {
+      const auto id = static_cast<int32_t>(plan_.segments.size());
+      Segment segment{.function = module_[run.function].name,
+                      .path = module_[module_[run.ops.front()].origins.front()].path,
+                      .device = state_.DeviceOf(run.backend),
+                      .backend = backend_names_[run.backend],
+                      .partition = run.partition};
+      for (const OpId op : run.ops) {
+        Charge(op);
+        segment.ms += TimeOf(op).value_or(0);
+        segment.uncosted |= !TimeOf(op);
+        for (const LayerId layer : module_[op].origins) {
+          const int32_t position = index_.position[layer];
+          if (position != kNoIndex && std::exchange(listed_in[position], id) != id) {
+            segment.ops.push_back(position);
+          }
+        }
+      }
+      plan_.segments.push_back(std::move(segment));
+    }
+  }
+
+  // Adds `id` to the layer that it is charged to, which may have several such parts.
+  void Charge(OpId id) {
+    const int32_t position = index_.Of(module_, id);
+    PlanOp& op = plan_.ops[position];
+    OpId& speaker = index_.speaker[position];
+    const bool first = !speaker.valid();
+    const auto as_part = [&](OpId part) {
+      return Part{module_[part].type, state_.DeviceOf(state_.placement[part]), TimeOf(part)};
+    };
+    if (!first && op.parts.empty()) op.parts.push_back(as_part(speaker));
+    if (!first) op.parts.push_back(as_part(id));
+    if (first || TimeOf(id) > TimeOf(speaker)) {
+      speaker = id;
+      Locate(op, id);
+    }
+    AddSupport(op, id, first);
+
+    Accumulate(op.ms, TimeOf(id));
+    Accumulate(op.work, CountWork(OpView(module_, id)));
+    if (review_.figures.covers(id))
+      op.figures.append(review_.figures[id].begin(), review_.figures[id].end());
+  }
+
+  void Locate(PlanOp& op, OpId id) {
+    const BackendId backend = state_.placement[id];
+    op.device = state_.DeviceOf(backend);
+    op.backend = backend_names_[backend];
+    op.region = state_.region_of[id];
+    op.segment = state_.regions[op.region].segment;
+    const Contest contest = state_.contests.covers(id) ? state_.contests[id] : Contest();
+    op.margin = contest.margin;
+    op.runner_up.reset();
+    if (contest.margin != Margin::kClear) op.runner_up = state_.DeviceOf(contest.runner_up);
+  }
+
+  // A layer is supported where all its parts are.
+  void AddSupport(PlanOp& op, OpId id, bool first) {
+    const OpSupport& support = state_.support[id];
+    DeviceSet devices;
+    for (BackendId backend = 0; backend < info_.backends.size(); ++backend) {
+      const Device device = state_.DeviceOf(backend);
+      if (support.backends.contains(backend) && (first || op.supported.contains(device))) {
+        devices.insert(device);
+      }
+    }
+    decltype(op.device_ms) times = PlanOp().device_ms;
+    for (BackendId backend = 0; backend < info_.backends.size(); ++backend) {
+      const Device device = state_.DeviceOf(backend);
+      if (!support.backends.contains(backend) || !devices.contains(device)) continue;
+      const std::optional<double> ms =
+          backend == state_.placement[id] ? TimeOf(id) : state_.Estimate(id, backend);
+      float& best = times[devices.position(device)];
+      if (ms && (best < 0 || *ms < best)) best = static_cast<float>(*ms);
+    }
+    for (size_t i = 0; !first && i < devices.size(); ++i) {
+      const float so_far = op.EstimateOn(devices.begin()[i]);
+      times[i] = times[i] < 0 || so_far < 0 ? -1 : times[i] + so_far;
+    }
+    op.supported = devices;
+    op.device_ms = times;
+    op.unknown |= support.unknown;
+    op.undecided |= support.undecided;
+    for (const OpSupport::Rejection& rejection : support.rejections) {
+      const Device device = state_.DeviceOf(rejection.backend);
+      auto* const old = std::ranges::find(op.reasons, device, &Reason::device);
+      if (old == op.reasons.end()) {
+        op.reasons.push_back({device, rejection.refusal});
+      } else if (old->refusal.evidence == Evidence::kUnknown) {
+        old->refusal = rejection.refusal;
+      }
+    }
+  }
+
+  // A layer that was folded into another op runs where that op does, at no cost of its own.
+  void AddFusedLayers() {
+    for (const OpId id : state_.graph().ops) {
+      if (state_.placement[id] == kNoBackend) continue;
+      for (const LayerId layer : llvm::drop_begin(module_[id].origins)) {
+        const int32_t position = index_.position[layer];
+        if (position == kNoIndex || index_.speaker[position].valid()) continue;
+        PlanOp& op = plan_.ops[position];
+        index_.speaker[position] = id;
+        op.fused_into = index_.Of(module_, id);
+        Locate(op, id);
+        AddSupport(op, id, true);
+        op.device_ms = PlanOp().device_ms;
+      }
+    }
+  }
+
+  // The plan's ops for all the layers that `ops` come from, in source order.
+  std::vector<int32_t> LayersOf(llvm::ArrayRef<OpId> ops) const {
+    std::vector<int32_t> layers;
+    for (const OpId op : ops) {
+      for (const LayerId layer : module_[op].origins) layers.push_back(index_.position[layer]);
+    }
+    std::erase(layers, kNoIndex);
+    std::ranges::sort(layers);
+    layers.erase(std::unique(layers.begin(), layers.end()), layers.end());
+    return layers;
+  }
+
+  void AddComposites() {
+    for (const CompositeMatch& match : state_.composites) {
+      Composite composite{match.name, LayersOf(match.ops)};
+      for (const int32_t op : composite.ops) {
+        plan_.ops[op].composite = static_cast<int32_t>(plan_.composites.size());
+      }
+      plan_.composites.push_back(std::move(composite));
+    }
+  }
+
+  // As the shortest path counts them, but across blocks too.
+  double OverheadMs() const {
+    double ms = 0;
+    for (size_t i = 0; i < state_.segments.size(); ++i) {
+      const Run& run = state_.segments[i];
+      const auto continues = [&](size_t other) {
+        return other < state_.segments.size() && state_.segments[other].function == run.function &&
+               state_.segments[other].partition == run.partition;
+      };
+      const bool changes = continues(i - 1) && state_.segments[i - 1].backend != run.backend;
+      ms += info_.backends[run.backend].estimated_launch_ms +
+            (changes ? info_.estimated_change_ms : 0);
+      if (!continues(i + 1)) ms += info_.backends[run.backend].estimated_finish_ms;
+    }
+    return ms;
+  }
+
+  DeviceTotal& TotalOf(Device device) {
+    auto& devices = plan_.totals.devices;
+    const auto found = std::ranges::find(devices, device, &DeviceTotal::device);
+    return found != devices.end() ? *found : devices.emplace_back(DeviceTotal{device});
+  }
+
+  void AddTotals() {
+    Totals& totals = plan_.totals;
+    if (state_.BackendOn(info_.accelerator, state_.all_backends()) != kNoBackend)
+      TotalOf(info_.accelerator);
+    for (const Backend& backend : llvm::reverse(info_.backends)) TotalOf(backend.device);
+    double ops_ms = 0;
+    for (const Segment& segment : plan_.segments) ops_ms += segment.ms;
+    const auto share = [&](double ms) { return ops_ms > 0 ? ms / ops_ms : 0; };
+    for (Segment& segment : plan_.segments) {
+      segment.cost = share(segment.ms);
+      DeviceTotal& total = TotalOf(segment.device);
+      ++total.segments;
+      total.ms += segment.ms;
+      total.cost += segment.cost;
+    }
+    bool costed = false;
+    for (PlanOp& op : plan_.ops) {
+      if (op.ms) op.cost = share(*op.ms);
+      if (op.device) ++TotalOf(*op.device).ops;
+      costed |= op.device && op.ms;
+      totals.folded_ops += op.device ? 0 : 1;
+      totals.uncosted_ops += op.ms ? 0 : 1;
+      totals.unknown_ops += op.unknown ? 1 : 0;
+    }
+    // A target that times its own schedule needs no rougher figure, except to compare choices.
+    if (review_.ms.empty() || plan_.strategy != Strategy::kRuntime || state_.has_stated_times()) {
+      totals.latency_ms = RoughLatency(state_, state_.segments);
+    }
+    totals.overhead_ms = info_.estimates_transfers && totals.latency_ms
+                             ? std::max(0.0, *totals.latency_ms - ops_ms)
+                             : OverheadMs();
+    if (costed) totals.ms = ops_ms + totals.overhead_ms;
+    if (state_.has_stated_times() && !info_.estimate_is_latency) {
+      plan_.notes.emplace_back(
+          "The times that rules state count in the rough latency, and not in the target's own "
+          "estimate.");
+    }
+    if (plan_.strategy != Strategy::kRuntime) {
+      const Choice runtime = ChooseAsRuntime(state_, FindGroups(state_));
+      totals.runtime_latency_ms =
+          RoughLatency(state_, ScheduleRuns(state_, runtime.placement, runtime.ordering));
+    }
+    totals.weight_bytes = StoredWeightBytes(module_, state_.functions());
+    totals.figures = std::move(review_.totals);
+  }
+
+  Status AddFindings() {
+    const Graph& graph = state_.graph();
+    SL_ASSIGN(std::vector<Finding> findings,
+              FindFindings(state_.target().rules(), module_, graph.uses, graph.ops));
+    findings.insert(findings.end(), review_.findings.begin(), review_.findings.end());
+    std::ranges::stable_sort(findings, {}, &Finding::kind);
+    for (Finding& finding : findings) {
+      plan_.findings.push_back({finding.kind, std::move(finding.about), LayersOf(finding.ops)});
+    }
+    return {};
+  }
+
+  PlanState& state_;
+  const Module& module_;
+  const TargetInfo& info_;
+  std::vector<Symbol> backend_names_;
+  Review review_;
+  LayerIndex index_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Result<Plan> BuildPlan(PlanState& state) { return PlanBuilder(state).Build(); }
+
+}  // namespace seamline

@@ -1,0 +1,30 @@
+// Turning the side tables about ops into a Plan about the source's layers.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/support/result.h"
+#include "passes/plan/plan.h"
+#include "passes/plan_state.h"
+
+namespace seamline {
+
+// Needs partition-graph.
+Result<Plan> BuildPlan(PlanState& state);
+
+// Which op of the module speaks for each op of the plan, and back.
+struct LayerIndex {
+  int32_t Of(const Module& module, OpId op) const { return position[module[op].origins.front()]; }
+
+  IdMap<LayerId, int32_t> position;  // in Plan::ops, or kNoIndex
+  std::vector<OpId> speaker;         // by position: its costliest op; invalid if it is folded away
+};
+
+// Fills in each op's why, blame and cause, the ranked causes, and those of the segments.
+void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan);
+
+// Fills in the tensors, each op's inputs and outputs, and the switches. Needs the causes.
+void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan);
+
+}  // namespace seamline

@@ -1,0 +1,193 @@
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+#include <set>
+#include <string>
+#include <tuple>
+#include <utility>
+
+#include "passes/plan/blame.h"
+#include "passes/plan/build_plan.h"
+#include "passes/plan/unknown_sizes.h"
+
+namespace seamline {
+namespace {
+
+// Each gain takes a pass over the model, so only the costliest causes get one.
+constexpr size_t kMaxGains = 48;
+
+Refusal RefusalOf(const Plan& plan, const PlanOp& op) {
+  for (const Reason& reason : op.reasons) {
+    if (reason.device == plan.accelerator) return reason.refusal;
+  }
+  return {.rule = "compute_units",
+          .message = fmt::format("the compute units exclude the {}", DeviceLabel(plan.accelerator)),
+          .evidence = Evidence::kDocumented};
+}
+
+std::string TimeText(double ms) {
+  if (ms > 0 && ms < 1e-7) return "<0.0001 µs";
+  if (ms > 0 && ms < 1e-3) return fmt::format("{:.3g} µs", ms * 1000);
+  return ms < 999.5 ? fmt::format("{:.3g} ms", ms) : fmt::format("{:.0f} ms", ms);
+}
+
+void DescribeCheaper(const Plan& plan, Cause& cause) {
+  const Device device = *plan.ops[cause.ops.front()].device;
+  double there = 0;
+  double on_accelerator = 0;
+  for (const int32_t index : cause.ops) {
+    const PlanOp& op = plan.ops[index];
+    there += op.ms.value_or(0);
+    on_accelerator += std::max(0.0F, op.EstimateOn(plan.accelerator));
+  }
+  Refusal& about = cause.refusal;
+  about.rule = fmt::format("cheaper_on_{}", DeviceName(device));
+  about.found = TimeText(there);
+  about.limit = TimeText(on_accelerator);
+  about.message =
+      fmt::format("{}: {} on the {}, {} on the {}",
+                  there < on_accelerator * (1 - 1e-6) ? "estimated cheaper" : "not worth a switch",
+                  about.found, DeviceLabel(device), about.limit, DeviceLabel(plan.accelerator));
+}
+
+// One cause per rule, or per message where a rule has no value to report, as when it lists op
+// types.
+void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Plan& plan) {
+  std::map<std::pair<std::string, std::string>, int32_t> by_key;
+  const auto join = [&](int32_t position, Refusal refusal) {
+    PlanOp& op = plan.ops[position];
+    const auto [entry, added] = by_key.try_emplace(
+        {refusal.rule, refusal.found.empty() ? refusal.message : ""}, plan.causes.size());
+    if (added) plan.causes.push_back({op.why, std::move(refusal)});
+    op.cause = entry->second;
+    plan.causes[op.cause].ops.push_back(position);
+  };
+  const auto count = static_cast<int32_t>(plan.ops.size());
+  for (int32_t i = 0; i < count; ++i) {
+    PlanOp& op = plan.ops[i];
+    if (!op.device) continue;
+    op.why = *op.device == plan.accelerator ? Why::kOffloaded : Why::kCheaperElsewhere;
+    if (op.why == Why::kOffloaded || op.supported.contains(plan.accelerator)) continue;
+    op.why = Why::kUnsupported;
+    join(i, RefusalOf(plan, op));
+  }
+  for (int32_t i = 0; i < count; ++i) {
+    PlanOp& op = plan.ops[i];
+    if (op.why != Why::kCheaperElsewhere) continue;
+    const OpId culprit = blame.Culprit(index.speaker[i]);
+    const int32_t blamed = culprit.valid() ? index.Of(state.module(), culprit) : kNoIndex;
+    if (blamed == kNoIndex || plan.ops[blamed].why != Why::kUnsupported) {
+      join(i, {.message = std::string(DeviceName(*op.device))});
+      continue;
+    }
+    op.why = Why::kStranded;
+    op.blame = blamed;
+    op.cause = plan.ops[blamed].cause;
+    plan.causes[op.cause].stranded.push_back(i);
+  }
+}
+
+// The module's ops that each cause refuses.
+std::vector<std::vector<OpId>> RefusedOps(PlanState& state, const LayerIndex& index,
+                                          const Plan& plan) {
+  std::vector<std::vector<OpId>> members(plan.causes.size());
+  for (const OpId op : state.graph().ops) {
+    const PlanOp& layer = plan.ops[index.Of(state.module(), op)];
+    if (layer.why == Why::kUnsupported) members[layer.cause].push_back(op);
+  }
+  return members;
+}
+
+void Weigh(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& plan) {
+  const bool has_costs = !MostSizesAreUnknown(plan);
+  for (const PlanOp& op : plan.ops) {
+    if (has_costs && op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
+  }
+  std::vector<size_t> costliest(plan.causes.size());
+  std::iota(costliest.begin(), costliest.end(), 0);
+  std::ranges::stable_sort(costliest, {}, [&](size_t i) { return -plan.causes[i].cost; });
+  for (size_t rank = 0; rank < costliest.size(); ++rank) {
+    Cause& cause = plan.causes[costliest[rank]];
+    if (cause.why == Why::kCheaperElsewhere) {
+      DescribeCheaper(plan, cause);
+    } else if (has_costs && rank < kMaxGains) {
+      cause.gain_ms = blame.Gain(members[costliest[rank]]);
+    }
+  }
+}
+
+void Rank(Plan& plan) {
+  std::vector<int32_t> order(plan.causes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](int32_t i) {
+    const Cause& cause = plan.causes[i];
+    return std::tuple(cause.why == Why::kUnsupported, cause.gain_ms.value_or(0), cause.cost,
+                      cause.ops.size());
+  });
+  std::vector<int32_t> rank_of(order.size());
+  std::vector<Cause> ranked;
+  for (const int32_t old : order) {
+    rank_of[old] = static_cast<int32_t>(ranked.size());
+    ranked.push_back(std::move(plan.causes[old]));
+  }
+  plan.causes = std::move(ranked);
+  for (PlanOp& op : plan.ops) {
+    if (op.cause != kNoIndex) op.cause = rank_of[op.cause];
+  }
+}
+
+// A segment stays until all its causes are gone, so each alone may win next to nothing.
+void WeighTogether(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& plan) {
+  constexpr size_t kMaxJointGains = 8;
+  constexpr double kWorthMentioning = 1.5;
+  for (size_t i = 0; i < std::min(plan.causes.size(), kMaxJointGains); ++i) {
+    Cause& cause = plan.causes[i];
+    if (!cause.gain_ms) continue;
+    std::set<int32_t> segments;
+    for (const int32_t op : cause.ops) segments.insert(plan.ops[op].segment);
+    std::set<int32_t> together;
+    for (const int32_t segment : segments) {
+      for (const int32_t op : plan.segments[segment].ops) {
+        if (plan.ops[op].why == Why::kUnsupported) together.insert(plan.ops[op].cause);
+      }
+    }
+    if (together.size() < 2) continue;
+    std::vector<OpId> ops;
+    for (const int32_t other : together)
+      ops.insert(ops.end(), members[other].begin(), members[other].end());
+    const std::optional<double> gain = blame.Gain(ops);
+    if (gain.value_or(0) <= kWorthMentioning * *cause.gain_ms) continue;
+    together.erase(static_cast<int32_t>(i));
+    cause.joint_gain_ms = gain;
+    cause.companions.assign(together.begin(), together.end());
+  }
+}
+
+// A segment's own refused ops explain it best; of those, the highest ranked.
+void ExplainSegments(Plan& plan) {
+  for (Segment& segment : plan.segments) {
+    if (segment.device == plan.accelerator) continue;
+    std::optional<std::pair<bool, int32_t>> best;
+    for (const int32_t position : segment.ops) {
+      const PlanOp& op = plan.ops[position];
+      if (op.why == Why::kUnsupported) ++segment.unsupported;
+      const std::pair key(op.why != Why::kUnsupported, op.cause);
+      if (op.cause != kNoIndex && (!best || key < *best)) best = key;
+    }
+    if (best) segment.cause = best->second;
+  }
+}
+
+}  // namespace
+
+void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan) {
+  Blame blame(state);
+  GroupOps(state, index, blame, plan);
+  Weigh(RefusedOps(state, index, plan), blame, plan);
+  Rank(plan);
+  WeighTogether(RefusedOps(state, index, plan), blame, plan);
+  ExplainSegments(plan);
+}
+
+}  // namespace seamline

@@ -1,0 +1,90 @@
+// What the Apple family brings, apart from the target itself.
+#include <llvm/ADT/STLExtras.h>
+
+#include <filesystem>
+#include <utility>
+
+#include "ir/support/embedded.h"
+#include "targets/apple/apple.h"
+#include "targets/apple/chart.h"
+#include "targets/apple/passes/half_interface.h"
+#include "targets/apple/records/readers.h"
+#include "targets/apple/units.h"
+
+namespace seamline {
+namespace apple {
+namespace {
+
+Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
+  const auto folder = options.settings.find("fitted");
+  SL_ASSIGN(Chip chip,
+            FindChip(options.name, folder != options.settings.end() ? folder->second : ""));
+  std::vector<Profile> profiles;
+  for (const std::string& path : options.profiles) {
+    SL_ASSIGN(profiles.emplace_back(), Profile::Load(path));
+  }
+  return MakeAppleTarget(std::move(chip), profiles, options);
+}
+
+std::string Normalise(std::string name) {
+  constexpr std::string_view kMaker = "apple-";
+  if (name.starts_with(kMaker)) name.erase(0, kMaker.size());
+  if (name.starts_with("iphone-1")) name.erase(name.find('-'), 1);
+  return name;
+}
+
+// A line for each chip, with the phones that have it.
+Result<std::vector<TargetEntry>> ListChips() {
+  std::vector<TargetEntry> entries;
+  for (const std::string& name : ChipNames()) {
+    SL_ASSIGN(const Chip chip, FindChip(name));
+    const auto same = std::ranges::find(entries, chip.name, &TargetEntry::name);
+    if (same != entries.end()) {
+      same->aliases.push_back(name);
+      continue;
+    }
+    // The rest of a caveat says that nothing is recorded.
+    const std::string inferred = chip.caveat.substr(0, chip.caveat.find(';'));
+    entries.push_back(
+        {name, "apple", chip.title, chip.records.empty() ? inferred : "recorded: " + chip.records});
+  }
+  return entries;
+}
+
+std::vector<std::string> FittedChips() {
+  std::vector<std::string> names;
+  for (const EmbeddedFile& rates : EmbeddedFilesUnder("targets/apple/data/fitted/")) {
+    names.push_back(std::filesystem::path(rates.path).stem().string());
+  }
+  return names;
+}
+
+}  // namespace
+}  // namespace apple
+
+TargetFamily AppleFamily() {
+  return {
+      .name = "apple",
+      .names = apple::ChipNames,
+      .make = apple::Make,
+      .settings = {{"fitted", "Apple: a folder from tools/fit, in place of the built-in rates"}},
+      .takes_profiles = true,
+      .default_for = {{"", "m4"}},
+      .normalise = apple::Normalise,
+      .unit_choices = apple::UnitChoices(),
+      .passes = {{.name = "half-interface",
+                  .summary = "Make fp16 the inputs and outputs that are cast from and to fp32",
+                  .run = OnEachFunction<HalveInterface>,
+                  .listed_after = "freeze-shapes"}},
+      .record_readers = apple::RecordReaders(),
+      .reads_captures = true,
+      .record_bundles = {"report.json", "analytics.mil"},
+      .list = apple::ListChips,
+      .chart =
+          [](const Target& target, const TargetOptions& options) {
+            return apple::MakeAppleChart(target, options.profiles);
+          },
+      .similar_targets = apple::FittedChips};
+}
+
+}  // namespace seamline

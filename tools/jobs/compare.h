@@ -1,0 +1,22 @@
+// compare: two exports, saved plans or captures, and what got better or worse.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/report.h"
+
+namespace seamline {
+
+struct CompareRequest : JobRequest {
+  std::array<std::string, 2> paths;
+  bool all_ops = false;  // in Markdown
+  PlanningFlags planning;
+};
+
+JobFiles FilesOf(const CompareRequest& request);
+Result<Report> RunJob(const CompareRequest& request);
+
+}  // namespace seamline

@@ -1,0 +1,26 @@
+// fix: rank the rewrites that help, and write the rewritten model.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/report.h"
+
+namespace seamline {
+
+struct FixRequest : JobRequest {
+  std::string model;
+  bool list = false;
+  // Lists may be repeated or joined by commas.
+  std::vector<std::string> with;
+  std::vector<std::string> only;
+  std::vector<std::string> without;
+  std::vector<std::string> settings;  // NAME=VALUE
+  PlanningFlags planning;
+};
+
+JobFiles FilesOf(const FixRequest& request);
+Result<Report> RunJob(const FixRequest& request);
+
+}  // namespace seamline

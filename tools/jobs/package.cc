@@ -1,0 +1,18 @@
+#include "tools/jobs/package.h"
+
+#include "ir/formats/coreml/package_writer.h"
+#include "ir/support/strings.h"
+#include "ir/weights.h"
+
+namespace seamline {
+
+Result<std::string> SavePackage(const Module& module, const std::string& model,
+                                const Output& output) {
+  SL_TRY(coreml::WritePackage(module, model, output));
+  const auto missing = FindMissingWeight(module);
+  if (!missing) return "";
+  return Printable(fmt::format("{} lacks weights, as its source does, so it will not load: {}",
+                               output.name(), *missing));
+}
+
+}  // namespace seamline

@@ -1,0 +1,16 @@
+// Writing a changed model as a package.
+#pragma once
+
+#include <string>
+
+#include "ir/module.h"
+#include "ir/support/output.h"
+#include "ir/support/result.h"
+
+namespace seamline {
+
+// `module` came from the file `model`. Gives a warning if the package lacks weights, or "".
+Result<std::string> SavePackage(const Module& module, const std::string& model,
+                                const Output& output);
+
+}  // namespace seamline

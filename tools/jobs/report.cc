@@ -1,0 +1,94 @@
+#include "tools/jobs/report.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <utility>
+
+#include "ir/support/files.h"
+#include "ir/support/strings.h"
+
+namespace seamline {
+namespace {
+
+bool IsFolderOutput(const std::string& name, const JobFiles& files) {
+  return Extension(name) == ".mlpackage" || llvm::is_contained(files.extensions, kAnyFolder);
+}
+
+}  // namespace
+
+bool JobRequest::Wants(std::string_view extension) const {
+  return llvm::any_of(outputs,
+                      [&](const std::string& name) { return Extension(name) == extension; });
+}
+
+Report::Renderer Whole(
+    std::function<Result<std::string>(std::string_view, const ViewOptions&)> render) {
+  return [render = std::move(render)](std::string_view extension, const ViewOptions& view,
+                                      const Report::Sink& sink) -> Status {
+    SL_ASSIGN(const std::string bytes, render(extension, view));
+    sink(bytes);
+    return {};
+  };
+}
+
+Result<std::string> RenderToString(const Report& report, std::string_view extension,
+                                   const ViewOptions& view) {
+  std::string bytes;
+  SL_TRY(report.render(extension, view, [&](std::string_view piece) { bytes += piece; }));
+  return bytes;
+}
+
+Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& names,
+                                           const JobFiles& files) {
+  std::vector<Output> outputs;
+  for (const std::string& name : names) {
+    if (!llvm::is_contained(files.extensions, Extension(name)) &&
+        !llvm::is_contained(files.extensions, kAnyFolder)) {
+      return Fail("{}: the name must end in one of {}", name, Join(files.extensions, " "));
+    }
+    const auto resolve = IsFolderOutput(name, files) ? Output::Folder : Output::File;
+    SL_ASSIGN(Output output, resolve(name, files.inputs));
+    for (const Output& earlier : outputs) {
+      if (output.IsSamePlace(earlier) && Extension(name) != Extension(earlier.name())) {
+        return Fail("{}: is the same file as {}", name, earlier.name());
+      }
+    }
+    outputs.push_back(std::move(output));
+  }
+  return outputs;
+}
+
+Result<std::vector<std::string>> SaveReport(const Report& report,
+                                            const std::vector<std::string>& names,
+                                            const ViewOptions& view) {
+  SL_ASSIGN(const std::vector<Output> outputs, ResolveOutputs(names, report.files));
+  std::vector<std::pair<const Output*, std::string>> rendered;
+  for (const Output& output : outputs) {
+    if (IsFolderOutput(output.name(), report.files)) continue;
+    Result<std::string> bytes = RenderToString(report, Extension(output.name()), view);
+    if (!bytes.ok()) return bytes.error().In(output.name());
+    rendered.emplace_back(&output, *std::move(bytes));
+  }
+  std::vector<std::string> warnings;
+  for (const Output& output : outputs) {
+    if (!IsFolderOutput(output.name(), report.files)) continue;
+    SL_ASSIGN(std::string warning, report.fill(output));
+    if (!warning.empty()) warnings.push_back(std::move(warning));
+  }
+  for (const auto& [output, bytes] : rendered) SL_TRY(output->Write(bytes));
+  return warnings;
+}
+
+Result<ViewOptions> ReadViewOptions(const std::string& view, const std::string& around) {
+  if (view.empty()) return ViewOptions{.around = around};
+  if (!around.empty()) return Fail("--view and --around each choose the diagram; give one");
+  const std::vector<std::string> names = {"overview", "boundaries", "ops"};  // by View
+  const auto found = llvm::find(names, view);
+  if (found == names.end()) {
+    return Fail("--view: {} is not one of {}{}", Quote(view), Join(names, ", "),
+                DidYouMean(view, names));
+  }
+  return ViewOptions{.view = static_cast<View>(found - names.begin())};
+}
+
+}  // namespace seamline

@@ -1,0 +1,21 @@
+// split: cut an ML Program into packages that load alone.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/report.h"
+
+namespace seamline {
+
+struct SplitRequest : JobRequest {
+  std::string model;
+  std::vector<std::string> cuts;
+  PlanningFlags planning;
+};
+
+JobFiles FilesOf(const SplitRequest& request);
+Result<Report> RunJob(const SplitRequest& request);
+
+}  // namespace seamline

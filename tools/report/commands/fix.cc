@@ -1,0 +1,279 @@
+#include "tools/report/commands/fix.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+
+#include "ir/support/json_writer.h"
+#include "ir/support/strings.h"
+#include "tools/report/plan/plan_text.h"
+#include "tools/report/text/table.h"
+#include "tools/report/text/wording.h"
+
+namespace seamline {
+namespace {
+
+constexpr size_t kMostFindingsShown = 8;
+
+// Something that the chosen rewrites leave as it is.
+struct Leftover {
+  std::string kind;
+  Refusal about;
+  std::vector<int32_t> ops;
+};
+
+std::string GeneralRecipe(const Plan& plan, const Leftover& leftover) {
+  if (!leftover.about.fix.empty()) return leftover.about.fix;
+  if (leftover.kind != "unsupported" && leftover.kind != "unknown") {
+    return "change the layers that these ops come from, and convert again";
+  }
+  return fmt::format(
+      "write it with ops that `seamline targets {}` lists for the {}, or move it out of forward() "
+      "into the code that calls the model",
+      plan.target, DeviceLabel(plan.accelerator));
+}
+
+std::vector<Leftover> Leftovers(const Plan& plan) {
+  std::vector<Leftover> leftovers;
+  for (const Cause& cause : plan.causes) {
+    if (cause.why == Why::kUnsupported)
+      leftovers.push_back({CauseKind(plan, cause), cause.refusal, cause.ops});
+  }
+  for (const PlanFinding& finding : plan.findings) {
+    const char* kind = finding.kind == FindingKind::kHazard ? "hazard" : "advice";
+    leftovers.push_back(
+        {finding.kind == FindingKind::kBlocker ? "blocker" : kind, finding.about, finding.ops});
+  }
+  std::stable_partition(leftovers.begin(), leftovers.end(),
+                        [](const Leftover& leftover) { return leftover.kind == "blocker"; });
+  for (Leftover& leftover : leftovers) {
+    if (leftover.about.recipe.empty()) leftover.about.recipe = GeneralRecipe(plan, leftover);
+  }
+  return leftovers;
+}
+
+std::string ExactnessText(Exactness exactness) {
+  if (exactness == Exactness::kBit) return "bit-exact";
+  return exactness == Exactness::kRounding ? "equal up to rounding" : "lossy";
+}
+
+Exactness Loosest(const Fix& fix, const Trial& trial) {
+  Exactness loosest = Exactness::kBit;
+  for (const Trial::Step& step : trial.steps)
+    loosest = std::max(loosest, fix.rewrites[step.rewrite].exactness);
+  return loosest;
+}
+
+std::vector<std::string> NamesOf(const Fix& fix, const Trial& trial,
+                                 bool only_with_consent = false) {
+  std::vector<std::string> names;
+  for (const Trial::Step& step : trial.steps) {
+    const RuleInfo& rewrite = fix.rewrites[step.rewrite];
+    if (!only_with_consent || rewrite.needs_consent()) names.push_back(rewrite.name);
+  }
+  return names;
+}
+
+void AddField(Document& document, std::string_view label, std::string_view text) {
+  if (!text.empty()) document.Paragraph(text, fmt::format("    {:<9}", label));
+}
+
+void AddRewrite(Document& document, const RuleInfo& rewrite, std::string_view aside) {
+  document.Paragraph(fmt::format("{}{}: {}", rewrite.name, aside, rewrite.say), "  ");
+  AddField(document, "result",
+           ExactnessText(rewrite.exactness) +
+               (rewrite.range.empty() ? "" : "; fp16 range: " + rewrite.range));
+  if (rewrite.precondition != "none") AddField(document, "needs", rewrite.precondition);
+  AddField(document, "assumes", rewrite.assumes);
+  for (const RuleInfo::Parameter& parameter : rewrite.parameters) {
+    AddField(document, "--set",
+             fmt::format("{}: {} (default {})", parameter.name, parameter.help,
+                         parameter.default_value));
+  }
+  AddField(document, "recipe", rewrite.recipe);
+}
+
+Table RankingTable(const Fix& fix) {
+  Table table({{"rewrite"},
+               {"refused", Align::kRight},
+               {"switches", Align::kRight},
+               {fmt::format("on {}", DeviceLabel(fix.before.accelerator)), Align::kRight},
+               {"estimate", Align::kRight},
+               {"result"},
+               {""}});
+  const auto add = [&](const std::string& name, const Score& score, std::string exactness,
+                       Cell note) {
+    table.Add({name, FormatCount(score.refused_ops), FormatCount(score.switches),
+               FormatShare(score.share), FormatMs(score.ms), std::move(exactness),
+               std::move(note)});
+  };
+  add("(as it is)", fix.baseline, "", "");
+  for (const Trial& trial : fix.ranking) {
+    const std::vector<std::string> names = NamesOf(fix, trial);
+    Cell note;
+    if (trial.needs_weights) note = {"needs the weights", Tone::kWarning};
+    if (trial.needs_consent) note = {"only when named", Tone::kWarning};
+    if (!trial.helps) note = {names.size() == 1 ? "no gain alone" : "no gain in time", Tone::kDim};
+    if (names == NamesOf(fix, fix.chosen)) note = {"chosen", Tone::kGood};
+    add(names[0], trial.score, std::string(ExactnessName(Loosest(fix, trial))), note);
+    for (const std::string& name : llvm::drop_begin(names)) table.Add({"  + " + name});
+  }
+  return table;
+}
+
+void AddSteps(Document& document, const Fix& fix, const Trial& trial, const Trial* shown) {
+  for (const Trial::Step& step : trial.steps) {
+    const RuleInfo& rewrite = fix.rewrites[step.rewrite];
+    if (shown != nullptr && llvm::is_contained(NamesOf(fix, *shown), rewrite.name)) continue;
+    AddRewrite(document, rewrite, fmt::format(" ({})", Plural(step.places, "place")));
+  }
+}
+
+void AddPossible(Document& document, const Fix& fix, const Trial& possible) {
+  std::vector<std::string> needs;
+  if (possible.needs_consent) needs.push_back("--with " + Join(NamesOf(fix, possible, true), ","));
+  if (possible.needs_weights) needs.emplace_back("the model's weights");
+  document.Heading(fmt::format("Better still, given {}", Join(needs, " and ")));
+  AddSteps(document, fix, possible, &fix.chosen);
+}
+
+void AddLeftovers(Document& document, const Plan& plan) {
+  const std::vector<Leftover> leftovers = Leftovers(plan);
+  if (leftovers.empty()) return;
+  document.Heading("Left to change in the source");
+  for (const Leftover& leftover :
+       llvm::ArrayRef<Leftover>(leftovers).take_front(kMostFindingsShown)) {
+    const std::string ops =
+        leftover.ops.empty() ? "" : " (" + OpTypesText(plan, leftover.ops, 3) + ")";
+    document.Paragraph(fmt::format("{}: {}{}", leftover.kind, RefusalText(leftover.about), ops),
+                       "  ");
+    if (leftover.about.fix != leftover.about.recipe) AddField(document, "fix", leftover.about.fix);
+    AddField(document, "recipe", leftover.about.recipe);
+  }
+  if (leftovers.size() > kMostFindingsShown) {
+    document.Line(
+        {fmt::format("  and {} more, which --json lists", leftovers.size() - kMostFindingsShown)});
+  }
+}
+
+Json ScoreJson(const Score& score) {
+  return {{"switches", score.switches},
+          {"offloaded", Rounded(score.share)},
+          {"ms", Rounded(score.ms)},
+          {"unsupported_ops", score.refused_ops}};
+}
+
+Json TrialJson(const Fix& fix, const Trial& trial) {
+  Json places = Json::array();
+  for (const Trial::Step& step : trial.steps) places.push_back(step.places);
+  Json json = {{"rewrites", NamesOf(fix, trial)}, {"places", std::move(places)}};
+  json.update(ScoreJson(trial.score));
+  json.update(Json{{"exactness", ExactnessName(Loosest(fix, trial))},
+                   {"helps", trial.helps},
+                   {"needs_consent", trial.needs_consent},
+                   {"needs_weights", trial.needs_weights}});
+  return json;
+}
+
+Json RewriteJson(const RuleInfo& rewrite) {
+  Json parameters = Json::array();
+  for (const RuleInfo::Parameter& parameter : rewrite.parameters) {
+    parameters.push_back(
+        {{"name", parameter.name}, {"default", parameter.default_value}, {"help", parameter.help}});
+  }
+  return {{"name", rewrite.name},
+          {"summary", TextOrNull(rewrite.say)},
+          {"exactness", ExactnessName(rewrite.exactness)},
+          {"precondition", TextOrNull(rewrite.precondition)},
+          {"range", TextOrNull(rewrite.range)},
+          {"assumes", TextOrNull(rewrite.assumes)},
+          {"needs_consent", rewrite.needs_consent()},
+          {"parameters", std::move(parameters)},
+          {"recipe", TextOrNull(rewrite.recipe)},
+          {"source", TextOrNull(rewrite.source)}};
+}
+
+}  // namespace
+
+Document FixDocument(const Fix& fix) {
+  Document document;
+  const auto say = [&](const std::string& sentence) {
+    document.Gap();
+    document.Line({sentence});
+  };
+  document.Line(
+      {{fix.before.model, Tone::kBold}, fmt::format(" on {} (predicted)", TargetText(fix.before))});
+  document.Gap();
+  if (!fix.ranking.empty()) {
+    document.Add(RankingTable(fix));
+    document.Gap();
+  }
+  AddSegmentStrip(document, fix.before, fix.chosen.steps.empty() ? "" : "before  ");
+  if (!fix.chosen.steps.empty()) {
+    AddSegmentStrip(document, fix.after, "after   ");
+    document.Heading("Chosen");
+    AddSteps(document, fix, fix.chosen, nullptr);
+  } else if (fix.ranking.empty()) {
+    say("No rewrite applies to this model.");
+  } else if (!fix.possible) {
+    say("No rewrite helps this model, alone or with others.");
+  }
+  if (fix.possible) AddPossible(document, fix, *fix.possible);
+  AddLeftovers(document, fix.after);
+  for (const std::string& name : fix.unmatched)
+    say(name + " matches nothing here, so it was not applied.");
+  return document;
+}
+
+std::string FixJson(const Fix& fix) {
+  Json document = NewDocument();
+  document["model"] = fix.before.model;
+  document["target"] = fix.before.target;
+  document["compute_units"] = fix.before.units_name();
+  document["before"] = ScoreJson(fix.baseline);
+  document["chosen"] = TrialJson(fix, fix.chosen);
+  document["possible"] = fix.possible ? TrialJson(fix, *fix.possible) : Json();
+  document["unmatched"] = fix.unmatched;
+  Json ranking = Json::array();
+  std::vector<bool> mentioned(fix.rewrites.size());
+  for (const Trial& trial : fix.ranking) {
+    ranking.push_back(TrialJson(fix, trial));
+    for (const Trial::Step& step : trial.steps) mentioned[step.rewrite] = true;
+  }
+  document["ranking"] = std::move(ranking);
+  document["rewrites"] = Json::array();
+  for (size_t i = 0; i < fix.rewrites.size(); ++i) {
+    if (mentioned[i]) document["rewrites"].push_back(RewriteJson(fix.rewrites[i]));
+  }
+  document["remaining"] = Json::array();
+  for (const Leftover& leftover : Leftovers(fix.after)) {
+    Json outputs = Json::array();
+    for (const int32_t op : leftover.ops) outputs.push_back(DisplayName(fix.after.ops[op]));
+    document["remaining"].push_back({{"kind", leftover.kind},
+                                     {"rule", leftover.about.rule},
+                                     {"message", leftover.about.message},
+                                     {"fix", TextOrNull(leftover.about.fix)},
+                                     {"recipe", leftover.about.recipe},
+                                     {"ops", std::move(outputs)}});
+  }
+  return DumpJson(document);
+}
+
+Document RewriteListDocument(const std::vector<RuleInfo>& rewrites) {
+  Document document;
+  if (rewrites.empty()) document.Line({"This target has no rewrites; --rules adds yours."});
+  for (const RuleInfo& rewrite : rewrites) {
+    if (&rewrite != &rewrites.front()) document.Gap();
+    AddRewrite(document, rewrite, rewrite.needs_consent() ? " (only when named)" : "");
+  }
+  return document;
+}
+
+std::string RewriteListJson(const std::vector<RuleInfo>& rewrites) {
+  Json document = NewDocument();
+  document["rewrites"] = Json::array();
+  for (const RuleInfo& rewrite : rewrites) document["rewrites"].push_back(RewriteJson(rewrite));
+  return DumpJson(document);
+}
+
+}  // namespace seamline
