@@ -26,6 +26,8 @@ struct PlanOptions {
   std::vector<std::string> deny;
   Strategy strategy = Strategy::kRuntime;
   bool merge_regions = false;
+  // For the many plans that a search only ranks: no confidence, and no other compute units.
+  bool is_trial = false;
   // If not empty, the devices that a record shows. They replace the choice where they are set.
   IdMap<LayerId, std::optional<Device>> recorded;
   // With `recorded`, the refusals that the record shows. They replace what the rules say.

@@ -84,6 +84,7 @@ class PlanState {
   IdMap<LayerId, OuterDecision> outer;  // empty unless there is an outer runtime
   std::string caveat;                   // in place of the target's, if set
   std::vector<std::string> notes;
+  std::shared_ptr<const ModelInterface> interface;  // of the source, before any pass
   std::set<std::string> data;  // the prefixes of the built-in files that passes have loaded
 
   std::vector<CompositeMatch> composites;  // merge-composite

@@ -11,6 +11,7 @@
 #include "ir/support/strings.h"
 #include "passes/plan/build_plan.h"
 #include "passes/plan/guess_sources.h"
+#include "passes/plan/interface.h"
 #include "passes/plan/source_map.h"
 #include "passes/transforms/transforms.h"
 
@@ -93,6 +94,7 @@ Result<std::vector<FunctionId>> SelectFunctions(const Module& module, const Plan
 }
 
 Status PrepareModel(PlanState& state, PassManager& passes) {
+  state.interface = DescribeInterface(state.module());
   const auto any_function = [&](auto holds) { return llvm::any_of(state.functions(), holds); };
   if (any_function([&](FunctionId id) { return HasCalls(state.module(), id); })) {
     SL_TRY(passes.Run("inline-calls"));

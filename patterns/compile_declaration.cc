@@ -29,6 +29,7 @@ bool Allows(RuleKind kind, std::string_view clause) {
   if (clause == "require") return objects && kind != RuleKind::kRefuse;
   if (IsAmong(clause, {"found", "limit", "fix"})) return objects;
   if (IsAmong(clause, {"atomic", "escapes", "saves"})) return kind == RuleKind::kComposite;
+  if (clause == "certainty") return kind == RuleKind::kHazard;
   if (clause == "ms") return kind == RuleKind::kComposite || kind == RuleKind::kCost;
   if (IsAmong(clause, {"into", "exactness", "precondition", "range", "assumes", "param", "pass"})) {
     return kind == RuleKind::kRewrite;
@@ -337,7 +338,12 @@ void Compiler::AddMetadata(RuleInfo& info, const Clause& clause, const Scope& sc
   if (info.kind == RuleKind::kComposite && IsAmong(keyword, {"atomic", "ms", "saves"})) {
     info.atomic = true;
   }
+  if (keyword == "evidence") info.states_evidence = true;
   if (keyword == "escapes") info.escapes = true;
+  if (keyword == "certainty") {
+    info.certainty =
+        static_cast<Certainty>(ChooseWord(clause.arguments[0], keyword, NamesOf(CertaintyName, 5)));
+  }
   if (keyword == "exactness") {
     info.exactness =
         static_cast<Exactness>(ChooseWord(clause.arguments[0], keyword, NamesOf(ExactnessName, 3)));

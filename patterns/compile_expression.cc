@@ -13,7 +13,7 @@ namespace seamline::rules {
 namespace {
 
 // In the order of Operator.
-constexpr auto kSigns = std::to_array<std::string_view>(
+constexpr auto kOperatorSigns = std::to_array<std::string_view>(
     {"+", "-", "*", "/", "//", "%", "**", "==", "!=", "<", "<=", ">", ">=", "in"});
 
 void Append(std::vector<std::string>& names, const std::vector<std::string>& more) {
@@ -245,7 +245,8 @@ const Expr* Compiler::Operation(const Syntax& syntax, Scope& scope) {
   if (syntax.kind == Kind::kUnary && first.kind == Kind::kInteger) {
     return Constant(Datum::Int(-first.integer), syntax);
   }
-  const auto which = static_cast<Operator>(std::ranges::find(kSigns, sign) - kSigns.begin());
+  const auto which =
+      static_cast<Operator>(std::ranges::find(kOperatorSigns, sign) - kOperatorSigns.begin());
   Expr& expr = WithOperands(
       which < Operator::kEqual ? Expr::Kind::kArithmetic : Expr::Kind::kCompare, syntax, scope);
   expr.sign = which;

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kStepsPerOp = 1024;
 
 // A scalar or nested lists, taken apart.
-struct Literal {
+struct DraftLiteral {
   bool AllAre(bool (Datum::*test)() const) const {
     return llvm::all_of(leaves, [&](Datum leaf) { return (leaf.*test)(); });
   }
@@ -34,8 +34,8 @@ struct Literal {
   Data leaves;
 };
 
-std::optional<Literal> ReadLiteral(Evaluator& evaluator, Datum value) {
-  Literal literal;
+std::optional<DraftLiteral> ReadLiteral(Evaluator& evaluator, Datum value) {
+  DraftLiteral literal;
   value = evaluator.Content(value);
   for (Datum level = value; level.is_list(); level = level.size() > 0 ? level[0] : Datum()) {
     literal.dims.push_back(static_cast<int64_t>(level.size()));
@@ -51,7 +51,7 @@ std::optional<Literal> ReadLiteral(Evaluator& evaluator, Datum value) {
   return literal;
 }
 
-Datum AddConstant(Evaluator& evaluator, const Literal& literal, DType dtype) {
+Datum AddConstant(Evaluator& evaluator, const DraftLiteral& literal, DType dtype) {
   Module& module = *evaluator.drafts();
   const Type type = Type::Tensor(dtype, literal.dims);
   if (std::cmp_not_equal(literal.leaves.size(), Product(literal.dims)) ||
@@ -160,14 +160,14 @@ class Draft {
   bool AddOperand(Symbol name, Datum value) {
     value = AsTensor(value);
     if (!value.is_tensor()) {
-      const std::optional<Literal> literal = ReadLiteral(evaluator_, value);
+      const std::optional<DraftLiteral> literal = ReadLiteral(evaluator_, value);
       value = literal ? AddConstant(evaluator_, *literal, DTypeFor(*literal)) : Datum::Unknown();
     }
     if (value.is_tensor()) op_.operands.push_back({name, value.tensor()});
     return value.is_tensor();
   }
 
-  DType DTypeFor(const Literal& literal) const {
+  DType DTypeFor(const DraftLiteral& literal) const {
     if (literal.is_text()) return DType::kString;
     if (literal.is_flags()) return DType::kBool;
     if (!literal.AllAre(&Datum::is_integer)) return float_type_.value_or(DType::kFp32);
@@ -251,7 +251,7 @@ Datum DraftWithInputs(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
 }
 
 Datum DraftConstant(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
-  std::optional<Literal> literal = ReadLiteral(evaluator, arguments[0]);
+  std::optional<DraftLiteral> literal = ReadLiteral(evaluator, arguments[0]);
   const std::optional<DType> dtype = ReadDType(evaluator, arguments[1]);
   if (!literal || !dtype) return Datum::Unknown();
   if (arguments.size() == 3) {
@@ -282,7 +282,7 @@ Datum RetypeDraft(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
 }
 
 std::optional<Attribute> ToAttribute(Evaluator& evaluator, Datum value) {
-  const std::optional<Literal> literal = ReadLiteral(evaluator, value);
+  const std::optional<DraftLiteral> literal = ReadLiteral(evaluator, value);
   if (!literal) return std::nullopt;
   const bool integers = literal->AllAre(&Datum::is_integer);
   if (literal->dims.empty()) {

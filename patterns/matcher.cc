@@ -9,7 +9,7 @@
 namespace seamline::rules {
 namespace {
 
-using Kind = Pattern::Kind;
+using PatternKind = Pattern::Kind;
 
 // Keeps matching linear on long chains of ops that could all be a dominator's path.
 constexpr size_t kMaxPathOps = 256;
@@ -51,42 +51,42 @@ bool Matcher::Dispatch(const Pattern& pattern, Datum subject, Next next) {
   const auto check = [&](bool holds) { return holds ? next() : Expected(pattern, subject); };
   const Pattern* inner = pattern.children.empty() ? nullptr : pattern.children[0];
   switch (pattern.kind) {
-    case Kind::kAny:
+    case PatternKind::kAny:
       return check(!subject.is_none());
-    case Kind::kAbsent:
+    case PatternKind::kAbsent:
       return check(subject.is_none());
-    case Kind::kConstant:
+    case PatternKind::kConstant:
       subject = TensorOf(subject);
       return check(subject.is_tensor() ? IsWeight(module_, subject.tensor()) : !subject.is_none());
-    case Kind::kInput:
+    case PatternKind::kInput:
       return check(subject.is_tensor() && evaluator_.IsInput(subject.tensor()));
-    case Kind::kLiteral:
+    case PatternKind::kLiteral:
       return check(MatchLiteral(pattern, subject));
-    case Kind::kName:
+    case PatternKind::kName:
       return subject.is_none() ? check(false) : Bind(pattern, TensorOf(subject), next);
-    case Kind::kOp:
+    case PatternKind::kOp:
       return MatchOp(pattern, subject, next);
-    case Kind::kList:
+    case PatternKind::kList:
       return MatchList(pattern, subject, next);
-    case Kind::kEither:
-    case Kind::kOptional:
+    case PatternKind::kEither:
+    case PatternKind::kOptional:
       return llvm::any_of(pattern.children, [&](const Pattern* alternative) {
         return Match(*alternative, subject, next);
       });
-    case Kind::kCapture: {
+    case PatternKind::kCapture: {
       const Datum value = inner->is_op ? Datum::Of(ProducerOf(subject)) : TensorOf(subject);
       return Bind(pattern, value, [&] { return Match(*inner, subject, next); });
     }
-    case Kind::kResult:
+    case PatternKind::kResult:
       return MatchResult(pattern, subject, next);
-    case Kind::kGuard:
+    case PatternKind::kGuard:
       return Match(*inner, subject, [&] {
         frame_[pattern.slots.first] = TensorOf(subject);
         return Holds(*pattern.condition) && next();
       });
-    case Kind::kRepeat:
+    case PatternKind::kRepeat:
       return MatchEach(pattern, subject) && next();
-    case Kind::kDominates:
+    case PatternKind::kDominates:
       return Match(*pattern.children[2], subject,
                    [&] { return MatchDominator(pattern, ProducerOf(subject), next); });
   }
@@ -210,7 +210,7 @@ bool Matcher::MatchList(const Pattern& pattern, Datum subject, Next next) {
   const Datum list = evaluator_.Sequence(subject);
   undecided_ = undecided_ || list.is_unknown();
   const size_t count = pattern.children.size();
-  const bool open = count > 0 && pattern.children.back()->kind == Kind::kRepeat;
+  const bool open = count > 0 && pattern.children.back()->kind == PatternKind::kRepeat;
   if (!list.is_list() || (open ? list.size() + 1 < count : list.size() != count)) {
     return Expected(pattern, subject);
   }
@@ -229,14 +229,15 @@ bool Matcher::MatchResult(const Pattern& pattern, Datum subject, Next next) {
     });
   }
   const Pattern& inner = *pattern.children[0];
-  return inner.kind == Kind::kName ? Bind(inner, Datum::Of(op), next) : Match(inner, subject, next);
+  return inner.kind == PatternKind::kName ? Bind(inner, Datum::Of(op), next)
+                                          : Match(inner, subject, next);
 }
 
 bool Matcher::MatchFrom(const Cursor& cursor, size_t index, Next next) {
   if (index == cursor.pattern->children.size()) return next();
   const Pattern& child = *cursor.pattern->children[index];
   const auto rest = [&] { return MatchFrom(cursor, index + 1, next); };
-  if (child.kind != Kind::kRepeat) return Match(child, OperandAt(cursor, index), rest);
+  if (child.kind != PatternKind::kRepeat) return Match(child, OperandAt(cursor, index), rest);
   const size_t covered = ops_.size();
   if (MatchEach(child, OperandsFrom(cursor, index)) && rest()) return true;
   ops_.resize(covered);

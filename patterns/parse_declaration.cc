@@ -21,7 +21,7 @@ const std::vector<std::string>& ClauseKeywords() {
   static const std::vector<std::string> keywords = {
       "match",  "let",     "where",  "require", "say",     "found", "limit",     "evidence",
       "source", "fix",     "recipe", "atomic",  "escapes", "into",  "exactness", "precondition",
-      "range",  "assumes", "param",  "pass",    "ms",      "saves"};
+      "range",  "assumes", "param",  "pass",    "ms",      "saves", "certainty"};
   return keywords;
 }
 
@@ -113,7 +113,8 @@ Clause Parser::OneClause() {
     do {
       arguments.push_back(Sees(Token::Kind::kString) ? String() : Name());
     } while (Accept(","));
-  } else if (keyword == "exactness" || (keyword == "evidence" && !Sees("("))) {
+  } else if (keyword == "exactness" || keyword == "certainty" ||
+             (keyword == "evidence" && !Sees("("))) {
     arguments.push_back(Name());
   } else if (keyword == "evidence") {
     const Span start = Peek().span;

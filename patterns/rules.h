@@ -64,6 +64,8 @@ struct RuleInfo {
   bool conditional = false;         // whether it asks for more than the root's type
   bool inactive = false;            // whether the chip's values alone rule out that it has a say
   Evidence evidence = Evidence::kInferred;
+  bool states_evidence = false;  // or it has the default
+  Certainty certainty = Certainty::kUnstated;
   std::string say;
   std::string source;
   std::string fix;
@@ -141,6 +143,8 @@ class SupportChecker {
 
   // `place` indexes the constructor's list. With `why`, a refusal is also put into words.
   Verdict Check(OpId op, size_t place, Refusal* why = nullptr);
+  // The rule behind the last Check; null if there is none. It lives as long as the RuleSet.
+  const RuleInfo* decider() const;
   // What refuses the op even as a part of a composite, if anything does: a `limit`, or a `refuse`
   // with a condition. One without says only that the backend lacks the op on its own.
   std::optional<Refusal> BrokenLimit(OpId op, size_t place);

@@ -109,6 +109,7 @@ Refusal Runner::Word(const Rule& rule) {
   }
   words.evidence =
       body.evidence != nullptr ? ParseEvidence(text(body.evidence)) : rule.info.evidence;
+  words.certainty = rule.info.certainty;
   words.source = rule.info.source;
   words.fix = text(body.fix);
   words.recipe = text(body.recipe);

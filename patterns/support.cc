@@ -48,6 +48,7 @@ struct SupportChecker::Impl {
   rules::Runner runner;
   rules::RuleIndex index;
   rules::OutcomeCache cache;
+  const Rule* decider = nullptr;
   std::vector<Place> places;
   std::vector<llvm::BitVector> applies;  // by place, then rule
 };
@@ -84,8 +85,13 @@ SupportChecker::~SupportChecker() = default;
 
 Verdict SupportChecker::Check(OpId op, size_t place, Refusal* why) {
   const auto [verdict, rule] = impl_->Decide(op, place);
+  impl_->decider = rule;
   if (verdict == Verdict::kRefused && why != nullptr) *why = impl_->Word(*rule, op);
   return verdict;
+}
+
+const RuleInfo* SupportChecker::decider() const {
+  return impl_->decider != nullptr ? &impl_->decider->info : nullptr;
 }
 
 std::optional<Refusal> SupportChecker::BrokenLimit(OpId op, size_t place) {

@@ -26,6 +26,15 @@ enum class Verdict : uint8_t {
   kUnknown,  // no rule knows the op
 };
 
+// How surely a hazard strikes a model that has it.
+enum class Certainty : uint8_t { kUnstated, kCertain, kLikely, kPossible, kReportedOnce };
+
+inline std::string_view CertaintyName(Certainty certainty) {
+  constexpr std::array<std::string_view, 5> kNames = {"unstated", "certain", "likely", "possible",
+                                                      "reported_once"};
+  return kNames[static_cast<size_t>(certainty)];
+}
+
 // Why a backend refuses an op. Only `rule` and `message` are never empty.
 struct Refusal {
   std::string rule;
@@ -33,6 +42,7 @@ struct Refusal {
   std::string found;
   std::string limit;
   Evidence evidence = Evidence::kInferred;
+  Certainty certainty = Certainty::kUnstated;  // of a hazard
   std::string source;
   std::string fix;
   std::string recipe;

@@ -26,7 +26,7 @@ namespace {
 
 using Key = uint64_t;
 
-Key TypeKey(const Type& type) {
+Key OpTypeKey(const Type& type) {
   return llvm::hash_combine(type.kind, type.dtype,
                             llvm::hash_combine_range(type.dims.begin(), type.dims.end()));
 }
@@ -48,7 +48,7 @@ struct Side {
         }
       }
       for (const int32_t output : op.outputs) {
-        shape = llvm::hash_combine(shape, TypeKey(plan.tensors[output].type));
+        shape = llvm::hash_combine(shape, OpTypeKey(plan.tensors[output].type));
       }
       shapes.push_back(with_shapes ? shape : types.back());
       owners.push_back(owner);
@@ -112,7 +112,7 @@ class Aligner {
     for (const int32_t input : plan.ops[op].inputs) {
       const PlanTensor& tensor = plan.tensors[input];
       const int32_t from = tensor.producer == kNoIndex ? -2 : SharedId(side, tensor.producer);
-      inputs += llvm::hash_combine(from, TypeKey(tensor.type));
+      inputs += llvm::hash_combine(from, OpTypeKey(tensor.type));
     }
     return llvm::hash_combine(sides_[side].shapes[op], inputs);
   }

@@ -163,7 +163,7 @@ void NoteNewFindings(Comparison& result) {
   }
 }
 
-void AddNotes(Comparison& result, bool with_tensors) {
+void AddComparisonNotes(Comparison& result, bool with_tensors) {
   const Plan& before = result.before;
   const Plan& after = result.after;
   if (RulesDiffer(before, after) && before.accelerator == after.accelerator) {
@@ -259,7 +259,7 @@ Comparison ComparePlans(Plan before, Plan after) {
     ComparePorts(result, false);
     NoteNewFindings(result);
   }
-  AddNotes(result, with_tensors);
+  AddComparisonNotes(result, with_tensors);
   return result;
 }
 

@@ -17,12 +17,12 @@ namespace seamline {
 namespace {
 
 // Positions in the library, so also the order in which they run.
-using Choice = std::set<size_t>;
+using Selection = std::set<size_t>;
 
 // With more candidates than this, pairs are found only by growing and pruning.
 constexpr size_t kMostPaired = 8;
 
-Choice With(Choice choice, size_t rewrite) {
+Selection With(Selection choice, size_t rewrite) {
   choice.insert(rewrite);
   return choice;
 }
@@ -76,29 +76,29 @@ class Search {
   Search(const Module& module, const Target& target, const PlanOptions& options, Fix& fix)
       : module_(module), target_(target), options_(options), fix_(fix) {}
 
-  Status Run(const Choice& named, const Choice& candidates);
+  Status Run(const Selection& named, const Selection& candidates);
 
  private:
   using Filter = bool (*)(const Trial&);
 
   // With `keep`, the module and its plan become the fix's.
-  Result<Trial> Apply(const Choice& choice, bool keep = false);
-  Result<const Trial*> Try(const Choice& choice);
-  Result<Choice> Applicable(const Choice& candidates);
-  Result<Choice> Best(const Choice& pool, Filter allowed);
-  Result<Choice> Grow(Choice choice, const Choice& pool, Filter allowed);
-  Result<Choice> Prune(Choice choice, bool (*better)(const Score&, const Score&) = Improves);
+  Result<Trial> Apply(const Selection& choice, bool keep = false);
+  Result<const Trial*> Try(const Selection& choice);
+  Result<Selection> Applicable(const Selection& candidates);
+  Result<Selection> Best(const Selection& pool, Filter allowed);
+  Result<Selection> Grow(Selection choice, const Selection& pool, Filter allowed);
+  Result<Selection> Prune(Selection choice, bool (*better)(const Score&, const Score&) = Improves);
   void Rank(const Trial& trial);
 
   const Module& module_;
   const Target& target_;
   const PlanOptions& options_;
   Fix& fix_;
-  Choice named_;
-  std::map<Choice, Trial> tried_;
+  Selection named_;
+  std::map<Selection, Trial> tried_;
 };
 
-Result<Trial> Search::Apply(const Choice& choice, bool keep) {
+Result<Trial> Search::Apply(const Selection& choice, bool keep) {
   SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module_, options_));
   PlanState state(module_, target_, options_, std::move(functions));
   int places = 0;
@@ -107,7 +107,7 @@ Result<Trial> Search::Apply(const Choice& choice, bool keep) {
     return Status();
   });
   Trial trial;
-  Choice effective;
+  Selection effective;
   for (const size_t rewrite : choice) {
     const RuleInfo& info = fix_.rewrites[rewrite];
     SL_TRY(passes.Run("rewrite=" + info.name));
@@ -130,7 +130,7 @@ Result<Trial> Search::Apply(const Choice& choice, bool keep) {
   return trial;
 }
 
-Result<const Trial*> Search::Try(const Choice& choice) {
+Result<const Trial*> Search::Try(const Selection& choice) {
   if (!tried_.contains(choice)) {
     SL_ASSIGN(Trial trial, Apply(choice));
     tried_[choice] = std::move(trial);
@@ -139,11 +139,11 @@ Result<const Trial*> Search::Try(const Choice& choice) {
 }
 
 // Those that apply alone, and those that apply only once others have.
-Result<Choice> Search::Applicable(const Choice& candidates) {
-  std::vector<Choice> choices = {candidates};
+Result<Selection> Search::Applicable(const Selection& candidates) {
+  std::vector<Selection> choices = {candidates};
   for (const size_t rewrite : candidates) choices.push_back({rewrite});
-  Choice found;
-  for (const Choice& choice : choices) {
+  Selection found;
+  for (const Selection& choice : choices) {
     SL_ASSIGN(const Trial* trial, Try(choice));
     for (const Trial::Step& step : trial->steps) found.insert(step.rewrite);
     if (choice.size() == 1) Rank(*trial);
@@ -152,11 +152,11 @@ Result<Choice> Search::Applicable(const Choice& candidates) {
 }
 
 // Adds whichever rewrite wins most, until none wins anything.
-Result<Choice> Search::Grow(Choice choice, const Choice& pool, Filter allowed) {
+Result<Selection> Search::Grow(Selection choice, const Selection& pool, Filter allowed) {
   while (true) {
     SL_ASSIGN(const Trial* current, Try(choice));
     const Trial* best = nullptr;
-    Choice next;
+    Selection next;
     for (const size_t rewrite : pool) {
       SL_ASSIGN(const Trial* trial, Try(With(choice, rewrite)));
       if (allowed(*trial) && Improves(trial->score, current->score) &&
@@ -171,12 +171,12 @@ Result<Choice> Search::Grow(Choice choice, const Choice& pool, Filter allowed) {
 }
 
 // Drops each rewrite that the others do as well without.
-Result<Choice> Search::Prune(Choice choice, bool (*better)(const Score&, const Score&)) {
+Result<Selection> Search::Prune(Selection choice, bool (*better)(const Score&, const Score&)) {
   for (bool dropped = true; dropped;) {
     dropped = false;
-    for (const size_t rewrite : Choice(choice)) {
+    for (const size_t rewrite : Selection(choice)) {
       if (named_.contains(rewrite)) continue;
-      Choice rest = choice;
+      Selection rest = choice;
       rest.erase(rewrite);
       SL_ASSIGN(const Trial* with, Try(choice));
       SL_ASSIGN(const Trial* without, Try(rest));
@@ -190,16 +190,16 @@ Result<Choice> Search::Prune(Choice choice, bool (*better)(const Score&, const S
 
 // One fix often pays only with another: two unsupported ops in a row keep their switches until both
 // are gone. So the search starts not only from nothing, but from each pair, and from everything.
-Result<Choice> Search::Best(const Choice& pool, Filter allowed) {
-  std::vector<Choice> starts = {named_, named_};
+Result<Selection> Search::Best(const Selection& pool, Filter allowed) {
+  std::vector<Selection> starts = {named_, named_};
   starts[1].insert(pool.begin(), pool.end());
   for (auto a = pool.begin(); a != pool.end() && pool.size() <= kMostPaired; ++a) {
     for (auto b = std::next(a); b != pool.end(); ++b) starts.push_back(With(With(named_, *a), *b));
   }
-  Choice best = named_;
+  Selection best = named_;
   SL_ASSIGN(const Trial* base, Try(named_));
-  for (const Choice& start : starts) {
-    SL_ASSIGN(Choice choice, Prune(start));
+  for (const Selection& start : starts) {
+    SL_ASSIGN(Selection choice, Prune(start));
     SL_ASSIGN(choice, Grow(std::move(choice), pool, allowed));
     SL_ASSIGN(choice, Prune(std::move(choice)));
     const Trial& trial = tried_[choice];
@@ -219,21 +219,21 @@ void Search::Rank(const Trial& trial) {
   if (!trial.steps.empty() && llvm::none_of(fix_.ranking, same)) fix_.ranking.push_back(trial);
 }
 
-Status Search::Run(const Choice& named, const Choice& candidates) {
+Status Search::Run(const Selection& named, const Selection& candidates) {
   named_ = named;
   SL_ASSIGN(fix_.before, PlanAsItIs(module_, target_, options_));
   fix_.baseline = tried_[{}].score = ScoreOf(fix_.before);
 
-  SL_ASSIGN(const Choice pool, Applicable(candidates));
-  Choice free = pool;
+  SL_ASSIGN(const Selection pool, Applicable(candidates));
+  Selection free = pool;
   std::erase_if(free, [&](size_t rewrite) {
     return fix_.rewrites[rewrite].needs_consent() || tried_[{rewrite}].needs_weights;
   });
   SL_ASSIGN(const Trial* base, Try(named_));
   const Filter any = [](const Trial&) { return true; };
   const Filter writable = [](const Trial& trial) { return !trial.needs_weights; };
-  SL_ASSIGN(const Choice chosen, Best(free, base->needs_weights ? any : writable));
-  SL_ASSIGN(const Choice possible, Best(pool, any));
+  SL_ASSIGN(const Selection chosen, Best(free, base->needs_weights ? any : writable));
+  SL_ASSIGN(const Selection possible, Best(pool, any));
 
   SL_ASSIGN(fix_.chosen, Apply(chosen, true));
   Rank(fix_.chosen);
@@ -244,17 +244,18 @@ Status Search::Run(const Choice& named, const Choice& candidates) {
   }
   // Leaving nothing off the accelerator may be worth an estimate that is a little higher.
   free.insert(named_.begin(), named_.end());
-  SL_ASSIGN(const Choice thorough, Prune(free, Spares));
+  SL_ASSIGN(const Selection thorough, Prune(free, Spares));
   if (tried_[thorough].score.switches < fix_.chosen.score.switches) Rank(tried_[thorough]);
   std::ranges::stable_sort(fix_.ranking, {}, RankOf);
   return {};
 }
 
-Result<Choice> Find(const std::vector<RuleInfo>& rewrites, const std::vector<std::string>& wanted) {
+Result<Selection> Find(const std::vector<RuleInfo>& rewrites,
+                       const std::vector<std::string>& wanted) {
   std::vector<std::string> names;
   names.reserve(rewrites.size());
   for (const RuleInfo& rewrite : rewrites) names.push_back(rewrite.name);
-  Choice choice;
+  Selection choice;
   for (const std::string& name : wanted) {
     const auto found = std::ranges::find(names, name);
     if (found == names.end()) {
@@ -290,9 +291,9 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
                     const FixOptions& options) {
   Fix fix;
   fix.rewrites = RewritesOf(target);
-  SL_ASSIGN(const Choice named, Find(fix.rewrites, options.with));
-  SL_ASSIGN(const Choice excluded, Find(fix.rewrites, options.without));
-  Choice candidates;
+  SL_ASSIGN(const Selection named, Find(fix.rewrites, options.with));
+  SL_ASSIGN(const Selection excluded, Find(fix.rewrites, options.without));
+  Selection candidates;
   for (size_t i = 0; i < fix.rewrites.size(); ++i) {
     if (named.contains(i) && excluded.contains(i)) {
       return Fail("rewrite '{}' is both asked for and excluded", fix.rewrites[i].name);

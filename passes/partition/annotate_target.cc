@@ -111,12 +111,22 @@ class Annotator {
     return state_.BackendOn(device, support.backends) != kNoBackend;
   }
 
+  uint16_t NumberOf(const RuleInfo* rule) {
+    std::vector<const RuleInfo*>& rules = state_.support.rules;
+    if (rule == nullptr || rules.size() > UINT16_MAX) return numbers_.lookup(rule);
+    const auto [entry, added] = numbers_.try_emplace(rule, static_cast<uint16_t>(rules.size()));
+    if (added) rules.push_back(rule);
+    return entry->second;
+  }
+
   void ApplyRules(OpId op) {
     OpSupport& support = state_.support[op];
     for (BackendId backend = 0; backend < count_; ++backend) {
-      const Verdict verdict = backend == 0 && info_.host_runs_everything
-                                  ? Verdict::kSupported
-                                  : checker_.Check(op, backend);
+      Verdict verdict = Verdict::kSupported;
+      if (backend > 0 || !info_.host_runs_everything) {
+        verdict = checker_.Check(op, backend);
+        support.rule[backend] = NumberOf(checker_.decider());
+      }
       if (verdict != Verdict::kSupported && verdict != Verdict::kUndecided) continue;
       support.backends.insert(backend);
       support.undecided |= verdict == Verdict::kUndecided && state_.IsAccelerator(backend);
@@ -146,6 +156,7 @@ class Annotator {
     llvm::erase_if(support.rejections,
                    [&](const OpSupport::Rejection& old) { return old.backend == backend; });
     support.Refuse(backend, std::move(refusal));
+    support.rule[backend] = 0;
   }
 
   void ApplyOverrides(OpId op) {
@@ -168,6 +179,7 @@ class Annotator {
         support.unknown = false;
       } else if (IsNamed(allowed_, op)) {
         support.backends.insert(backend);
+        support.rule[backend] = 0;
       }
     }
   }
@@ -194,8 +206,11 @@ class Annotator {
       }
       if (!is_granted) continue;
       for (const OpId op : composite.ops) {
-        composite.atomic |= !state_.support[op].backends.contains(backend);
-        state_.support[op].backends.insert(backend);
+        OpSupport& support = state_.support[op];
+        if (support.backends.contains(backend)) continue;
+        composite.atomic = true;
+        support.backends.insert(backend);
+        support.rule[backend] = 0;
       }
     }
   }
@@ -225,6 +240,7 @@ class Annotator {
   const Module& module_;
   BackendId count_;
   SupportChecker checker_;
+  llvm::DenseMap<const RuleInfo*, uint16_t> numbers_;
   TypeSet allowed_;
   TypeSet denied_;
 };

@@ -54,8 +54,13 @@ Choice ChooseByCut(PlanState& state, const std::vector<BlockGroups>& blocks, Dev
 // The least rough latency among the cuts, the greedy choice and the runtime's.
 Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks);
 
-// Rough real time: ops by their rooflines, a launch per segment, and one transfer per tensor and
-// receiving device, with a block's inputs and results on the host. Null if no op has a cost.
+// Real time, by Target::Time or else thus: each op's own, a launch per segment, and one transfer
+// per tensor and receiving device, with a block's inputs and results on the host. Null if no op has
+// a cost.
+std::optional<Timeline> TimeSegments(PlanState& state, const std::vector<Run>& segments);
+// Its total.
 std::optional<double> RoughLatency(PlanState& state, const std::vector<Run>& segments);
+// For Totals::alternatives. `own` is the time of the state's own segments.
+std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own);
 
 }  // namespace seamline

@@ -41,7 +41,7 @@ double Chain::Move(size_t step, BackendId from, BackendId to) const {
   const bool starts = from == kNoBackend;
   const bool moves =
       !transfers_.empty() && info_->backends[starts ? 0 : from].device != next.device;
-  return next.estimated_launch_ms + (starts ? 0 : info_->estimated_change_ms) +
+  return (starts ? next.estimated_launch_ms : info_->EstimatedEntryMs(to)) +
          (moves ? transfers_[step] : 0);
 }
 
@@ -91,7 +91,7 @@ BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step,
     if (info_->ties == Ties::kSwitchLate) return from != next;
     if (next == kNoBackend) return info_->backends[from].device == info_->accelerator;
     const double launch = info_->backends[next].estimated_launch_ms;
-    const bool early = launch > 0 && cost(step, next) >= info_->estimated_change_ms + launch;
+    const bool early = launch > 0 && cost(step, next) >= info_->EstimatedEntryMs(next);
     return (from == next) == early;
   };
   double least = kRefused;

@@ -43,6 +43,7 @@ class PlanBuilder {
     // Causes come first, so that their scratch space is free again before the tensors take theirs.
     AddCauses(state_, index_, plan_);
     AddFlow(state_, index_, plan_);
+    AddLatency(state_, index_, review_.ms, plan_);
     SL_TRY(AddFindings());
     return std::move(plan_);
   }
@@ -69,6 +70,8 @@ class PlanBuilder {
     plan_.accelerator = info_.accelerator;
     plan_.main_accelerator = info_.main_accelerator;
     plan_.estimate_label = info_.estimate_label;
+    plan_.estimate_is_latency = info_.estimate_is_latency || !review_.ms.empty();
+    plan_.interface = state_.interface;
     plan_.regions = state_.regions;
     for (const OpId op : review_.extra_regions) {
       plan_.regions.push_back({info_.accelerator, state_.regions[state_.region_of[op]].segment});
@@ -266,8 +269,8 @@ class PlanBuilder {
                state_.segments[other].partition == run.partition;
       };
       const bool changes = continues(i - 1) && state_.segments[i - 1].backend != run.backend;
-      ms += info_.backends[run.backend].estimated_launch_ms +
-            (changes ? info_.estimated_change_ms : 0);
+      ms += changes ? info_.EstimatedEntryMs(run.backend)
+                    : info_.backends[run.backend].estimated_launch_ms;
       if (!continues(i + 1)) ms += info_.backends[run.backend].estimated_finish_ms;
     }
     return ms;
@@ -303,24 +306,8 @@ class PlanBuilder {
       totals.uncosted_ops += op.ms ? 0 : 1;
       totals.unknown_ops += op.unknown ? 1 : 0;
     }
-    // A target that times its own schedule needs no rougher figure, except to compare choices.
-    if (review_.ms.empty() || plan_.strategy != Strategy::kRuntime || state_.has_stated_times()) {
-      totals.latency_ms = RoughLatency(state_, state_.segments);
-    }
-    totals.overhead_ms = info_.estimates_transfers && totals.latency_ms
-                             ? std::max(0.0, *totals.latency_ms - ops_ms)
-                             : OverheadMs();
+    totals.overhead_ms = OverheadMs();
     if (costed) totals.ms = ops_ms + totals.overhead_ms;
-    if (state_.has_stated_times() && !info_.estimate_is_latency) {
-      plan_.notes.emplace_back(
-          "The times that rules state count in the rough latency, and not in the target's own "
-          "estimate.");
-    }
-    if (plan_.strategy != Strategy::kRuntime) {
-      const Choice runtime = ChooseAsRuntime(state_, FindGroups(state_));
-      totals.runtime_latency_ms =
-          RoughLatency(state_, ScheduleRuns(state_, runtime.placement, runtime.ordering));
-    }
     totals.weight_bytes = StoredWeightBytes(module_, state_.functions());
     totals.figures = std::move(review_.totals);
   }

@@ -18,6 +18,18 @@ std::string_view WhyName(Why why) {
   return kNames[static_cast<size_t>(why)];
 }
 
+std::string_view ConfidenceName(Confidence confidence) {
+  static constexpr std::array kNames = {"sure", "likely", "unsure"};
+  return kNames[static_cast<size_t>(confidence)];
+}
+
+Confidence ConfidenceOf(double probability) {
+  constexpr double kSure = 0.95;
+  constexpr double kLikely = 0.75;
+  if (probability >= kSure) return Confidence::kSure;
+  return probability >= kLikely ? Confidence::kLikely : Confidence::kUnsure;
+}
+
 std::optional<double> Plan::OffloadedCost() const {
   // A plan made from a capture alone has shares, but no times.
   const auto has_cost = [](const DeviceTotal& total) { return total.cost > 0; };

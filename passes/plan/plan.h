@@ -6,6 +6,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -15,6 +16,7 @@
 #include "ir/ops/work.h"
 #include "passes/target/device.h"
 #include "passes/target/figure.h"
+#include "passes/target/timeline.h"
 #include "patterns/verdict.h"
 
 namespace seamline {
@@ -36,6 +38,11 @@ std::string_view WhyName(Why why);
 
 // How nearly the runtime's choice went to another device.
 enum class Margin : uint8_t { kClear, kClose, kTie };
+
+// How probable it is that a prediction is right.
+enum class Confidence : uint8_t { kSure, kLikely, kUnsure };
+std::string_view ConfidenceName(Confidence confidence);
+Confidence ConfidenceOf(double probability);
 
 struct PlanTensor {
   std::string name;
@@ -77,6 +84,10 @@ struct PlanOp {
   bool source_is_guess = false;
   Margin margin = Margin::kClear;
   std::optional<Device> runner_up;  // with a close call or a tie
+  Confidence confidence = Confidence::kSure;
+  float probability = 1;     // that it runs on `device`
+  int32_t rival = kNoIndex;  // unless it is sure, the likeliest outcome that moves it
+  Amount<float> latency_ms;  // its real time; 0 if it fuses into another op
   Symbol backend;
 
   int32_t segment = kNoIndex;
@@ -115,6 +126,7 @@ struct Segment {
   int32_t cause = kNoIndex;      // the weightiest reason why it is off the accelerator
   double ms = 0;
   double cost = 0;
+  double latency_ms = 0;  // of its ops
   bool uncosted = false;  // some op has no cost, so `ms` and `cost` are lower bounds
 };
 
@@ -127,6 +139,7 @@ struct Switch {
   std::optional<int64_t> bytes;  // null if a size is unknown
   int32_t cause = kNoIndex;
   double ms = 0;  // what the target's estimate charges for it
+  double latency_ms = 0;
 };
 
 struct Region {
@@ -146,7 +159,7 @@ struct Cause {
   std::vector<int32_t> ops;       // those that it applies to
   std::vector<int32_t> stranded;  // those that it drags along
   double cost = 0;                // the share of all these
-  // By how much the estimate would fall if the accelerator took `ops`; null if unknown.
+  // By how much the latency would fall if the accelerator took `ops`; null if unknown.
   std::optional<double> gain_ms;
   // Set if it falls much further once the other causes in the same segments are fixed too.
   std::optional<double> joint_gain_ms;
@@ -159,19 +172,46 @@ struct PlanFinding {
   std::vector<int32_t> ops;
 };
 
+// Another outcome than the predicted one, and likely enough to mention.
+struct Rival {
+  Device device;
+  std::vector<int32_t> ops;  // that would run there instead
+  bool is_whole = false;     // so that all of the model would, apart from what that device refuses
+  double probability = 0;
+  std::optional<double> lead;  // by what share of its estimate the prediction beats it
+  std::string because;         // Doubt::about, of the doubt that bears on it most
+  std::string settle;
+};
+
+// The latency of the model under one choice of compute units.
+struct UnitsLatency {
+  std::string units;
+  double ms = 0;
+  std::optional<TimeRange> range_ms;
+  // Whether it is the fastest, or so near to the fastest that the two cannot be told apart.
+  bool may_be_fastest = false;
+};
+
+struct ModelInterface;
+
 struct DeviceTotal {
   Device device = Device::kCpu;
   int64_t ops = 0;
   int64_t segments = 0;
   double ms = 0;
   double cost = 0;
+  double latency_ms = 0;  // of its ops
 };
 
 struct Totals {
   std::vector<DeviceTotal> devices;  // those that the target has, the accelerator first
   std::optional<double> ms;          // ops, launches and switches; null if no op has a cost
   double overhead_ms = 0;            // the launches and switches in `ms`
-  std::optional<double> latency_ms;  // rough real time, from rooflines
+  std::optional<double> latency_ms;  // the real time of one call
+  std::optional<TimeRange> latency_range_ms;
+  std::optional<Decoding> decoding;
+  // The fastest first. Only those choices that the plan's own compute units include.
+  std::vector<UnitsLatency> alternatives;
   // With a strategy other than kRuntime, the `latency_ms` of the runtime's own choice.
   std::optional<double> runtime_latency_ms;
   int64_t uncosted_ops = 0;
@@ -201,6 +241,10 @@ struct Plan {
   Device accelerator;
   Device main_accelerator;  // what it would be under the default compute units
   std::string estimate_label;
+  bool estimate_is_latency = true;
+  // That no more than a stray op runs elsewhere than predicted; null if nothing was predicted.
+  std::optional<double> probability;
+  std::shared_ptr<const ModelInterface> interface;  // null if it is not known
   std::vector<std::string> functions;
 
   std::vector<PlanOp> ops;  // in source order
@@ -213,6 +257,7 @@ struct Plan {
   std::vector<Composite> composites;
   std::vector<Cause> causes;          // those whose fix would win most come first
   std::vector<PlanFinding> findings;  // blockers first
+  std::vector<Rival> rivals;          // the likeliest first
   std::vector<std::string> notes;
   Totals totals;
 };

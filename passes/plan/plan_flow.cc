@@ -125,8 +125,7 @@ class FlowBuilder {
              .at = index_.Of(module_, run.ops.front()),
              .bytes = 0,
              .cause = plan_.segments[device == plan_.accelerator ? i - 1 : i].cause,
-             .ms = state_.info().estimated_change_ms +
-                   state_.info().backends[run.backend].estimated_launch_ms});
+             .ms = state_.info().EstimatedEntryMs(run.backend)});
       }
       for (const OpId op : run.ops) {
         for (const Operand& operand : module_[op].operands) {

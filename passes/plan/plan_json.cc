@@ -4,9 +4,16 @@
 #include <utility>
 
 #include "ir/support/json_writer.h"
+#include "passes/plan/interface.h"
 
 namespace seamline {
 namespace {
+
+constexpr int kFloatDigits = 6;
+
+Json RangeJson(const std::optional<TimeRange>& range) {
+  return range ? Json{Rounded(range->low), Rounded(range->high)} : Json();
+}
 
 Json IndexJson(int32_t index) { return index == kNoIndex ? Json() : Json(index); }
 Json ListJson(llvm::ArrayRef<int32_t> indices) { return indices.vec(); }
@@ -41,8 +48,8 @@ void AddVerdicts(Json& json, const PlanOp& op) {
 }
 
 void AddStatistics(Json& json, const PlanOp& op) {
-  constexpr int kFloatDigits = 6;
   json["ms"] = Rounded(op.ms);
+  json["latency_ms"] = Rounded(op.latency_ms.optional(), kFloatDigits);
   Json estimates = Json::object();
   for (const Device device : op.supported) {
     const float ms = op.EstimateOn(device);
@@ -65,10 +72,14 @@ Json TensorJson(const PlanTensor& tensor) {
 }
 
 Json SegmentJson(const Segment& segment) {
-  Json json = {{"function", segment.function.str()}, {"device", DeviceName(segment.device)},
-               {"backend", segment.backend.str()},   {"unsupported_ops", segment.unsupported},
-               {"cause", IndexJson(segment.cause)},  {"cost", Rounded(segment.cost)},
-               {"ms", Rounded(segment.ms)}};
+  Json json = {{"function", segment.function.str()},
+               {"device", DeviceName(segment.device)},
+               {"backend", segment.backend.str()},
+               {"unsupported_ops", segment.unsupported},
+               {"cause", IndexJson(segment.cause)},
+               {"cost", Rounded(segment.cost)},
+               {"ms", Rounded(segment.ms)},
+               {"latency_ms", Rounded(segment.latency_ms, kFloatDigits)}};
   AddText(json, "path", segment.path.str());
   if (segment.partition != kNoIndex) json["partition"] = segment.partition;
   if (segment.uncosted) json["uncosted"] = true;
@@ -85,7 +96,8 @@ Json SwitchJson(const Plan& plan, const Switch& change) {
           {"segment", change.segment},
           {"tensors", change.tensors},
           {"cause", IndexJson(change.cause)},
-          {"ms", Rounded(change.ms)}};
+          {"ms", Rounded(change.ms)},
+          {"latency_ms", Rounded(change.latency_ms, kFloatDigits)}};
 }
 
 Json CauseJson(const Cause& cause) {
@@ -100,6 +112,16 @@ Json CauseJson(const Cause& cause) {
   json["ops"] = cause.ops;
   json["stranded"] = cause.stranded;
   return json;
+}
+
+Json RivalJson(const Rival& rival) {
+  return {{"device", DeviceName(rival.device)},
+          {"whole", rival.is_whole},
+          {"probability", Rounded(rival.probability, 3)},
+          {"lead", Rounded(rival.lead, 3)},
+          {"because", rival.because},
+          {"settle", TextOrNull(rival.settle)},
+          {"ops", rival.ops}};
 }
 
 Json FindingsJson(const Plan& plan, FindingKind kind) {
@@ -118,7 +140,20 @@ Json EstimateJson(const Plan& plan) {
                {"label", plan.estimate_label},
                {"overhead_ms", Rounded(totals.overhead_ms)},
                {"uncosted_ops", totals.uncosted_ops},
-               {"rough_latency_ms", Rounded(totals.latency_ms)}};
+               {"rough_latency_ms", Rounded(totals.latency_ms)},
+               {"latency_range_ms", RangeJson(totals.latency_range_ms)},
+               {"is_latency", plan.estimate_is_latency}};
+  if (totals.decoding) {
+    json["decoding"] = {{"tokens_per_second", Rounded(totals.decoding->tokens_per_second)},
+                        {"tokens_per_call", totals.decoding->tokens_per_call},
+                        {"bound", totals.decoding->bound}};
+  }
+  for (const UnitsLatency& other : totals.alternatives) {
+    json["by_compute_units"].push_back({{"compute_units", other.units},
+                                        {"latency_ms", Rounded(other.ms)},
+                                        {"latency_range_ms", RangeJson(other.range_ms)},
+                                        {"may_be_fastest", other.may_be_fastest}});
+  }
   if (totals.runtime_latency_ms)
     json["runtime_rough_latency_ms"] = Rounded(totals.runtime_latency_ms);
   AddFigures(json, totals.figures);
@@ -139,7 +174,8 @@ Json TotalsJson(const Plan& plan) {
         {"ops", total.ops},
         {"segments", total.segments},
         {"cost", plan.totals.ms ? Rounded(total.cost) : Json()},
-        {"ms", plan.totals.ms ? Rounded(total.ms) : Json()}};
+        {"ms", plan.totals.ms ? Rounded(total.ms) : Json()},
+        {"latency_ms", plan.totals.ms ? Rounded(total.latency_ms, kFloatDigits) : Json()}};
     if (total.device.is_standard()) continue;
     entry["label"] = DeviceLabel(total.device);
     entry["hue"] = total.device.entry().hue;
@@ -161,6 +197,8 @@ Json RefusalJson(const Refusal& refusal) {
   Json json = {{"rule", refusal.rule},
                {"message", refusal.message},
                {"evidence", EvidenceName(refusal.evidence)}};
+  if (refusal.certainty != Certainty::kUnstated)
+    json["certainty"] = CertaintyName(refusal.certainty);
   AddText(json, "found", refusal.found);
   AddText(json, "limit", refusal.limit);
   AddText(json, "source", refusal.source);
@@ -170,7 +208,7 @@ Json RefusalJson(const Refusal& refusal) {
 }
 
 Json PlanOpJson(const Plan& plan, const PlanOp& op) {
-  constexpr size_t kUsualMembers = 28;
+  constexpr size_t kUsualMembers = 32;
   Json json = Json::object();
   json.get_ref<Json::object_t&>().reserve(kUsualMembers);
   json["function"] = op.layer.function.str();
@@ -187,6 +225,11 @@ Json PlanOpJson(const Plan& plan, const PlanOp& op) {
   json["region"] = IndexJson(op.region);
   json["cost"] = Rounded(op.cost);
   json["why"] = op.device ? Json(WhyName(op.why)) : Json();
+  if (op.device) {
+    json["confidence"] = ConfidenceName(op.confidence);
+    json["probability"] = Rounded(op.probability, 3);
+  }
+  if (op.rival != kNoIndex) json["rival"] = op.rival;
   AddVerdicts(json, op);
   json["backend"] = TextOrNull(op.backend.str());
   json["segment"] = IndexJson(op.segment);
@@ -219,6 +262,9 @@ Json PlanSummaryJson(const Plan& plan) {
           {"strategy", StrategyName(plan.strategy)},
           {"merge_regions", plan.merged},
           {"recorded", plan.recorded},
+          {"confidence",
+           plan.probability ? Json(ConfidenceName(ConfidenceOf(*plan.probability))) : Json()},
+          {"probability", Rounded(plan.probability, 3)},
           {"totals", TotalsJson(plan)},
           {"estimate", EstimateJson(plan)}};
 }
@@ -229,7 +275,9 @@ std::string PlanJson(const Plan& plan, const JsonWriter::Sink& sink) {
   out.Add("blockers", FindingsJson(plan, FindingKind::kBlocker));
   out.Add("hazards", FindingsJson(plan, FindingKind::kHazard));
   out.Add("advice", FindingsJson(plan, FindingKind::kAdvice));
+  out.AddList("rivals", plan.rivals.size(), [&](size_t i) { return RivalJson(plan.rivals[i]); });
   out.Add("notes", plan.notes);
+  if (plan.interface) out.Add("interface", InterfaceJson(*plan.interface));
   out.AddList("figures", plan.totals.figures.size(),
               [&](size_t i) { return FigureLabelJson(plan.totals.figures[i]); });
   out.AddList("causes", plan.causes.size(), [&](size_t i) { return CauseJson(plan.causes[i]); });

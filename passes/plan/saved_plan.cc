@@ -13,6 +13,7 @@
 #include "ir/support/files.h"
 #include "ir/support/json.h"
 #include "ir/support/strings.h"
+#include "passes/plan/interface.h"
 #include "passes/plan/plan_json.h"
 #include "passes/target/target.h"
 
@@ -39,6 +40,12 @@ std::optional<Enum> ParseEnum(std::string_view text, std::string_view (*name)(En
   return std::nullopt;
 }
 
+std::optional<TimeRange> RangeAt(const json& object, std::string_view key) {
+  const json& ends = Member(object, key);
+  if (!ends.is_array() || ends.size() != 2 || !NumberOf(ends[0]) || !NumberOf(ends[1])) return {};
+  return TimeRange{*NumberOf(ends[0]), *NumberOf(ends[1])};
+}
+
 Refusal ReadRefusal(const json& entry) {
   return {.rule = Text(entry, "rule"),
           .message = Text(entry, "message"),
@@ -46,6 +53,8 @@ Refusal ReadRefusal(const json& entry) {
           .limit = Text(entry, "limit"),
           .evidence = ParseEnum(Text(entry, "evidence"), EvidenceName, Evidence::kUnknown)
                           .value_or(Evidence::kUnknown),
+          .certainty = ParseEnum(Text(entry, "certainty"), CertaintyName, Certainty::kReportedOnce)
+                           .value_or(Certainty::kUnstated),
           .source = Text(entry, "source"),
           .fix = Text(entry, "fix"),
           .recipe = Text(entry, "recipe")};
@@ -73,6 +82,8 @@ class PlanReader {
     for (const json& entry : Member(document_, "regions")) {
       plan_.regions.push_back({DeviceAt(entry, "device"), Index(entry, "segment", "segments")});
     }
+    for (const json& entry : Member(document_, "rivals")) ReadRival(entry);
+    SL_ASSIGN(plan_.interface, ReadInterface(Member(document_, "interface")));
     ReadFindings("blockers", FindingKind::kBlocker);
     ReadFindings("hazards", FindingKind::kHazard);
     ReadFindings("advice", FindingKind::kAdvice);
@@ -172,6 +183,19 @@ class PlanReader {
     totals.ms = Number(estimate, "ms");
     totals.overhead_ms = Number(estimate, "overhead_ms").value_or(0);
     totals.latency_ms = Number(estimate, "rough_latency_ms");
+    totals.latency_range_ms = RangeAt(estimate, "latency_range_ms");
+    plan_.estimate_is_latency = IsSet(estimate, "is_latency");
+    plan_.probability = Number(document_, "probability");
+    if (const json& decoding = Member(estimate, "decoding"); decoding.is_object()) {
+      totals.decoding = {Count(decoding, "tokens_per_call"),
+                         Number(decoding, "tokens_per_second").value_or(0),
+                         Text(decoding, "bound")};
+    }
+    for (const json& entry : Member(estimate, "by_compute_units")) {
+      totals.alternatives.push_back(
+          {Text(entry, "compute_units"), Number(entry, "latency_ms").value_or(0),
+           RangeAt(entry, "latency_range_ms"), IsSet(entry, "may_be_fastest")});
+    }
     totals.uncosted_ops = Count(estimate, "uncosted_ops");
     totals.unknown_ops = Count(counts, "unknown_ops");
     totals.folded_ops = Count(counts, "folded_ops");
@@ -179,9 +203,10 @@ class PlanReader {
     totals.weight_bytes = Count(counts, "weight_bytes");
     for (const Device device : devices_) {
       const json& entry = Member(Member(counts, "devices"), DeviceName(device));
-      totals.devices.insert(totals.devices.begin(),
-                            {device, Count(entry, "ops"), Count(entry, "segments"),
-                             Number(entry, "ms").value_or(0), Number(entry, "cost").value_or(0)});
+      totals.devices.insert(
+          totals.devices.begin(),
+          {device, Count(entry, "ops"), Count(entry, "segments"), Number(entry, "ms").value_or(0),
+           Number(entry, "cost").value_or(0), Number(entry, "latency_ms").value_or(0)});
     }
     std::ranges::stable_sort(totals.devices, {}, [&](const DeviceTotal& total) {
       return total.device != plan_.accelerator;
@@ -215,6 +240,11 @@ class PlanReader {
       op.reasons.push_back({DeviceAt(reason, "device"), ReadRefusal(reason)});
     }
     op.why = ParseEnum(Text(entry, "why"), WhyName, Why::kFolded).value_or(Why::kFolded);
+    op.confidence = ParseEnum(Text(entry, "confidence"), ConfidenceName, Confidence::kUnsure)
+                        .value_or(Confidence::kSure);
+    op.probability =
+        static_cast<float>(std::clamp(Number(entry, "probability").value_or(1), 0.0, 1.0));
+    op.rival = OptionalIndex(entry, "rival", "rivals");
     op.unknown = IsSet(entry, "unknown");
     op.undecided = IsSet(entry, "undecided");
     if (const std::string margin = Text(entry, "margin"); !margin.empty()) {
@@ -240,6 +270,8 @@ class PlanReader {
     op.fused_into = OptionalIndex(entry, "fused_into", "ops");
     op.cost = Number(entry, "cost");
     op.ms = Number(entry, "ms");
+    op.latency_ms =
+        static_cast<float>(std::clamp(Number(entry, "latency_ms").value_or(-1), -1.0, 1e30));
     for (const Device device : op.supported) {
       const double ms = Number(Member(entry, "estimates"), DeviceName(device)).value_or(-1);
       op.device_ms[op.supported.position(device)] = static_cast<float>(std::clamp(ms, -1.0, 1e30));
@@ -268,6 +300,7 @@ class PlanReader {
                               .cause = OptionalIndex(entry, "cause", "causes"),
                               .ms = Number(entry, "ms").value_or(0),
                               .cost = Number(entry, "cost").value_or(0),
+                              .latency_ms = Number(entry, "latency_ms").value_or(0),
                               .uncosted = IsSet(entry, "uncosted")});
     Require(!plan_.segments.back().ops.empty(), "ops", "a segment's list of ops");
   }
@@ -280,7 +313,8 @@ class PlanReader {
                               .tensors = Indices(entry, "tensors", "tensors"),
                               .bytes = CountOf(Member(entry, "bytes")),
                               .cause = OptionalIndex(entry, "cause", "causes"),
-                              .ms = Number(entry, "ms").value_or(0)});
+                              .ms = Number(entry, "ms").value_or(0),
+                              .latency_ms = Number(entry, "latency_ms").value_or(0)});
     Require(plan_.switches.back().segment != 0, "segment", "one that a switch can enter");
   }
 
@@ -293,6 +327,12 @@ class PlanReader {
          .cost = Number(entry, "cost").value_or(0),
          .gain_ms = Number(entry, "gain_ms")});
     Require(!plan_.causes.back().ops.empty(), "ops", "a cause's list of ops");
+  }
+
+  void ReadRival(const json& entry) {
+    plan_.rivals.push_back({DeviceAt(entry, "device"), Indices(entry, "ops", "ops"),
+                            IsSet(entry, "whole"), Number(entry, "probability").value_or(0),
+                            Number(entry, "lead"), Text(entry, "because"), Text(entry, "settle")});
   }
 
   void ReadFindings(std::string_view key, FindingKind kind) {

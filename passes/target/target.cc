@@ -3,6 +3,9 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <array>
+#include <map>
+#include <tuple>
 #include <utility>
 
 #include "ir/ops/work.h"
@@ -36,6 +39,39 @@ Target::Estimates Target::Estimate(const OpView& op) const {
     estimates.push_back(Latency(op, backend));
   }
   return estimates;
+}
+
+std::vector<Doubt> Target::Doubts(const Graph& graph, const SupportTable& support) const {
+  // By Evidence. Nothing calibrates these: they say that what is inferred is no more than likely,
+  // and that what is unknown is a toss-up.
+  constexpr std::array kChances = {0.0, 0.0, 0.1, 0.5};
+  std::vector<Doubt> doubts;
+  std::map<std::tuple<BackendId, uint16_t, uint32_t>, size_t> positions;
+  for (const OpId op : graph.ops) {
+    for (BackendId backend = 1; backend < info_.backends.size(); ++backend) {
+      const RuleInfo* rule = support.RuleOf(op, backend);
+      // A description states what its target does, unless a rule says that it is unsure.
+      const bool is_stated = rule == nullptr || !rule->states_evidence;
+      const Evidence evidence = support[op].unknown ? Evidence::kUnknown
+                                : is_stated         ? Evidence::kDocumented
+                                                    : rule->evidence;
+      const double chance = kChances[static_cast<size_t>(evidence)];
+      if (chance == 0) continue;
+      const Symbol type = rule != nullptr ? Symbol() : graph.module[op].type;
+      const auto [entry, added] =
+          positions.try_emplace({backend, support[op].rule[backend], type.id()}, doubts.size());
+      if (added) {
+        doubts.push_back({.kind = Doubt::Kind::kVerdict,
+                          .backend = backend,
+                          .size = chance,
+                          .about = rule != nullptr ? fmt::format("the rule {} is {}", rule->name,
+                                                                 EvidenceName(evidence))
+                                                   : fmt::format("no rule knows {}", type.base())});
+      }
+      doubts[entry->second].ops.push_back(op);
+    }
+  }
+  return doubts;
 }
 
 std::optional<double> Target::Latency(const OpView& op, BackendId backend) const {

@@ -3,6 +3,7 @@
 
 #include <llvm/ADT/SmallVector.h>
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -15,7 +16,9 @@
 #include "ir/support/result.h"
 #include "ir/uses.h"
 #include "passes/target/device.h"
+#include "passes/target/doubt.h"
 #include "passes/target/figure.h"
+#include "passes/target/timeline.h"
 #include "patterns/rules.h"
 
 namespace seamline {
@@ -35,6 +38,9 @@ struct Backend {
   // here. Where a runtime has an estimate of its own, these differ from real time.
   double estimated_launch_ms = 0;
   double estimated_finish_ms = 0;
+  // For coming here from another backend; by default, the launch and
+  // TargetInfo::estimated_change_ms.
+  std::optional<double> estimated_entry_ms;
 };
 
 // A named set of devices that a user may confine a model to.
@@ -76,6 +82,11 @@ enum class Ordering : uint8_t {
 };
 
 struct TargetInfo {
+  // What the estimate charges for changing to this backend.
+  double EstimatedEntryMs(BackendId backend) const {
+    return backends[backend].estimated_entry_ms.value_or(backends[backend].estimated_launch_ms +
+                                                         estimated_change_ms);
+  }
   std::string_view units_name() const { return units.empty() ? kAllUnits : units; }
 
   std::string name;    // as --target takes it
@@ -145,10 +156,23 @@ struct OpSupport {
   bool unknown = false;    // no rule knows it on the accelerator
   bool undecided = false;  // accepted, though a limit could not be checked
   bool dropped = false;    // the target's compiler removes it, so it runs nowhere
+  // By backend, the rule that accepted or refused it, in SupportTable::rules. 0 where none did: no
+  // rule knows the op, or the user, a composite or an outer runtime has overruled them.
+  std::array<uint16_t, kMaxBackends> rule = {};
   // Filled in for the devices that refuse it on every backend.
   llvm::SmallVector<Rejection, 0> rejections;
 };
-using SupportTable = IdMap<OpId, OpSupport>;
+
+struct SupportTable : IdMap<OpId, OpSupport> {
+  using IdMap::IdMap;
+
+  // Null if no rule decided it.
+  const RuleInfo* RuleOf(OpId op, BackendId backend) const {
+    return rules[(*this)[op].rule[backend]];
+  }
+
+  std::vector<const RuleInfo*> rules = {nullptr};
+};
 
 // kNoBackend for ops that run nowhere: weights, stages and dropped ops.
 using Placement = IdMap<OpId, BackendId>;
@@ -191,9 +215,18 @@ class Target {
   // unknown. Backends that refuse the op have one too, to tell what a fix would win.
   using Estimates = llvm::SmallVector<std::optional<double>, 4>;
   virtual Estimates Estimate(const OpView& op) const;
-  // "How long will it take", roughly, in ms.
+  // What may be wrong in `support` and in those estimates. By default, each rule is doubted by its
+  // evidence, and no rate is.
+  virtual std::vector<Doubt> Doubts(const Graph& graph, const SupportTable& support) const;
+
+  // "How long will it take": one op on its own, in ms.
   virtual std::optional<double> Latency(const OpView& op, BackendId backend) const;
   double TransferLatency(int64_t bytes) const;
+  // A whole call, if the target knows better than the sum of its ops, launches and transfers.
+  virtual std::optional<Timeline> Time(const Graph& /*graph*/,
+                                       llvm::ArrayRef<TimedSegment> /*segments*/) const {
+    return std::nullopt;
+  }
 
   // With Ordering::kOwn: all ops of `block`, in the order that the runtime runs them.
   virtual std::vector<OpId> Order(const Graph& graph, BlockId block,

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "targets/apple/cost/edge_costs.h"
+#include "targets/apple/latency/latency.h"
 #include "targets/apple/model_limits.h"
 #include "targets/apple/os.h"
 #include "targets/apple/profile_rules.h"
@@ -55,12 +56,15 @@ class AppleTarget : public Target {
   AppleTarget(Chip chip, std::vector<Profile> profiles, int os, const std::string& name,
               Units units)
       : chip_(std::move(chip)), profiles_(std::move(profiles)), os_(os) {
+    LatencyScale scale;
     for (const Profile& profile : profiles_) {
+      for (const auto& [device, factor] : profile.latency_scale) scale[device] = factor;
       chip_.costs.Overlay(profile.costs);
       if (profile.chip == chip_.name) chip_.caveat.clear();
     }
     Init(Describe(chip_, os, name, units));
     for (const auto& [name, value] : chip_.values) rules().SetChipValue(name, value);
+    latency_.emplace(*this, chip_, scale);
     rules().SetChipValue("os", int64_t{os});
   }
 
@@ -79,6 +83,14 @@ class AppleTarget : public Target {
       estimates[i] = EstimateOn(info().backends[i], chip_.costs, *features);
     }
     return estimates;
+  }
+
+  std::optional<double> Latency(const OpView& op, BackendId backend) const override {
+    return latency_->Latency(op, backend);
+  }
+  std::optional<Timeline> Time(const Graph& graph,
+                               llvm::ArrayRef<TimedSegment> segments) const override {
+    return latency_->Time(graph, segments);
   }
 
   Result<Review> Assess(const Graph& graph, const Placement& placement,
@@ -102,6 +114,7 @@ class AppleTarget : public Target {
   Chip chip_;
   std::vector<Profile> profiles_;
   int os_;
+  std::optional<LatencyModel> latency_;
 };
 
 }  // namespace

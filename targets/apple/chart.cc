@@ -11,7 +11,7 @@ namespace {
 
 using Support = OpChart::Support;
 
-OpChart::Limit Describe(const Limit& limit, Device device, const std::string& source) {
+OpChart::Limit DescribeLimit(const Limit& limit, Device device, const std::string& source) {
   std::string trait(TraitName(limit.trait));
   std::ranges::replace(trait, '_', ' ');
   return {fmt::format("{} N is {} or more ({} passed)", trait, limit.refused, limit.accepted),
@@ -45,13 +45,14 @@ void AddProfile(const Profile& profile, bool overrules, OpChart& chart) {
       if (op != facts.ops.end()) AddFacts(op->second, profile, overrules, cell);
       for (const Limit& limit : facts.limits) {
         if (!overrules || row.type != limit.op) continue;
-        cell.limits.push_back(Describe(limit, device, profile.Citation()));
+        cell.limits.push_back(DescribeLimit(limit, device, profile.Citation()));
         cell.support = std::min(cell.support, Support::kLimited);
       }
     }
     if (!overrules) continue;
     for (const Limit& limit : facts.limits) {
-      if (limit.op.empty()) chart.general.push_back(Describe(limit, device, profile.Citation()));
+      if (limit.op.empty())
+        chart.general.push_back(DescribeLimit(limit, device, profile.Citation()));
     }
     for (DType dtype : facts.refused_dtypes) {
       chart.general.push_back({fmt::format("an operand or result is {}", DTypeName(dtype)),

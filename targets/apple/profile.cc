@@ -189,6 +189,15 @@ Result<Profile> Profile::Parse(std::string_view text) {
     if (!facts.ok()) return facts.error().In(place);
     profile.support[*device] = *std::move(facts);
   }
+  for (const auto& entry : Member(document, "latency_scale").items()) {
+    const std::optional<Device> device = Device::Standard(entry.key());
+    const double factor = NumberOf(entry.value()).value_or(0);
+    if (!device || factor < 1e-6 || factor > 1e6) {
+      return Fail("latency_scale.{}: expected a device and a factor from 1e-6 to 1e6",
+                  Printable(entry.key()));
+    }
+    profile.latency_scale[*device] = factor;
+  }
   SL_ASSIGN(profile.costs, CostTable::FromJson(Member(document, "costs")));
   return profile;
 }
@@ -204,6 +213,8 @@ Result<Profile> Profile::Load(const std::string& path) {
 std::string Profile::ToJson() const {
   ordered_json document = {{"schema", kSchema}, {"kind", kKind},      {"chip", chip},
                            {"os", os},          {"records", records}, {"costs", costs.ToJson()}};
+  for (const auto& [device, factor] : latency_scale)
+    document["latency_scale"][std::string(DeviceName(device))] = factor;
   document["support"] = ordered_json::object();
   for (const auto& [device, facts] : support) {
     document["support"][std::string(DeviceName(device))] = DeviceFactsJson(facts);

@@ -62,6 +62,8 @@ struct Profile {
   int64_t records = 0;
   std::map<Device, DeviceFacts> support;  // the GPU and the ANE, where they were measured
   CostTable costs;
+  std::map<Device, double>
+      latency_scale;  // measured time over predicted, where captures have times
 };
 
 }  // namespace seamline::apple

@@ -10,7 +10,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 // A chain of ops v0, v1, ... with these costs.
-Module Chain(const std::vector<std::string>& costs) {
+Module ChainOfOps(const std::vector<std::string>& costs) {
   std::string text = "func main(%v: fp16[4]) {\n";
   std::string last = "v";
   for (size_t i = 0; i < costs.size(); ++i) {
@@ -49,11 +49,11 @@ std::string Causes(const Diff& diff) {
   return Join(names, " ");
 }
 
-constexpr const char* kHeavy = "@cpu: 9.0, @ane: 1.0";
-constexpr const char* kLight = "@cpu: 0.01, @ane: 0.01";
+constexpr const char* kDear = "@cpu: 9.0, @ane: 1.0";
+constexpr const char* kCheap = "@cpu: 0.01, @ane: 0.01";
 
 TEST(Diff, AgreesWithItself) {
-  const Diff diff = DiffOf(Chain({kHeavy, "@cpu: 1.0", kHeavy}), Ran("ane cpu! ane"));
+  const Diff diff = DiffOf(ChainOfOps({kDear, "@cpu: 1.0", kDear}), Ran("ane cpu! ane"));
   EXPECT_FALSE(diff.summary.differs);
   EXPECT_EQ(diff.summary.support.share(), 1);
   EXPECT_EQ(diff.summary.matched_switches, 2);
@@ -61,7 +61,7 @@ TEST(Diff, AgreesWithItself) {
 }
 
 TEST(Diff, BlamesAWrongRuleAndScoresChoiceApart) {
-  const Diff diff = DiffOf(Chain({kHeavy, kLight, kLight, kHeavy}), Ran("ane cpu! cpu ane"));
+  const Diff diff = DiffOf(ChainOfOps({kDear, kCheap, kCheap, kDear}), Ran("ane cpu! cpu ane"));
   EXPECT_EQ(Causes(diff), "none support-rule knock-on none");
   EXPECT_TRUE(diff.summary.differs);
   EXPECT_THAT(diff.groups.at(0).knock_on, ElementsAre(2));
@@ -73,18 +73,18 @@ TEST(Diff, BlamesAWrongRuleAndScoresChoiceApart) {
 }
 
 TEST(Diff, NamesARuleThatRefusesTooMuch) {
-  const Diff diff = DiffOf(Chain({kHeavy, "@cpu: 1.0", kHeavy}), Ran("ane ane ane"));
+  const Diff diff = DiffOf(ChainOfOps({kDear, "@cpu: 1.0", kDear}), Ran("ane ane ane"));
   EXPECT_THAT(diff.ops[1].detail, HasSubstr("rule no_cost refuses it"));
   EXPECT_TRUE(diff.actual.switches.empty());
 }
 
 TEST(Diff, BlamesEstimatesWhereBothDevicesTakeTheOp) {
-  const Diff diff = DiffOf(Chain({kHeavy, kHeavy, kLight, kHeavy}), Ran("ane cpu cpu ane"));
+  const Diff diff = DiffOf(ChainOfOps({kDear, kDear, kCheap, kDear}), Ran("ane cpu cpu ane"));
   EXPECT_EQ(Causes(diff), "none cost-estimate knock-on none");
 }
 
 TEST(Diff, TiesAloneAreNoDifference) {
-  const Module module = Chain({kHeavy, kLight, "@cpu: 1.0"});
+  const Module module = ChainOfOps({kDear, kCheap, "@cpu: 1.0"});
   const Diff early = DiffOf(module, Ran("ane cpu cpu!"));
   const Diff late = DiffOf(module, Ran("ane ane cpu!"));
   EXPECT_EQ(early.summary.ties + late.summary.ties, 1);
@@ -92,17 +92,17 @@ TEST(Diff, TiesAloneAreNoDifference) {
 }
 
 TEST(Diff, CallsOutAWholeModelOnTheCpu) {
-  const Diff diff = DiffOf(Chain({kHeavy, kHeavy}), Ran("cpu! cpu!"));
+  const Diff diff = DiffOf(ChainOfOps({kDear, kDear}), Ran("cpu! cpu!"));
   EXPECT_TRUE(diff.summary.cpu_fallback);
   EXPECT_EQ(Causes(diff), "cpu-fallback cpu-fallback");
   // A near thing that went the other way is a matter of estimates.
   const char* marginal = "@cpu: 1.2, @ane: 1.0";
-  EXPECT_EQ(Causes(DiffOf(Chain({marginal, marginal}), Ran("cpu cpu"))),
+  EXPECT_EQ(Causes(DiffOf(ChainOfOps({marginal, marginal}), Ran("cpu cpu"))),
             "cost-estimate cost-estimate");
 }
 
 TEST(Diff, ComparesTotals) {
-  const Module module = Chain({kHeavy, kHeavy, "@cpu: 1.0"});
+  const Module module = ChainOfOps({kDear, kDear, "@cpu: 1.0"});
   const Diff same = DiffOf(module, {.totals = {{apple::kNeuralEngine, 2}, {Device::kCpu, 1}}});
   EXPECT_FALSE(same.summary.differs);
   EXPECT_THAT(ErrorOf(RecordedPlan(same)), HasSubstr("totals only"));
@@ -113,7 +113,7 @@ TEST(Diff, TheRecordedPlanHasTheRecordsReasonsCostsAndTimes) {
   Record record = Ran("ane cpu! ane");
   for (RecordedOp& op : record.ops) op.cost = op.device == Device::kCpu ? 0.5 : 0.25;
   record.predict = Timing{.runs = 3, .median_ms = 8};
-  const Diff diff = DiffOf(Chain({kHeavy, kLight, kHeavy}), record);
+  const Diff diff = DiffOf(ChainOfOps({kDear, kCheap, kDear}), record);
   const Plan plan = Ok(RecordedPlan(diff));
   EXPECT_EQ(DevicesOf(plan), "ane cpu ane");
   EXPECT_EQ(plan.ops[1].why, Why::kUnsupported);

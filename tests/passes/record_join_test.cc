@@ -11,7 +11,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
 // A function whose ops have these types, and the outputs v0, v1 and so on.
-std::string Chain(std::string_view name, const std::string& types) {
+std::string ChainOfTypes(std::string_view name, const std::string& types) {
   std::string text = fmt::format("func {}(%x: fp16[4]) {{\n", name);
   int count = 0;
   for (const std::string& type : Split(types, ' ')) {
@@ -39,7 +39,7 @@ TEST(RecordJoin, PrefersNamesToOrder) {
   Record record = Nameless("relu relu");
   record.ops[0].output = "v1";
   record.ops[1].output = "v0";
-  const RecordJoin join = Ok(JoinRecord(record, Ir(Chain("main", "relu relu"))));
+  const RecordJoin join = Ok(JoinRecord(record, Ir(ChainOfTypes("main", "relu relu"))));
   EXPECT_EQ(join.method, JoinMethod::kName);
   EXPECT_THAT(Positions(join), ElementsAre(1, 0));
 }
@@ -48,7 +48,7 @@ TEST(RecordJoin, FallsBackToPositionWhenNamesAreOfAnotherExport) {
   Record record = Nameless("relu sin");
   record.ops[0].output = "v1";
   record.ops[1].output = "v2";
-  const RecordJoin join = Ok(JoinRecord(record, Ir(Chain("main", "relu sin"))));
+  const RecordJoin join = Ok(JoinRecord(record, Ir(ChainOfTypes("main", "relu sin"))));
   EXPECT_EQ(join.method, JoinMethod::kPosition);
   EXPECT_THAT(Positions(join), ElementsAre(0, 1));
 }
@@ -56,7 +56,7 @@ TEST(RecordJoin, FallsBackToPositionWhenNamesAreOfAnotherExport) {
 TEST(RecordJoin, AlignsAndReportsWhatIsLeft) {
   std::string half;
   for (int i = 0; i < 6; ++i) half += "relu sin ";
-  const Module module = Ir(Chain("main", "identity " + half + half));
+  const Module module = Ir(ChainOfTypes("main", "identity " + half + half));
   const RecordJoin join = Ok(JoinRecord(Nameless(half + "cast " + half), module));
   EXPECT_EQ(join.method, JoinMethod::kAligned);
   EXPECT_THAT(join.unmatched, ElementsAre(12));
@@ -65,7 +65,7 @@ TEST(RecordJoin, AlignsAndReportsWhatIsLeft) {
 }
 
 TEST(RecordJoin, RefusesAnotherModelAtTheFirstOpThatDiffers) {
-  const Module module = Ir(Chain("main", "relu sin relu"));
+  const Module module = Ir(ChainOfTypes("main", "relu sin relu"));
   EXPECT_THAT(ErrorOf(JoinRecord(Nameless("relu cos relu"), module)),
               HasSubstr("r.json: is a record of another model: op 2 is ios18.cos in the record and "
                         "sin 'v1' in the model"));
@@ -77,7 +77,7 @@ TEST(RecordJoin, RefusesAnotherModelAtTheFirstOpThatDiffers) {
 TEST(RecordJoin, TakesAnExcerptForTheStart) {
   Record record = Nameless("relu");
   record.coverage = Record::Coverage::kPartial;
-  const Module module = Ir(Chain("main", "relu sin relu"));
+  const Module module = Ir(ChainOfTypes("main", "relu sin relu"));
   EXPECT_THAT(Positions(Ok(JoinRecord(record, module))), ElementsAre(0, -1, -1));
   record.ops[0].type = "cos";
   EXPECT_THAT(ErrorOf(JoinRecord(record, module)), HasSubstr("this one has no cos"));
@@ -87,13 +87,13 @@ TEST(RecordJoin, PutsUnnamedOpsOnTheRestDevice) {
   const Record record{.ops = {{.output = "v1", .device = Device::kCpu}},
                       .coverage = Record::Coverage::kPartial,
                       .rest = apple::kNeuralEngine};
-  const RecordJoin join = Ok(JoinRecord(record, Ir(Chain("main", "relu sin"))));
+  const RecordJoin join = Ok(JoinRecord(record, Ir(ChainOfTypes("main", "relu sin"))));
   EXPECT_EQ(join.devices[LayerId(0)], apple::kNeuralEngine);
   EXPECT_EQ(join.devices[LayerId(1)], Device::kCpu);
 }
 
 TEST(RecordJoin, FindsItsFunction) {
-  const Module module = Ir(Chain("a", "relu") + Chain("b", "relu sin"));
+  const Module module = Ir(ChainOfTypes("a", "relu") + ChainOfTypes("b", "relu sin"));
   EXPECT_THAT(Positions(Ok(JoinRecord(Nameless("relu sin relu"), module, "a"))),
               ElementsAre(2, -1, -1));
   Record record = Nameless("relu sin");

@@ -19,7 +19,7 @@ constexpr std::string_view kModel = R"(
   })";
 
 // The value of `expression` at the op that gives `output`, or the fault that it meets.
-std::string Value(std::string_view expression, std::string_view output = "y") {
+std::string Evaluated(std::string_view expression, std::string_view output = "y") {
   const Module module = Ir(kModel);
   const Uses uses(module);
   const RuleSet rules =
@@ -33,7 +33,8 @@ std::string Value(std::string_view expression, std::string_view output = "y") {
 }
 
 void ExpectValues(std::initializer_list<std::pair<std::string_view, std::string_view>> cases) {
-  for (const auto& [expression, value] : cases) EXPECT_EQ(Value(expression), value) << expression;
+  for (const auto& [expression, value] : cases)
+    EXPECT_EQ(Evaluated(expression), value) << expression;
 }
 
 TEST(Expression, Arithmetic) {
@@ -103,7 +104,7 @@ TEST(Expression, ParametersReadAlikeWhereverTheyAreStored) {
                 {"op.dilations", "[1, 1]"},
                 {"op['pad_type']", "valid"},
                 {"op.bias == none", "true"}});
-  EXPECT_EQ(Value("[op.x.value, op.x.values, op.x[1][0]]", "t"),
+  EXPECT_EQ(Evaluated("[op.x.value, op.x.values, op.x[1][0]]", "t"),
             "[[[1, 2], [3, 4]], [1, 2, 3, 4], 3]");
 }
 
@@ -123,12 +124,12 @@ TEST(Expression, Graph) {
 
 TEST(Expression, FaultsNameTheirPlace) {
   EXPECT_EQ(
-      Value("1 + 'a'"),
+      Evaluated("1 + 'a'"),
       "t.rules:5: in '1 + 'a'': cannot combine an integer and a string (rule 'r', at conv 'y')");
-  EXPECT_THAT(Value("let [a, b] = [1]; a"), HasSubstr("cannot unpack 1 values into 2 names"));
-  EXPECT_THAT(Value("op.x.strides"), HasSubstr("a tensor has no member 'strides'"));
-  EXPECT_THAT(Value("fold a = [] for i in range(99) do [a, a]"), HasSubstr("nest too deeply"));
-  EXPECT_THAT(Value("let xs = range(100000); [len(xs + xs) for x in xs for y in xs]"),
+  EXPECT_THAT(Evaluated("let [a, b] = [1]; a"), HasSubstr("cannot unpack 1 values into 2 names"));
+  EXPECT_THAT(Evaluated("op.x.strides"), HasSubstr("a tensor has no member 'strides'"));
+  EXPECT_THAT(Evaluated("fold a = [] for i in range(99) do [a, a]"), HasSubstr("nest too deeply"));
+  EXPECT_THAT(Evaluated("let xs = range(100000); [len(xs + xs) for x in xs for y in xs]"),
               HasSubstr("too many steps"));
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 using testing::ElementsAre;
 
-constexpr std::string_view kModel = R"(
+constexpr std::string_view kSupportModel = R"(
   func main(%x: fp16[1,8,32,32], %flexible: fp16[?]) {
     const %w3: fp16[8,8,1,3]
     const %w17: fp16[8,8,1,17]
@@ -47,7 +47,7 @@ class Support : public testing::Test {
     Ok(rules_.Add(kPreamble + text, "user.rules"));
   }
 
-  Module module_ = Ir(kModel);
+  Module module_ = Ir(kSupportModel);
   Uses uses_{module_};
   RuleSet rules_ = Rules(kRules);
   Refusal why_;

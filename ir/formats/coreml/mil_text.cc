@@ -26,7 +26,7 @@ std::optional<Attribute> Small(const Literal& literal) {
   return literal.tensor != nullptr ? ToAttribute(*literal.tensor) : std::nullopt;
 }
 
-std::string TextOf(const Literal& literal) {
+std::string StringIn(const Literal& literal) {
   return AsString(Small(literal).value_or(false)).value_or("");
 }
 
@@ -42,7 +42,7 @@ Dims DimsOf(const Literal& literal) {
 std::vector<std::pair<std::string, const Literal*>> EntriesOf(const Literal& literal) {
   std::vector<std::pair<std::string, const Literal*>> entries;
   for (size_t i = 0; literal.is_dictionary && i + 1 < literal.items.size(); i += 2) {
-    entries.emplace_back(TextOf(literal.items[i]), &literal.items[i + 1]);
+    entries.emplace_back(StringIn(literal.items[i]), &literal.items[i + 1]);
   }
   return entries;
 }
@@ -79,7 +79,7 @@ llvm::StringMap<FlexibleInput> ReadFlexibleShapes(const Literal& information) {
   llvm::StringMap<FlexibleInput> inputs;
   for (const Literal& part : information.items) {
     if (part.items.size() != 2) continue;
-    const std::string label = TextOf(part.items[0]);
+    const std::string label = StringIn(part.items[0]);
     if (label == "EnumeratedShapes") {
       for (const Literal* combination : CombinationsBySize(part.items[1])) {
         for (const auto& [name, shape] : EntriesOf(*combination)) {
@@ -268,7 +268,7 @@ class MilParser {
   void AddOp(size_t start, Statement& statement, const NamedLiterals& attributes) {
     for (const auto& [name, value] : attributes) {
       if (name == "name") {
-        statement.name = TextOf(value);
+        statement.name = StringIn(value);
       } else if (IsConstexpr(statement.type) && value.tensor != nullptr) {
         statement.arguments.push_back({name, module_.AddConstant("", value.tensor)});
       } else {

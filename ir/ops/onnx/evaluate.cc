@@ -84,7 +84,7 @@ Result<Tensors> Slice(const OpView& op) {
   return Single(SliceTensor(*x, ranges));
 }
 
-Result<Tensors> Split(const OpView& op) {
+Result<Tensors> SplitInParts(const OpView& op) {
   SL_ASSIGN(const Tensor* x, NeedAt(op, 0));
   SL_ASSIGN(const size_t axis, NormalizeAxis(op.Int("axis").value_or(0), x->type().dims.size()));
   std::vector<SliceRange> ranges;
@@ -155,7 +155,7 @@ decltype(OpInfo::evaluate) FindEvaluator(std::string_view name) {
     {"Cast", Cast}, {"CastLike", Cast}, {"Where", Where}, {"Shape", Shape}, {"Size", Size},
     {"Identity", EvaluateRetype}, {"Reshape", EvaluateRetype}, {"Flatten", EvaluateRetype},
     {"Squeeze", EvaluateRetype}, {"Unsqueeze", EvaluateRetype},
-    {"Transpose", Transpose}, {"Slice", Slice}, {"Split", Split}, {"Concat", Concat},
+    {"Transpose", Transpose}, {"Slice", Slice}, {"Split", SplitInParts}, {"Concat", Concat},
     {"Gather", Gather}, {"Expand", Repeat}, {"Tile", Repeat},
     {"ConstantOfShape", ConstantOfShape}, {"Range", Range},
     {"ReduceSum", Reduce<std::plus<double>, 0>}, {"ReduceProd", Reduce<std::multiplies<double>, 1>},

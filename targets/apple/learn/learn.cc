@@ -11,6 +11,7 @@
 #include "ir/support/strings.h"
 #include "passes/planner.h"
 #include "targets/apple/apple.h"
+#include "targets/apple/latency/latency.h"
 #include "targets/apple/learn/examples.h"
 #include "targets/apple/learn/rates.h"
 #include "targets/apple/learn/support.h"
@@ -176,6 +177,23 @@ Status Fit(const std::vector<Example>& examples, Targets& targets, const apple::
   return {};
 }
 
+// Each capture that has times, beside the plan of its model as it was recorded.
+Result<std::vector<apple::TimedCall>> TimedCalls(const std::vector<Example>& examples,
+                                                 Targets& targets) {
+  std::vector<apple::TimedCall> calls;
+  for (const Example& example : examples) {
+    for (const Capture& capture : example.captures) {
+      if (!capture.record.predict) continue;
+      SL_ASSIGN(const Target* target, targets.For(capture.record));
+      PlanOptions options = OptionsFor(example, capture);
+      options.recorded = capture.join.devices;
+      SL_ASSIGN(Plan plan, MakePlan(example.module, *target, options));
+      calls.push_back({*capture.record.predict, std::move(plan)});
+    }
+  }
+  return calls;
+}
+
 }  // namespace
 
 Result<Lesson> Learn(const LearnOptions& options) {
@@ -198,6 +216,8 @@ Result<Lesson> Learn(const LearnOptions& options) {
   SL_ASSIGN(lesson.before, Measure(examples, before, faults));
   lesson.corrections.assign(faults.begin(), faults.end());
   SL_TRY(Fit(examples, before, chip.costs, lesson));
+  SL_ASSIGN(const std::vector<apple::TimedCall> calls, TimedCalls(examples, before));
+  lesson.profile.latency_scale = apple::LearnLatencyScale(calls);
   Targets after(chip, {lesson.profile}, lesson.profile.os);
   SL_ASSIGN(lesson.after, Measure(examples, after, faults));
   return lesson;

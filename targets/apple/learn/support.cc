@@ -15,14 +15,14 @@ namespace {
 // An element type is blamed only if this many op types were refused with it.
 constexpr size_t kOpTypesToBlameDType = 2;
 
-struct Sample {
+struct SupportSample {
   const OpTraits* traits;
   const Case* from;
 };
 
 struct Samples {
-  std::vector<Sample> accepted;
-  std::vector<Sample> refused;
+  std::vector<SupportSample> accepted;
+  std::vector<SupportSample> refused;
 };
 
 // One sample for each distinct op and verdict.
@@ -48,10 +48,10 @@ void Widen(Sizes& largest, const Sizes& sizes) {
 
 std::vector<DType> BlameDTypes(const Samples& samples) {
   std::map<DType, std::set<std::string_view>> suspects;
-  for (const Sample& sample : samples.refused) {
+  for (const SupportSample& sample : samples.refused) {
     for (DType dtype : sample.traits->dtypes) suspects[dtype].insert(sample.traits->type);
   }
-  for (const Sample& sample : samples.accepted) {
+  for (const SupportSample& sample : samples.accepted) {
     for (DType dtype : sample.traits->dtypes) suspects.erase(dtype);
   }
   std::vector<DType> blamed;
@@ -63,14 +63,14 @@ std::vector<DType> BlameDTypes(const Samples& samples) {
 
 // The limit that explains most of `open`, which are ops of one type. A size that every op has is
 // blamed for all ops if none passed with it.
-std::optional<Limit> BestLimit(const std::vector<Sample>& open, const Sizes& passed_here,
+std::optional<Limit> BestLimit(const std::vector<SupportSample>& open, const Sizes& passed_here,
                                const Sizes& passed_anywhere) {
   std::optional<Limit> best;
   int64_t most = 0;
   for (size_t i = 0; i < kNumTraits; ++i) {
     Limit limit{open.front().traits->type, static_cast<Trait>(i), passed_here[i]};
     int64_t explained = 0;
-    for (const Sample& sample : open) {
+    for (const SupportSample& sample : open) {
       const int64_t size = sample.traits->sizes[i];
       if (size <= limit.accepted) continue;
       limit.refused = explained++ == 0 ? size : std::min(limit.refused, size);
@@ -86,12 +86,13 @@ std::optional<Limit> BestLimit(const std::vector<Sample>& open, const Sizes& pas
 }
 
 // Leaves in `open` the refusals that no limit explains.
-void FindLimits(std::vector<Sample>& open, const Sizes& passed_anywhere, DeviceFacts& facts) {
+void FindLimits(std::vector<SupportSample>& open, const Sizes& passed_anywhere,
+                DeviceFacts& facts) {
   Sizes passed_here = {};
   for (const auto& [signature, sizes] : facts.ops[open.front().traits->type].accepted) {
     Widen(passed_here, sizes);
   }
-  const auto is_explained = [&](const Sample& sample) {
+  const auto is_explained = [&](const SupportSample& sample) {
     return facts.Judge(*sample.traits).verdict == Verdict::kRefused;
   };
   for (std::erase_if(open, is_explained); !open.empty(); std::erase_if(open, is_explained)) {
@@ -108,7 +109,7 @@ DeviceFacts LearnSupport(const std::vector<Case>& cases, Device device,
   const Samples samples = Gather(cases, device);
   DeviceFacts facts{.refused_dtypes = BlameDTypes(samples)};
   Sizes passed_anywhere = {};
-  for (const Sample& sample : samples.accepted) {
+  for (const SupportSample& sample : samples.accepted) {
     OpFacts& op = facts.ops[sample.traits->type];
     ++op.accepted_samples;
     Widen(op.accepted[sample.traits->signature], sample.traits->sizes);
@@ -116,8 +117,8 @@ DeviceFacts LearnSupport(const std::vector<Case>& cases, Device device,
   }
 
   // Refusals of an op that has passed with the same operands must be a matter of size.
-  std::map<std::string_view, std::vector<Sample>> too_large;
-  for (const Sample& sample : samples.refused) {
+  std::map<std::string_view, std::vector<SupportSample>> too_large;
+  for (const SupportSample& sample : samples.refused) {
     OpFacts& op = facts.ops[sample.traits->type];
     ++op.refused_samples;
     if (op.accepted.contains(sample.traits->signature)) {
@@ -126,14 +127,14 @@ DeviceFacts LearnSupport(const std::vector<Case>& cases, Device device,
   }
   for (auto& [type, open] : too_large) {
     FindLimits(open, passed_anywhere, facts);
-    for (const Sample& sample : open) {
+    for (const SupportSample& sample : open) {
       conflicts.push_back(fmt::format(
           "{}: the {} refused {} ({}), yet took one that is no smaller in any size",
           sample.from->name, DeviceLabel(device), Symbol(type).base(), sample.traits->signature));
     }
   }
 
-  for (const Sample& sample : samples.refused) {
+  for (const SupportSample& sample : samples.refused) {
     OpFacts& op = facts.ops[sample.traits->type];
     if (!op.accepted.contains(sample.traits->signature) &&
         facts.Judge(*sample.traits).verdict != Verdict::kRefused) {

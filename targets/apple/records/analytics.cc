@@ -30,7 +30,7 @@ void ReadAttribute(const Attributes::Entry& entry, RecordedOp& op) {
 }
 
 // A function states a launch cost for each backend that the compute units allowed.
-std::string_view UnitsOf(const Function& function) {
+std::string_view UnitsOfFunction(const Function& function) {
   if (function.attributes.Find("Launch_classic_cpu_ms") == nullptr) return "";
   DeviceSet devices;
   if (function.attributes.Find("Launch_mps_graph_ms") != nullptr) devices.insert(Device::kGpu);
@@ -48,7 +48,7 @@ Result<std::optional<Record>> ReadAnalytics(const RecordSource& source) {
   SL_ASSIGN(const Module module, coreml::ParseMilText(source.text, source.path));
   Record record;
   for (const FunctionId function : module.functions()) {
-    if (record.units.empty()) record.units = UnitsOf(module[function]);
+    if (record.units.empty()) record.units = UnitsOfFunction(module[function]);
     for (const OpId id : module.Walk(module[function].body)) {
       const Op& op = module[id];
       const std::optional<std::string> selected = op.attributes.String("SelectedBackend");

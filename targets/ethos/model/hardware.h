@@ -9,6 +9,7 @@
 namespace seamline::ethos {
 
 constexpr int64_t CeilDiv(int64_t value, int64_t step) { return (value + step - 1) / step; }
+constexpr double Real(int64_t value) { return static_cast<double>(value); }
 constexpr int64_t RoundUp(int64_t value, int64_t step) { return CeilDiv(value, step) * step; }
 
 // Height, width and channels of a feature map or of a block of one.

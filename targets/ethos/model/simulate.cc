@@ -18,8 +18,6 @@ constexpr int64_t kSliceChannels = 16;
 // The compiler accepts a wait of this many cycles to get a slice of weights into SRAM.
 constexpr double kToleratedWait = 1000;
 
-double Real(int64_t value) { return static_cast<double>(value); }
-
 // Weights copied to SRAM in slices of output channels: the first during the command before, and
 // each later one during the slice before it.
 struct Buffering {

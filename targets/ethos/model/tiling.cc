@@ -10,13 +10,12 @@ namespace {
 constexpr int64_t kBrick = 16;
 constexpr int64_t kBankBytes = 1024;
 
-Extent RoundUp(const Extent& extent, const Extent& step) {
-  return {ethos::RoundUp(extent.h, step.h), ethos::RoundUp(extent.w, step.w),
-          ethos::RoundUp(extent.c, step.c)};
+Extent RoundUpExtent(const Extent& extent, const Extent& step) {
+  return {RoundUp(extent.h, step.h), RoundUp(extent.w, step.w), RoundUp(extent.c, step.c)};
 }
 
 double Occupancy(int64_t used, int64_t step) {
-  return static_cast<double>(used) / static_cast<double>(ethos::RoundUp(used, step));
+  return static_cast<double>(used) / static_cast<double>(RoundUp(used, step));
 }
 
 class Tiler {
@@ -37,8 +36,9 @@ class Tiler {
     tiling_.wide_accumulators = bytes_ == 2 && command.weights >= 0;
     tiling_.kernel_first = command.unit == Unit::kConvolution && PrefersKernelFirst();
     tiling_.micro = ChooseMicroBlock();
-    limit_ = RoundUp(Clip(npu.is_u85() ? Extent{128, 128, 1024} : Extent{32, 64, 128}, out_),
-                     {tiling_.micro.h, tiling_.micro.w, npu.is_u85() ? kBrick : tiling_.micro.c});
+    limit_ =
+        RoundUpExtent(Clip(npu.is_u85() ? Extent{128, 128, 1024} : Extent{32, 64, 128}, out_),
+                      {tiling_.micro.h, tiling_.micro.w, npu.is_u85() ? kBrick : tiling_.micro.c});
   }
 
   Tiling Run() {
@@ -81,9 +81,9 @@ class Tiler {
     Extent best = npu_.micro_blocks.front();
     int64_t least = std::numeric_limits<int64_t>::max();
     for (const Extent& micro : npu_.micro_blocks) {
-      if (Suits(micro) && RoundUp(out_, micro).volume() < least) {
+      if (Suits(micro) && RoundUpExtent(out_, micro).volume() < least) {
         best = micro;
-        least = RoundUp(out_, micro).volume();
+        least = RoundUpExtent(out_, micro).volume();
       }
     }
     return best;
@@ -94,8 +94,8 @@ class Tiler {
     if (npu_.is_u85()) {
       return tiling_.kernel_first ? 16 : bytes_ == 4 ? 32 : tiling_.sparse ? 128 : 64;
     }
-    if (bytes_ == 2) return ethos::RoundUp(std::min<int64_t>(in_.c, 16), 4);
-    return ethos::RoundUp(std::min<int64_t>(in_.c, tiling_.kernel_first ? 16 : 32), 8);
+    if (bytes_ == 2) return RoundUp(std::min<int64_t>(in_.c, 16), 4);
+    return RoundUp(std::min<int64_t>(in_.c, tiling_.kernel_first ? 16 : 32), 8);
   }
 
   Extent InputBlock(const Extent& block) const {
@@ -107,14 +107,14 @@ class Tiler {
     // A U85 stores deep inputs pixel by pixel, and shallow ones by the micro-block.
     if (npu_.is_u85() && needed.c * bytes_ > 32) return needed;
     if (npu_.is_u85() && tiling_.micro.area() == 2 && npu_.macs == 256) {
-      return RoundUp(needed, {2, 2, 1});
+      return RoundUpExtent(needed, {2, 2, 1});
     }
-    return RoundUp(needed, {tiling_.micro.h, tiling_.micro.w, 1});
+    return RoundUpExtent(needed, {tiling_.micro.h, tiling_.micro.w, 1});
   }
 
   bool Fits(const Extent& block, const Extent& input) const {
-    const int64_t input_bytes = input.area() * ethos::RoundUp(input.c * bytes_, 8);
-    const int64_t sums = block.area() * ethos::RoundUp(block.c, 8);
+    const int64_t input_bytes = input.area() * RoundUp(input.c * bytes_, 8);
+    const int64_t sums = block.area() * RoundUp(block.c, 8);
     if (npu_.is_u85()) {
       // Convolutions fill one half of each buffer while they work on the other.
       const int64_t copies = command_.mixes_channels() || command_.only_moves ? 2 : 1;
@@ -122,7 +122,7 @@ class Tiler {
              copies * sums * (tiling_.wide_accumulators ? 8 : 4) <= npu_.accumulator_bytes;
     }
     const auto banks = [](int64_t bytes, int64_t group) {
-      return ethos::RoundUp(2 * CeilDiv(bytes, kBankBytes), group);
+      return RoundUp(2 * CeilDiv(bytes, kBankBytes), group);
     };
     const bool table = npu_.banks > 16 || command_.activation == OutputWork::kTable;
     const int64_t free_banks = npu_.banks - (table ? 4 : 2);

@@ -13,8 +13,6 @@ constexpr int64_t kScaleBytesPerChannel = 10;
 // Successive blocks overlap in fetch, multiplication and output, but at most this many at once.
 constexpr double kBlocksInFlight = 4;
 
-double Real(int64_t value) { return static_cast<double>(value); }
-
 // Weights are stored in whole steps of the MAC array, so odd sizes are padded with zeros.
 int64_t PaddedWeights(const Accelerator& npu, const Command& command, const Tiling& tiling) {
   const int64_t channels = RoundUp(command.output().extent.c, tiling.micro.c);

@@ -26,7 +26,7 @@ std::optional<bool> ReadHeading(std::string_view line) {
 }
 
 // The name is the last column, and may hold spaces.
-std::optional<Row> ParseRow(StringRef line, bool has_device) {
+std::optional<Row> ParsePrintedRow(StringRef line, bool has_device) {
   const size_t shift = has_device ? 1 : 0;
   std::vector<std::string> cells(14 + shift);
   for (std::string& cell : cells) {
@@ -119,7 +119,7 @@ class PrintoutReader {
     if (const std::optional<bool> heading = ReadHeading(line)) {
       has_device_ = heading;
     } else if (const std::optional<Row> row =
-                   has_device_ ? ParseRow(line, *has_device_) : std::nullopt) {
+                   has_device_ ? ParsePrintedRow(line, *has_device_) : std::nullopt) {
       rows_.push_back(*row);
     }
   }

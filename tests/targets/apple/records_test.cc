@@ -4,6 +4,7 @@
 
 #include "ir/support/strings.h"
 #include "passes/target/record.h"
+#include "targets/apple/records/readers.h"
 #include "targets/apple/units.h"
 #include "targets/registry.h"
 #include "tests/support/testing.h"
@@ -122,8 +123,8 @@ std::string Summary(const Record& record) {
   std::vector<std::string> ops;
   for (const RecordedOp& op : record.ops) {
     std::string supported;
-    for (const Device device : kAllDevices) {
-      if (op.supported && op.supported->contains(device)) supported += DeviceName(device)[0];
+    for (const Device device : op.supported.value_or(DeviceSet())) {
+      supported += DeviceName(device)[0];
     }
     ops.push_back(fmt::format("{} {} {} {} {}", op.type.substr(op.type.rfind('.') + 1), op.output,
                               DeviceName(op.device.value()), supported,
@@ -216,7 +217,7 @@ TEST(Records, SurvivesEveryTruncation) {
     const std::string_view text = sample.text;
     for (size_t size = 1; size < text.size(); size += 7) {
       const RecordSource source{"r", text.substr(0, size), text.substr(0, size)};
-      for (const RecordReader& reader : RecordReaders()) {
+      for (const RecordReader& reader : apple::RecordReaders()) {
         const auto read = reader.read(source);
         EXPECT_TRUE(!read.ok() || !*read || (*read)->ops.size() <= 2);
       }

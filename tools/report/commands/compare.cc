@@ -212,7 +212,7 @@ Json ChangesJson(const Plan& plan, const std::vector<FallbackChange>& changes) {
   return list;
 }
 
-Json PortJson(const Plan& plan, int32_t tensor) {
+Json ChangedPortJson(const Plan& plan, int32_t tensor) {
   if (tensor == kNoIndex) return {};
   return {{"name", plan.tensors[tensor].name}, {"type", plan.tensors[tensor].type.ToString()}};
 }
@@ -260,8 +260,8 @@ std::string ComparisonJson(const Comparison& comparison) {
   Json& ports = document["ports"] = Json::array();
   for (const PortChange& port : comparison.ports) {
     ports.push_back({{"kind", port.is_input ? "input" : "output"},
-                     {"before", PortJson(before, port.before)},
-                     {"after", PortJson(after, port.after)}});
+                     {"before", ChangedPortJson(before, port.before)},
+                     {"after", ChangedPortJson(after, port.after)}});
   }
   document["added"] = OpListJson(after, comparison.added);
   document["removed"] = OpListJson(before, comparison.removed);

@@ -1,0 +1,53 @@
+// A plan's real times: the whole call's, and each op's, segment's and switch's part in it.
+#include <algorithm>
+#include <utility>
+
+#include "passes/partition/partition.h"
+#include "passes/plan/build_plan.h"
+
+namespace seamline {
+
+void AddLatency(PlanState& state, const LayerIndex& index,
+                const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan) {
+  Totals& totals = plan.totals;
+  // A target that times its own schedule needs no rougher figure, except to compare choices.
+  std::optional<Timeline> timeline;
+  if (own_ms.empty() || plan.strategy != Strategy::kRuntime || state.has_stated_times()) {
+    timeline = TimeSegments(state, state.segments);
+  }
+  for (PlanOp& op : plan.ops) op.latency_ms = 0.0F;
+  for (size_t i = 0; i < state.segments.size(); ++i) {
+    Segment& segment = plan.segments[i];
+    for (const OpId id : state.segments[i].ops) {
+      Amount<float> ms;
+      if (timeline) {
+        ms = timeline->op_ms[id];
+      } else if (own_ms.covers(id) && own_ms[id]) {
+        ms = static_cast<float>(*own_ms[id]);
+      }
+      Amount<float>& sum = plan.ops[index.Of(state.module(), id)].latency_ms;
+      sum = sum && ms ? Amount<float>(*sum + *ms) : Amount<float>();
+      segment.latency_ms += ms.value_or(0);
+    }
+    std::ranges::find(totals.devices, segment.device, &DeviceTotal::device)->latency_ms +=
+        segment.latency_ms;
+  }
+  if (!timeline) return;
+  for (Switch& change : plan.switches) change.latency_ms = timeline->entry_ms[change.segment];
+  totals.latency_ms = timeline->total_ms;
+  totals.latency_range_ms = timeline->range_ms;
+  totals.decoding = timeline->decoding;
+  if (state.info().estimates_transfers && totals.ms) {
+    totals.overhead_ms += timeline->total_ms - *totals.ms;
+    totals.ms = timeline->total_ms;
+  }
+  if (plan.strategy != Strategy::kRuntime) {
+    const Choice runtime = ChooseAsRuntime(state, FindGroups(state));
+    totals.runtime_latency_ms =
+        RoughLatency(state, ScheduleRuns(state, runtime.placement, runtime.ordering));
+  } else if (!state.options().is_trial && !plan.recorded) {
+    totals.alternatives = CompareUnits(state, *timeline);
+  }
+}
+
+}  // namespace seamline
