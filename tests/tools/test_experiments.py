@@ -1,4 +1,4 @@
-"""Every command in docs/experiments.md prints what the page shows; `...` stands for any text."""
+"""Every command in docs/guides/experiments.md prints what the page shows; `...` stands for any text."""
 
 import doctest
 import re
@@ -7,7 +7,7 @@ import shlex
 
 def test_the_guide_shows_what_its_commands_print(seamline, root):
     folder = root / "tests/examples/experiments"
-    blocks = re.findall(r"(?s)```console\n(.*?)```", (root / "docs/experiments.md").read_text())
+    blocks = re.findall(r"(?s)```console\n(.*?)```", (root / "docs/guides/experiments.md").read_text())
     steps = [step for block in blocks for step in re.split(r"(?m)^\$ ", block)[1:]]
     assert len(steps) >= 9
     for step in steps:
