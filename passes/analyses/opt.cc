@@ -85,7 +85,6 @@ Result<Outcome> RunExperiment(const Module& module, const Target& target,
     }
   }
   for (const Run& run : state.segments) outcome.ops += run.ops.size();
-  outcome.has_stated_times = state.has_stated_times();
   if (pipeline.keep_module) outcome.module = state.module();
   if (pipeline.keep_outlined) {
     SL_ASSIGN(outcome.outlined, OutlineRegions(state));

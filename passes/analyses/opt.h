@@ -30,7 +30,6 @@ struct Outcome {
   Plan plan;
   std::vector<PassReport> passes;
   size_t ops = 0;  // that are left to run
-  bool has_stated_times = false;
   Module module;
   Module outlined;  // with each region as a function
 };

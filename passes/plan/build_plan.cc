@@ -40,7 +40,8 @@ class PlanBuilder {
     AddFusedLayers();
     AddComposites();
     AddTotals();
-    // Causes come first, so that their scratch space is free again before the tensors take theirs.
+    // These come first, so that their scratch space is free again before the tensors take theirs.
+    AddConfidence(state_, index_, plan_);
     AddCauses(state_, index_, plan_);
     AddFlow(state_, index_, plan_);
     AddLatency(state_, index_, review_.ms, plan_);

@@ -126,9 +126,9 @@ TEST(Strip, CountsManySegmentsOnOneDevice) {
 TEST(PlanText, LatencySaysThatItLeavesOpsOut) {
   Plan plan = ChainOf("ssu");
   plan.totals.latency_ms = 2;
-  EXPECT_THAT(PlanText(plan, {}, false), HasSubstr("roughly 2 ms, from peak rates"));
+  EXPECT_THAT(PlanText(plan, {}, false), HasSubstr("Latency   2 ms (nominal"));
   plan.totals.uncosted_ops = 1;
-  EXPECT_THAT(PlanText(plan, {}, false), HasSubstr("roughly 2 ms for the costed ops"));
+  EXPECT_THAT(PlanText(plan, {}, false), HasSubstr("Latency   ≥ 2 ms"));
 }
 
 TEST(PlanText, FitsAScreenAndSaysWhatItLeavesOut) {
@@ -153,7 +153,7 @@ TEST(PlanText, ADeviceWithoutEstimatesHasNoShare) {
   plan.ops[2].cost = std::nullopt;
   plan.totals.devices[0].cost = 1;
   plan.totals.devices[1].cost = 0;
-  EXPECT_EQ(Headline(plan), "2 of 3 ops on the NPU, 1 device switch");
+  EXPECT_EQ(Headline(plan), "2 of 3 ops on the NPU, 1 device switch: sure");
   EXPECT_EQ(DeviceCost(plan, plan.totals.devices[1]), std::nullopt);
 }
 

@@ -7,6 +7,7 @@
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
 #include "tools/report/plan/plan_text.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -45,6 +46,7 @@ class DiffWriter {
       out_ += SegmentStrip(diff_.actual, style_, 2, Label("Actual"));
       Scores();
     }
+    Calibration();
     Measurements();
     Groups();
     Leftovers();
@@ -63,6 +65,7 @@ class DiffWriter {
     Table table({{"op", Align::kLeft, 36},
                  {"type"},
                  {"predicted"},
+                 {"confidence"},
                  {"actual"},
                  {"cost", Align::kRight},
                  {"cause"},
@@ -79,8 +82,10 @@ class DiffWriter {
       }
       if (!op.message.empty()) detail += fmt::format(" (\"{}\")", op.message);
       table.Add({DisplayName(plan_.ops[i]), plan_.ops[i].layer.type.base(),
-                 DeviceCell(op.predicted), DeviceCell(op.actual), FormatShare(op.cost),
-                 op.cause == Mismatch::kNone ? "" : MismatchName(op.cause), detail});
+                 DeviceCell(op.predicted),
+                 op.predicted ? ConfidenceName(plan_.ops[i].confidence) : "", DeviceCell(op.actual),
+                 FormatShare(op.cost), op.cause == Mismatch::kNone ? "" : MismatchName(op.cause),
+                 detail});
     }
     if (!table.empty()) out_ += table.Text(style_) + '\n';
   }
@@ -150,11 +155,35 @@ class DiffWriter {
     }
   }
 
+  // Whether the prediction knew where it was weak.
+  void Calibration() {
+    if (!plan_.probability) return;
+    std::vector<std::string> parts;
+    for (const Confidence level : {Confidence::kSure, Confidence::kLikely, Confidence::kUnsure}) {
+      int64_t ops = 0;
+      int64_t right = 0;
+      for (size_t i = 0; i < diff_.ops.size(); ++i) {
+        const DiffOp& op = diff_.ops[i];
+        if (!op.predicted || !op.actual || plan_.ops[i].confidence != level) continue;
+        ++ops;
+        right += op.predicted == op.actual ? 1 : 0;
+      }
+      if (ops == 0) continue;
+      parts.push_back(fmt::format("{} of {} {} ops", FormatCount(right), FormatCount(ops),
+                                  ConfidenceName(level)));
+    }
+    Line(Label("Confidence"), fmt::format("{} as a whole{}{}", PlanConfidence(plan_),
+                                          parts.empty() ? "" : "; right on ", Join(parts, ", ")));
+  }
+
   void Measurements() {
     const Record& record = diff_.record;
     std::vector<std::string> times;
     for (const auto& [name, timing] : record.Times()) {
       times.push_back(fmt::format("{} {}", name, FormatMs(timing.median_ms)));
+      if (name == "predict" && plan_.totals.latency_ms)
+        times.back() +=
+            ", against a predicted " + LatencyText(diff_.totals_only() ? plan_ : diff_.actual);
     }
     if (!times.empty()) Line(Label("Measured"), Join(times, ", ") + " (medians)");
     std::vector<std::string> figures;
@@ -180,6 +209,8 @@ class DiffWriter {
     if (const std::string source = SourceText(plan_, group.ops); !source.empty()) {
       where += " in " + source;
     }
+    where += fmt::format("; the prediction was {}",
+                         ConfidenceName(plan_.ops[group.ops.front()].confidence));
     if (!group.knock_on.empty()) {
       where += "; knock-on: " + Plural(std::ssize(group.knock_on), "op");
     }

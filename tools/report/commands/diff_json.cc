@@ -30,6 +30,7 @@ Json OpJson(const Diff& diff, size_t position) {
   json["predicted"] = DeviceJson(op.predicted);
   json["actual"] = DeviceJson(op.actual);
   json["cause"] = op.cause == Mismatch::kNone ? Json() : Json(MismatchName(op.cause));
+  if (op.predicted) json["confidence"] = ConfidenceName(planned.confidence);
   json["cost"] = Rounded(op.cost);
   if (op.ms) json["ms"] = Rounded(op.ms);
   if (!op.detail.empty()) json["detail"] = op.detail;

@@ -9,6 +9,7 @@
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
 #include "passes/plan/plan_json.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -85,6 +86,8 @@ class Writer {
       text_ += " is folded away, and runs nowhere\n";
     }
     Line("why", WhyText(plan_, op_));
+    Line("confidence", OpConfidenceText(plan_, op_));
+    if (op_.rival != kNoIndex) Line("to settle", plan_.rivals[op_.rival].settle);
     Line("target", TargetText(plan_) + (plan_.caveat.empty() ? "" : "; " + plan_.caveat));
     const std::string_view path = op_.layer.path.str();
     Line("position", fmt::format("index {} in {}{}{}", op_.layer.index, op_.layer.function.str(),
@@ -145,9 +148,12 @@ class Writer {
 
   void Cost() {
     const auto bytes = [](std::optional<int64_t> size) { return size ? FormatBytes(*size) : "?"; };
-    Line("estimate", op_.ms ? fmt::format("{}, {} of all ops ({})", FormatMs(op_.ms),
-                                          FormatShare(op_.cost), plan_.estimate_label)
-                            : "unknown");
+    Line("time", op_.latency_ms ? fmt::format("{}, in a call of {}", FormatMs(*op_.latency_ms),
+                                              LatencyText(plan_))
+                                : "unknown");
+    if (op_.ms)
+      Line("cost", fmt::format("{} of all ops' estimates ({})", FormatShare(op_.cost),
+                               plan_.estimate_label));
     Line("work", fmt::format("{} FLOPs; reads {} and {} of weights, writes {}",
                              op_.work.flops ? FormatLarge(*op_.work.flops) : "?",
                              bytes(op_.work.input_bytes.optional()),

@@ -10,6 +10,7 @@
 #include "passes/plan/plan_json.h"
 #include "targets/registry.h"
 #include "tools/report/plan/plan_text.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -56,10 +57,8 @@ std::string BeforeAndAfterText(const ExperimentView& view, const Style& style) {
       [](const Outcome& one) { return FormatBytes(one.plan.totals.crossing_bytes); });
   row(fmt::format("cost on {}", accelerator),
       [](const Outcome& one) { return FormatShare(one.plan.OffloadedCost()); });
-  row("estimate", [](const Outcome& one) { return EstimateText(one.plan); });
-  if (view.before.has_stated_times || view.after.has_stated_times) {
-    row("rough latency", [](const Outcome& one) { return FormatMs(one.plan.totals.latency_ms); });
-  }
+  row("latency", [](const Outcome& one) { return LatencyText(one.plan); });
+  row("confidence", [](const Outcome& one) { return std::string(PlanConfidence(one.plan)); });
   return table.Text(style, 2);
 }
 
@@ -71,6 +70,7 @@ Json OutcomeJson(const Outcome& outcome) {
                {"crossing_bytes", outcome.plan.totals.crossing_bytes},
                {"offloaded_cost", Rounded(outcome.plan.OffloadedCost())},
                {"composites", CountComposites(outcome.plan)}};
+  json["confidence"] = TextOrNull(PlanConfidence(outcome.plan));
   json["estimate"] = PlanSummaryJson(outcome.plan)["estimate"];
   return json;
 }
@@ -84,7 +84,9 @@ std::string ExperimentText(const ExperimentView& view, const Style& style) {
   text += PassesText(view, style) + "\n" + BeforeAndAfterText(view, style) + "\n";
   text += SegmentStrip(view.before.plan, style, 2, "  before  ");
   text += SegmentStrip(plan, style, 2, "  after   ") + "\n";
-  text += Wrap(fmt::format("Before: {}. Estimate: {}.", view.baseline, plan.estimate_label),
+  const std::string basis = LatencyBasis(plan);
+  text += Wrap(fmt::format("Before: {}.{}", view.baseline,
+                           basis.empty() ? "" : " Latency: " + Printable(basis) + "."),
                style.width, "  ");
   const auto list = [&](const char* lead, const std::vector<std::string>& files) {
     if (!files.empty()) text += Wrap(Printable(Join(files, ", ")), style.width, lead);

@@ -97,6 +97,8 @@ std::string OpCanvas::OpLabel(int32_t index) const {
     text.Add(WhyText(plan_, op), {9, refused ? kAlarm : kInk}, 4);
     if (!op.source.empty()) text.Add("in " + SourceText(plan_, {index}), kSmall);
   }
+  if (op.confidence != Confidence::kSure)
+    text.Add(fmt::format("? {}", ConfidenceName(op.confidence)), {9, kInk, true});
   if (index == focus_ && op.device) text.Add(CostText(plan_, {index}), kSmall);
   return text.Markup(true);
 }

@@ -14,6 +14,7 @@
 #include "ir/support/strings.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/diagram/views.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/repeats.h"
 #include "tools/report/text/style.h"
 #include "tools/report/text/wording.h"
@@ -182,6 +183,9 @@ class Chain {
     text.AddPair(Heading(copies), kBold, CostText(plan_, ops, copies.size() > 1), kBold);
     AddMark(text, ops);
     AddCauses(text, segment);
+    if (const std::string doubtful = DoubtfulOpsText(plan_, ops); !doubtful.empty()) {
+      text.Add("? " + doubtful + (ops.size() > 1 ? " of these ops" : ""), {9, kInk, true});
+    }
     if (std::ssize(segment.ops) > segment.unsupported ||
         Causes(segment).size() > kMostCausesOnCard) {
       text.Add(OpTypesText(plan_, segment.ops, 4), kSmall, 2);
@@ -318,8 +322,7 @@ class Chain {
 
 std::string SideHeading(std::string_view word, const Plan& plan, const Plan& other) {
   Lines lines(kCardWidth);
-  lines.AddPair(word, {14, kInk, true},
-                plan.totals.ms ? "estimate " + FormatMs(plan.totals.ms) : "", {10, kGrey});
+  lines.Add(word, {14, kInk, true});
   if (plan.model != other.model) lines.Add(plan.model, {10, kGrey});
   if (TargetText(plan) != TargetText(other)) lines.Add(TargetText(plan), {10, kGrey});
   AddShares(lines.AddSpace(2), plan, kCardWidth - 8);

@@ -8,6 +8,7 @@
 #include "ir/support/files.h"
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
 
 namespace seamline::diagram {
@@ -123,6 +124,12 @@ void AddShares(Lines& lines, const Plan& plan, int width) {
                     Plural(total.ops, "op"));
   }
   AddBarWithKey(lines, parts, texts, width);
+  if (plan.totals.ms && costed) lines.AddSpace(2).Add("Latency " + LatencyText(plan), {10});
+  if (!plan.rivals.empty()) {
+    const Rival& rival = plan.rivals.front();
+    lines.Add(fmt::format("Or: {}: {}", RivalText(plan, rival), RivalReason(rival)), {10, kGrey},
+              3);
+  }
 }
 
 }  // namespace seamline::diagram

@@ -22,6 +22,7 @@
 #include "tools/report/diagram/label.h"
 #include "tools/report/page/summary.h"
 #include "tools/report/plan/plan_tables.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
 
 namespace seamline {
@@ -128,7 +129,8 @@ std::string VerdictsText(const Plan& plan, const PlanOp& op) {
   std::vector<std::string> verdicts;
   for (const DeviceTotal& total : plan.totals.devices) {
     const float ms = op.EstimateOn(total.device);
-    if (ms >= 0) verdicts.push_back(fmt::format("{} {}", DeviceLabel(total.device), FormatMs(ms)));
+    if (ms >= 0)
+      verdicts.push_back(fmt::format("{} estimate {}", DeviceLabel(total.device), FormatMs(ms)));
   }
   for (const Reason& reason : op.reasons) {
     verdicts.push_back(fmt::format("{} refuses it: {} [rule {}, {}]", DeviceLabel(reason.device),
@@ -183,6 +185,9 @@ Json TextColumns(Columns& columns, const Side& side, const Diff* diff) {
   out["supported"] = columns.Text([&](Op op) { return SupportedText(plan, op, DeviceLabel); });
   out["why"] = columns.Text([](Op op) { return WhyName(op.why); });
   out["reason"] = columns.Text([&](Op op) { return WhyText(plan, op); });
+  out["confidence"] = columns.Text(
+      [&](Op op) { return op.device && plan.probability ? ConfidenceName(op.confidence) : ""; });
+  out["doubt"] = columns.Text([&](Op op) { return OpConfidenceText(plan, op); });
   out["verdicts"] = columns.Text([&](Op op) { return VerdictsText(plan, op); });
   out["parts"] = columns.Text([&](Op op) { return PartsText(plan, op); });
   out["module"] = columns.Text([](Op op) {
@@ -206,7 +211,7 @@ Json NumberColumns(Columns& columns, const Plan& plan, const Diff* diff) {
   out["segment"] =
       columns.Number([](Op op) { return op.segment == kNoIndex ? Value() : op.segment; });
   out["cost"] = columns.Number([](Op op) { return op.cost; });
-  out["ms"] = columns.Number([](Op op) { return op.ms; });
+  out["ms"] = columns.Number([](Op op) { return Value(op.latency_ms.optional()); });
   out["measured_ms"] = columns.Number(
       [&](Op op) { return diff != nullptr ? diff->ops[&op - plan.ops.data()].ms : Value(); });
   out["flops"] = columns.Number([](Op op) { return op.work.flops.optional(); });

@@ -39,7 +39,7 @@ interface Summary {
 
 type TextKey =
   | "position" | "op" | "output" | "shape" | "inputs" | "device" | "supported" | "why" | "reason"
-  | "verdicts" | "parts" | "module" | "predicted" | "actual" | "change";
+  | "verdicts" | "parts" | "module" | "predicted" | "actual" | "change" | "confidence" | "doubt";
 type NumberKey = "segment" | "cost" | "ms" | "measured_ms" | "flops" | "bytes";
 type Unit = "count" | "bytes" | "ms" | "share";
 

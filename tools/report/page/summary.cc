@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <numeric>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,6 +13,7 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/diff.h"
 #include "tools/report/commands/diff.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
 
 namespace seamline {
@@ -71,6 +73,19 @@ std::vector<Item> Causes(const Plan& plan) {
   return items;
 }
 
+std::vector<Item> Rivals(const Plan& plan) {
+  std::vector<Item> items;
+  for (const Rival& rival : plan.rivals) {
+    Item item = {.title = (rival.is_whole ? "It " : "") + RivalText(plan, rival),
+                 .tag = "possible",
+                 .text = RivalReason(rival),
+                 .ops = rival.ops};
+    item.AddDetail("To settle it: ", rival.settle);
+    items.push_back(std::move(item));
+  }
+  return items;
+}
+
 std::vector<Item> Findings(const Plan& plan, bool blockers) {
   std::vector<Item> items;
   for (const PlanFinding& finding : plan.findings) {
@@ -80,6 +95,7 @@ std::vector<Item> Findings(const Plan& plan, bool blockers) {
                  .tag = advice ? "advice" : (blockers ? "blocker" : "hazard"),
                  .alarming = !advice,
                  .ops = finding.ops};
+    if (finding.kind == FindingKind::kHazard) item.figure = HazardGrounds(finding.about);
     item.AddRefusal(finding.about);
     item.AddPlace(plan);
     items.push_back(std::move(item));
@@ -125,16 +141,26 @@ Json Facts(const Plan& plan) {
           plan.switches.empty() ? "one device runs it all"
                                 : fmt::format("moving {}{}", sized ? "" : "at least ",
                                               FormatBytes(totals.crossing_bytes)));
-  if (totals.ms) {
-    AddFact(facts, "Estimate", (totals.uncosted_ops > 0 ? "≥ " : "") + FormatMs(totals.ms),
-            plan.estimate_label);
+  if (plan.probability) {
+    std::vector<int32_t> all(plan.ops.size());
+    std::iota(all.begin(), all.end(), 0);
+    const std::string doubtful = DoubtfulOpsText(plan, all);
+    AddFact(facts, "Confidence", std::string(PlanConfidence(plan)),
+            doubtful.empty() ? "of every op" : doubtful + " of the ops");
   }
-  if (totals.latency_ms && totals.latency_ms != totals.ms) {
-    AddFact(facts, "Rough latency",
-            (totals.uncosted_ops > 0 ? "≥ " : "") + FormatMs(totals.latency_ms),
-            totals.runtime_latency_ms
-                ? FormatMs(totals.runtime_latency_ms) + " by the runtime's own choice"
-                : "from peak rates");
+  if (totals.ms) {
+    std::string hint =
+        totals.latency_range_ms ? FormatRange(*totals.latency_range_ms) : LatencyBasis(plan);
+    if (totals.runtime_latency_ms)
+      hint += fmt::format("; {} by the runtime's own choice", FormatMs(totals.runtime_latency_ms));
+    AddFact(facts, "Latency",
+            (totals.uncosted_ops > 0 ? "≥ " : "") +
+                FormatMs(totals.latency_ms ? totals.latency_ms : totals.ms),
+            hint);
+  }
+  for (const auto& [label, text] : {std::pair("Fastest", FastestUnitsText(totals.alternatives)),
+                                    std::pair("Tokens", TokensText(plan))}) {
+    if (!text.empty()) AddFact(facts, label, Printable(text));
   }
   if (totals.weight_bytes > 0) AddFact(facts, "Weights", FormatBytes(totals.weight_bytes));
   for (const Figure& figure : totals.figures) {
@@ -201,6 +227,7 @@ Json PageSummary(const Side& side, const Diff* diff) {
   }
   AddSection(sections, fmt::format("Why ops are off the {}", DeviceLabel(plan.accelerator)),
              Causes(plan));
+  AddSection(sections, "What else may happen", Rivals(plan));
   AddSection(sections, "Hazards and advice", Findings(plan, false));
 
   Json facts = Facts(plan);

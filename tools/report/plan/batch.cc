@@ -5,6 +5,7 @@
 
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -26,8 +27,9 @@ Table MakeTable(const std::vector<BatchEntry>& entries) {
                {"ops", Align::kRight},
                {"cost offloaded", Align::kRight},
                {"switches", Align::kRight},
-               {"estimate", Align::kRight},
-               {"main fallback", Align::kLeft, 28}});
+               {"latency", Align::kRight},
+               {"main fallback", Align::kLeft, 28},
+               {"confidence"}});
   for (const BatchEntry& entry : entries) {
     if (!entry.error.empty()) table.Add({entry.path, Cell("error", Tone::kBad)});
     for (const BatchEntry::Case& one : entry.cases) {
@@ -47,15 +49,15 @@ std::vector<BatchEntry::Case> SummariseCases(const Matrix& matrix) {
     const Plan& plan = matrix.plans[i];
     cases.push_back({matrix.labels[i],
                      {std::to_string(plan.ops.size()), FormatShare(plan.OffloadedCost()),
-                      std::to_string(plan.switches.size()), EstimateText(plan), MainProblem(plan)},
+                      std::to_string(plan.switches.size()), LatencyText(plan), MainProblem(plan),
+                      std::string(PlanConfidence(plan))},
                      DumpJsonLine(CaseJson(matrix, i))});
   }
   return cases;
 }
 
 std::string BatchText(const std::vector<BatchEntry>& entries, const Style& style) {
-  return MakeTable(entries).Text(style) +
-         "\nEach estimate is its target's own; plan a model alone to see what it means.\n";
+  return MakeTable(entries).Text(style);
 }
 
 std::string BatchCsv(const std::vector<BatchEntry>& entries) { return MakeTable(entries).Csv(); }

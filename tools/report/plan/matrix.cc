@@ -8,6 +8,7 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/sweep.h"
 #include "passes/plan/plan_json.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -75,7 +76,7 @@ std::string CasesText(const Matrix& matrix, const Style& style) {
       columns.push_back({fmt::format("{} ops", DeviceLabel(total.device)), Align::kRight});
     }
   }
-  for (const char* heading : {"cost offloaded", "switches", "estimate", "blockers"}) {
+  for (const char* heading : {"cost offloaded", "switches", "confidence", "latency", "blockers"}) {
     columns.push_back({heading, Align::kRight});
   }
   Table table(std::move(columns));
@@ -91,14 +92,17 @@ std::string CasesText(const Matrix& matrix, const Style& style) {
         std::ranges::count(plan.findings, FindingKind::kBlocker, &PlanFinding::kind);
     row.emplace_back(FormatShare(plan.OffloadedCost()));
     row.emplace_back(std::to_string(plan.switches.size()));
-    row.emplace_back(EstimateText(plan));
+    row.emplace_back(PlanConfidence(plan));
+    row.emplace_back(LatencyText(plan));
     row.emplace_back(std::to_string(blockers), blockers > 0 ? Tone::kBad : Tone::kPlain);
     table.Add(std::move(row));
     const std::string caveat = Wrap(Printable(plan.target + ": " + plan.caveat), style.width, "  ");
     if (!plan.caveat.empty() && caveats.find(caveat) == std::string::npos) caveats += caveat;
   }
-  return table.Text(style, 2) + "\n" +
-         Wrap("estimate: " + matrix.plans.front().estimate_label, style.width, "  ") + caveats;
+  if (const std::string basis = LatencyBasis(matrix.plans.front()); !basis.empty()) {
+    caveats.insert(0, Wrap("latency: " + Printable(basis), style.width, "  "));
+  }
+  return table.Text(style, 2) + (caveats.empty() ? "" : "\n") + caveats;
 }
 
 // Ops that move alike, for the same reason, share a row; the largest groups come first.

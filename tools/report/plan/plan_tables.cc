@@ -13,6 +13,7 @@
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/diff.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -100,10 +101,11 @@ std::string OpTableText(const Plan& plan, const Style& style) {
                                  {"output", Align::kLeft, 36},
                                  {"shape", Align::kLeft, 28},
                                  {"device"},
+                                 {plan.probability ? "confidence" : ""},
                                  {"supported"},
                                  {"region", Align::kRight},
                                  {"cost", Align::kRight},
-                                 {"estimate", Align::kRight},
+                                 {"time", Align::kRight},
                                  {"FLOPs", Align::kRight},
                                  {"bytes", Align::kRight}};
   for (const Figure& kind : kinds)
@@ -114,17 +116,19 @@ std::string OpTableText(const Plan& plan, const Style& style) {
   Table table(std::move(columns));
   for (const PlanOp& op : plan.ops) {
     const std::optional<int64_t> bytes = MovedBytes(op.work);
-    std::vector<Cell> row = {{OpPosition(plan, op), Tone::kDim},
-                             op.layer.type.base(),
-                             DisplayName(op),
-                             op.outputs.empty() ? "" : FormatType(plan.tensors[op.outputs[0]].type),
-                             op.device ? Cell(*op.device) : Cell("-", Tone::kDim),
-                             SupportedText(plan, op, DeviceLabel),
-                             Index(op.region),
-                             op.device ? FormatShare(op.cost) : "",
-                             op.device ? FormatMs(op.ms) : "",
-                             op.work.flops ? FormatLarge(*op.work.flops) : "?",
-                             bytes ? FormatBytes(*bytes) : "?"};
+    std::vector<Cell> row = {
+        {OpPosition(plan, op), Tone::kDim},
+        op.layer.type.base(),
+        DisplayName(op),
+        op.outputs.empty() ? "" : FormatType(plan.tensors[op.outputs[0]].type),
+        op.device ? Cell(*op.device) : Cell("-", Tone::kDim),
+        {op.device && plan.probability ? ConfidenceName(op.confidence) : "", ToneOf(op.confidence)},
+        SupportedText(plan, op, DeviceLabel),
+        Index(op.region),
+        op.device ? FormatShare(op.cost) : "",
+        op.device ? FormatMs(op.latency_ms.optional()) : "",
+        op.work.flops ? FormatLarge(*op.work.flops) : "?",
+        bytes ? FormatBytes(*bytes) : "?"};
     for (const Figure& kind : kinds) {
       const Figure* figure = FindFigure(op, kind);
       row.emplace_back(figure != nullptr ? FormatFigure(*figure) : "");
@@ -200,6 +204,7 @@ std::string PlanCsv(const Plan& plan) {
     columns.push_back({heading});
   }
   for (const Figure& kind : kinds) columns.push_back({std::string(kind.key.str())});
+  columns.insert(columns.end(), {{"confidence"}, {"latency_ms"}});
 
   Table table(std::move(columns));
   for (const PlanOp& op : plan.ops) {
@@ -228,6 +233,8 @@ std::string PlanCsv(const Plan& plan) {
       const Figure* figure = FindFigure(op, kind);
       row.emplace_back(figure != nullptr ? fmt::format("{:.15g}", figure->value) : "");
     }
+    row.emplace_back(op.device ? ConfidenceName(op.confidence) : "");
+    row.emplace_back(op.latency_ms ? fmt::format("{:.6g}", *op.latency_ms) : "");
     table.Add(std::move(row));
   }
   return table.Csv();
@@ -245,7 +252,8 @@ std::string DiffCsv(const Diff& diff) {
                {"detail"},
                {"message"},
                {"cost"},
-               {"source"}});
+               {"source"},
+               {"confidence"}});
   for (size_t i = 0; i < diff.ops.size(); ++i) {
     const PlanOp& source = diff.predicted.ops[i];
     const DiffOp& op = diff.ops[i];
@@ -254,7 +262,8 @@ std::string DiffCsv(const Diff& diff) {
                op.predicted ? DeviceName(*op.predicted) : "",
                op.actual ? DeviceName(*op.actual) : "",
                op.cause == Mismatch::kNone ? "" : MismatchName(op.cause), op.detail, op.message,
-               Number(op.cost), source.source.str()});
+               Number(op.cost), source.source.str(),
+               op.predicted ? ConfidenceName(source.confidence) : ""});
   }
   return table.Csv();
 }

@@ -13,6 +13,7 @@
 #include "ir/support/strings.h"
 #include "passes/plan/unknown_sizes.h"
 #include "tools/report/plan/plan_tables.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -25,12 +26,17 @@ struct Limits {
   size_t causes = 5;
   size_t findings = 2;  // of each kind
   size_t notes = 3;
+  size_t rivals = 2;
 };
 constexpr size_t kEvery = std::numeric_limits<size_t>::max();
-constexpr Limits kNoLimits = {1000, kEvery, kEvery, kEvery};
+constexpr Limits kNoLimits = {1000, kEvery, kEvery, kEvery, kEvery};
 // The first of these that fits is used.
-constexpr std::array<Limits, 5> kTighterLimits = {
-    {{3, 5, 2, 3}, {3, 5, 1, 2}, {2, 4, 1, 2}, {2, 3, 1, 1}, {2, 2, 1, 1}}};
+constexpr std::array<Limits, 6> kTighterLimits = {{{3, 5, 2, 3, 2},
+                                                   {3, 5, 1, 2, 2},
+                                                   {2, 4, 1, 2, 1},
+                                                   {2, 3, 1, 1, 1},
+                                                   {2, 2, 1, 1, 1},
+                                                   {1, 1, 1, 1, 1}}};
 constexpr int kScreenLines = 38;
 
 // An eighth of a character at a time. Any share above zero shows.
@@ -51,11 +57,12 @@ class Summary {
 
   std::string Text() && {
     Title();
+    Rivals();
     Findings(FindingKind::kBlocker, "Blocker", "blocker", Tone::kBad);
     if (!plan_.segments.empty()) {
       Devices();
       out_ += '\n' + SegmentStrip(plan_, style_, limits_.strip_lines, Label("Segments"));
-      Estimate();
+      Times();
     }
     Causes();
     const size_t before = out_.size();
@@ -95,6 +102,15 @@ class Summary {
     Line("", Headline(plan_));
   }
 
+  void Rivals() {
+    for (const Rival& rival : llvm::ArrayRef(plan_.rivals).take_front(limits_.rivals)) {
+      std::string text = fmt::format("{}: {}", RivalText(plan_, rival), RivalReason(rival));
+      const bool said = &rival != &plan_.rivals.front() && (&rival - 1)->settle == rival.settle;
+      if (!rival.settle.empty() && !said) text += "; to settle it: " + rival.settle;
+      Line(Label("Or", Tone::kWarning), text);
+    }
+  }
+
   void Devices() {
     int64_t ops = 0;
     for (const DeviceTotal& total : plan_.totals.devices) ops += total.ops;
@@ -104,7 +120,8 @@ class Summary {
                  {""},
                  {"ops", Align::kRight},
                  {"", Align::kRight},
-                 {"segments", Align::kRight}});
+                 {"segments", Align::kRight},
+                 {"time", Align::kRight}});
     for (const DeviceTotal& total : plan_.totals.devices) {
       if (total.ops == 0 && total.device != plan_.accelerator) continue;
       const double share =
@@ -114,33 +131,33 @@ class Summary {
                  {compare ? Bar(total.cost) : "", total.device},
                  FormatCount(total.ops),
                  {FormatShare(share), Tone::kDim},
-                 FormatCount(total.segments)});
+                 FormatCount(total.segments),
+                 total.latency_ms > 0 && compare ? FormatMs(total.latency_ms) : ""});
     }
     out_ += '\n' + table.Text(style_, 2);
   }
 
-  void Estimate() {
+  void Times() {
     const Totals& totals = plan_.totals;
     if (!plan_.switches.empty()) {
       const bool all_known = llvm::all_of(plan_.switches, [](const Switch& s) { return s.bytes; });
       std::string moved = (all_known ? "" : "at least ") + FormatBytes(totals.crossing_bytes);
       if (!all_known && totals.crossing_bytes == 0) moved = "tensors of unknown size";
+      double ms = 0;
+      for (const Switch& change : plan_.switches) ms += change.latency_ms;
       Line(Label("Switches"),
-           fmt::format("{}, moving {}", FormatCount(std::ssize(plan_.switches)), moved));
+           fmt::format("{}, moving {}{}", FormatCount(std::ssize(plan_.switches)), moved,
+                       ms > 0 ? " in " + FormatMs(ms) : ""));
     }
     if (totals.ms && MostSizesAreUnknown(plan_)) {
-      Line(Label("Estimate"), "unknown, as most sizes are");
+      Line(Label("Latency"), "unknown, as most sizes are");
       return;
     }
-    if (totals.ms) {
-      std::string text = (totals.uncosted_ops > 0 ? "at least " : "") + FormatMs(totals.ms);
-      if (totals.overhead_ms > 0) {
-        text += fmt::format(", {} of it launches and switches", FormatMs(totals.overhead_ms));
-      }
-      if (!plan_.estimate_label.empty()) text += fmt::format(" ({})", plan_.estimate_label);
-      Line(Label("Estimate"), text);
-    }
-    if (totals.latency_ms && totals.latency_ms != totals.ms) Line(Label("Latency"), Latency());
+    if (totals.ms) Line(Label("Latency"), Latency());
+    if (const std::string units = FastestUnitsText(totals.alternatives); !units.empty())
+      Line(Label("Fastest"), units);
+    if (const std::string tokens = TokensText(plan_); !tokens.empty())
+      Line(Label("Tokens"), tokens);
     std::vector<std::string> figures;
     for (const Figure& figure : totals.figures) {
       if (figure.value == 0) continue;
@@ -151,10 +168,11 @@ class Summary {
 
   std::string Latency() const {
     const double ms = plan_.totals.latency_ms.value_or(0);
-    const std::string text = fmt::format(
-        "roughly {}{}", FormatMs(ms), plan_.totals.uncosted_ops > 0 ? " for the costed ops" : "");
+    std::string text = LatencyText(plan_);
+    if (const std::string basis = LatencyBasis(plan_); !basis.empty())
+      text += fmt::format(" ({})", basis);
     const double runtime = plan_.totals.runtime_latency_ms.value_or(0);
-    if (runtime <= 0) return text + ", from peak rates";
+    if (runtime <= 0) return text;
     if (FormatMs(runtime) == FormatMs(ms)) return text + ", as with the runtime's own choice";
     return fmt::format("{}, {} {} than the {} of the runtime's own choice", text,
                        FormatShare(std::abs(ms - runtime) / runtime),
@@ -210,10 +228,12 @@ class Summary {
     add(plan_.totals.uncosted_ops, "without a cost, left out of the shares");
     add(count([](const PlanOp& op) { return op.undecided; }),
         "with a limit unchecked, as a size is unknown");
+    add(count([](const PlanOp& op) { return op.confidence == Confidence::kLikely; }),
+        "whose device is only likely");
+    add(count([](const PlanOp& op) { return op.confidence == Confidence::kUnsure; }),
+        "whose device is unsure");
     add(count([](const PlanOp& op) { return op.margin == Margin::kTie; }), "tied between devices");
-    add(count([](const PlanOp& op) { return op.margin == Margin::kClose; }),
-        "placed by a close call");
-    if (!doubts.empty()) Line(Label("Unsure", Tone::kWarning), Join(doubts, "; "));
+    if (!doubts.empty()) Line(Label("Doubts", Tone::kWarning), Join(doubts, "; "));
   }
 
   void Findings(FindingKind kind, std::string_view label, std::string_view noun, Tone tone) {
@@ -221,6 +241,7 @@ class Summary {
     for (const PlanFinding& finding : plan_.findings) {
       if (finding.kind != kind || ++count > limits_.findings) continue;
       std::string text = RefusalText(finding.about);
+      if (kind == FindingKind::kHazard) text += fmt::format(" [{}]", HazardGrounds(finding.about));
       if (!finding.ops.empty()) text += fmt::format(" (at {})", OpNamesText(plan_, finding.ops, 1));
       if (!finding.about.fix.empty()) text += "; " + finding.about.fix;
       Line(Label(label, tone), text);

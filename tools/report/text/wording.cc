@@ -15,6 +15,7 @@
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
 #include "passes/plan/unknown_sizes.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/style.h"
 
 namespace seamline {
@@ -161,14 +162,12 @@ std::string Headline(const Plan& plan) {
     text += fmt::format(" and {} of the {}cost", FormatShare(plan.OffloadedCost()),
                         plan.totals.uncosted_ops > 0 ? "known " : "");
   }
-  return fmt::format("{} on the {}, {}", text, DeviceLabel(plan.accelerator),
+  const std::string_view confidence = PlanConfidence(plan);
+  return fmt::format("{} on the {}, {}{}{}", text, DeviceLabel(plan.accelerator),
                      plan.switches.empty()
                          ? "no device switch"
-                         : Plural(std::ssize(plan.switches), "device switch", "device switches"));
-}
-
-std::string EstimateText(const Plan& plan) {
-  return (plan.totals.uncosted_ops > 0 && plan.totals.ms ? "≥ " : "") + FormatMs(plan.totals.ms);
+                         : Plural(std::ssize(plan.switches), "device switch", "device switches"),
+                     confidence.empty() ? "" : ": ", confidence);
 }
 
 std::string GainText(const Cause& cause) {
@@ -259,6 +258,12 @@ std::string RefusalText(const Refusal& refusal) {
   if (unsaid(refusal.limit)) values.push_back("limit " + refusal.limit);
   if (values.empty()) return refusal.message;
   return fmt::format("{} ({})", refusal.message, Join(values, ", "));
+}
+
+std::string HazardGrounds(const Refusal& hazard) {
+  if (hazard.certainty == Certainty::kReportedOnce) return "reported once";
+  if (hazard.certainty == Certainty::kUnstated) return std::string(EvidenceName(hazard.evidence));
+  return fmt::format("{}; {}", CertaintyName(hazard.certainty), EvidenceName(hazard.evidence));
 }
 
 std::string CauseKind(const Plan& plan, const Cause& cause) {

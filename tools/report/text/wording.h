@@ -31,11 +31,9 @@ std::string TargetText(const Plan& plan);
 std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total);
 // False if some device's share is unknown, which makes the others' misleading.
 bool CostsCompare(const Plan& plan);
-// "250 of 262 ops and 92.1% of the cost on the ANE, 3 device switches".
+// "250 of 262 ops and 92.1% of the cost on the ANE, 3 device switches: likely".
 std::string Headline(const Plan& plan);
 
-// The total estimate, as "≥ 3.1 ms" if it leaves ops out.
-std::string EstimateText(const Plan& plan);
 // "a fix wins 8 µs, or 0.39 ms with cause 4". Empty if there is nothing to win.
 std::string GainText(const Cause& cause);
 
@@ -51,6 +49,8 @@ std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
 
 // The message, with the value found and the limit unless it names them already.
 std::string RefusalText(const Refusal& refusal);
+// How surely a hazard strikes, and on what evidence: "certain; documented", "reported once".
+std::string HazardGrounds(const Refusal& hazard);
 // "unsupported", "unknown" or "cheaper elsewhere".
 std::string CauseKind(const Plan& plan, const Cause& cause);
 // Those of "5.1% of cost", "strands 3 ops" and "a fix wins 1.2 ms" that are worth saying.

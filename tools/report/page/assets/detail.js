@@ -40,6 +40,7 @@ function showDetail() {
   const lines = [
     ["Difference", [op.change]],
     ["Reason", [op.reason]],
+    ["Confidence", [op.doubt]],
     ["Module", [op.module]],
     ["Cost", [op.device && costText(op)]],
     ["By device", [op.verdicts]],

@@ -59,13 +59,16 @@ export function columnsOf(plan) {
     column("op", "Op", "146px"),
     column("output", "Output", "150px"),
     ...devices,
+    ...(ops.some((op) => op.confidence && op.confidence !== "sure")
+      ? [column("confidence", "Confidence", "100px")]
+      : []),
     column("cost", "Cost", "68px", "share"),
     ...ifUsed(column("change", "Difference", "minmax(280px, 2fr)")),
     ...ifUsed(column("reason", "Reason", "minmax(280px, 2fr)")),
     column("supported", "Supported", "116px"),
     column("shape", "Shape", "minmax(170px, 1fr)"),
     ...ifUsed(column("module", "Module", "minmax(280px, 1fr)")),
-    ...ifUsed(column("ms", "Estimate", "92px", "ms")),
+    ...ifUsed(column("ms", "Time", "92px", "ms")),
     ...ifUsed(column("measured_ms", "Cost × time", "110px", "ms")),
     ...plan.figures.map(({ key, label, unit }, index) => {
       return {

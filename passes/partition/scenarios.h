@@ -1,0 +1,42 @@
+// The runtime's choice, made again in 64 scenarios in which the target's doubts come out otherwise.
+//
+//               scenario  0 1 2 3 4 5 ...
+//   GPU rate    × factor  .8 1.3 1 .6 1.1 .9
+//   rule wrong            · · · ● · ·
+//   the op's device       A A A C A G
+//
+// Each doubt takes each 64th of its distribution once, in an order that follows from its words
+// alone. So the outcome is the same on every run, and one doubt's draws never depend on another's.
+#pragma once
+
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "passes/partition/shortest_path.h"
+#include "passes/plan_state.h"
+#include "passes/target/doubt.h"
+
+namespace seamline {
+
+inline constexpr int kScenarios = 64;
+using Scenarios = uint64_t;  // a set of them, a bit each
+
+inline double ShareOf(Scenarios some) { return std::popcount(some) / double{kScenarios}; }
+
+// Those in which a doubt that is a chance comes true.
+Scenarios ComesTrue(const Doubt& doubt);
+
+// Where an op goes in the scenarios in which it leaves its predicted device.
+struct Departure {
+  Scenarios anywhere = 0;
+  Scenarios to_rival = 0;
+  Device rival;  // the commonest such device
+};
+
+// `stretches` are those of a shortest path; with none, the accelerator takes all that it supports.
+IdMap<OpId, Departure> PlayScenarios(PlanState& state, const std::vector<Doubt>& doubts,
+                                     std::vector<Stretch>& stretches);
+
+}  // namespace seamline
