@@ -20,11 +20,19 @@ std::set<std::string> CorpusModels() {
   return paths;
 }
 
+// A list of sizes may lie in a weight file, which most of the corpus lacks.
+bool LacksSizes(const Module& module, OpId op) {
+  return llvm::any_of(module[op].operands, [&](const Operand& operand) {
+    const Value& value = module[operand.value];
+    return operand.name == "split_sizes" && value.is_constant() && !value.constant->Bytes().ok();
+  });
+}
+
 // Leaves only the types of inputs and constants, and returns the values that lost theirs.
 std::vector<ValueId> StripTypes(Module& module, FunctionId function) {
   std::vector<ValueId> stripped;
   for (const OpId op : module.Walk(module[function].body)) {
-    if (module[op].type.dialect() != "mil") continue;
+    if (module[op].type.dialect() != "mil" || LacksSizes(module, op)) continue;
     stripped.insert(stripped.end(), module[op].results.begin(), module[op].results.end());
     for (const BlockId block : module[op].blocks) {
       stripped.insert(stripped.end(), module[block].arguments.begin(),
