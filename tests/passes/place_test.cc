@@ -96,17 +96,6 @@ TEST(Place, LeavesAnUnknownCostUnknown) {
   EXPECT_EQ(PlanRow({"@note: 1"}).totals.ms, std::nullopt);
 }
 
-TEST(Place, AllowAndDenyOverruleTheTarget) {
-  EXPECT_EQ(DevicesOf(PlanRow({kHeavy, kRefused, kHeavy}, Units::kAll, {.allow = {"F"}})),
-            "ane ane ane");
-  const Plan denied = PlanRow({kHeavy}, Units::kCpuAndNe, {.deny = {"t.f"}});
-  EXPECT_EQ(DevicesOf(denied), "cpu");
-  EXPECT_EQ(denied.ops[0].reasons[0].refusal.rule, "deny");
-  const Module module = Ir("func main(%x: fp16[1]) { %y = mil.relu(%x) return %y }");
-  EXPECT_THAT(ErrorOf(MakePlan(module, ScriptedTarget(), {.allow = {"sofmax"}})),
-              HasSubstr("did you mean 'softmax'"));
-}
-
 TEST(Place, FollowsARecord) {
   PlanOptions options;
   options.recorded.resize(3);

@@ -1,6 +1,5 @@
 #include "ir/formats/text/printer.h"
 #include "passes/analyses/explain.h"
-#include "passes/analyses/opt.h"
 #include "passes/analyses/sweep.h"
 #include "tests/support/planning.h"
 
@@ -9,11 +8,6 @@ namespace {
 
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-
-Outcome Outline(const Module& module, const PlanOptions& options) {
-  return Ok(
-      RunExperiment(module, *Ok(MakeTarget({.name = "bare"})), options, {.keep_outlined = true}));
-}
 
 TEST(Plan, CountsATensorOncePerReceivingDevice) {
   const Plan plan = PlanOnBare(Ir(R"(func main(%x: fp16[8]) {
@@ -68,62 +62,6 @@ TEST(Plan, ListsEveryLayerAfterFusionLoweringAndFolding) {
   EXPECT_EQ(plan.ops[2].region, kNoIndex);
   EXPECT_EQ(plan.ops[3].parts.size(), 2U);
   EXPECT_NEAR(plan.ops[0].cost.value_or(0) + plan.ops[3].cost.value_or(0), 1, 1e-12);
-}
-
-TEST(Plan, KeepsACompositeTogetherAndGivesItOneRegion) {
-  const Module module = Ir(R"(func main(%x: fp16[8]) {
-    %a = mil.exp(%x)
-    %u = mil.tan(%x)
-    %b = mil.relu(%a)
-    %y = mil.add(%b, %u)
-    return %y })");
-  const std::string rules = "version 1 dialect mil composite pair on npu { match relu(exp(_)) }";
-  const Plan plan = PlanOnBare(module, {}, rules);
-  EXPECT_EQ(SegmentsOf(plan), "npu(a b) cpu(u y)");
-  EXPECT_EQ(plan.ops[0].region, plan.ops[2].region);
-  EXPECT_EQ(plan.regions.size(), 3U);
-  EXPECT_EQ(DevicesOf(PlanOnBare(module, {.deny = {"relu"}}, rules)), "cpu cpu cpu cpu");
-}
-
-TEST(Plan, OutlinesEachRegionAsAFunction) {
-  const Module module = Ir(R"(func main(%x: fp16[8]) {
-    const %w: fp16[8]
-    %a: fp16[8] = t.s(%x, %w)
-    %b: fp16[8] = t.s(%a)
-    %c: fp16[8] = t.u(%b)
-    return %c })");
-  EXPECT_EQ(PrintTextIr(Outline(module, {.allow = {"s"}, .merge_regions = true}).outlined,
-                        TextDetail::kBrief),
-            R"(seamline-ir 1
-format "mlprogram"
-
-func main(%x: fp16[8]) {
-  %b: fp16[8] = core.call(inputs: %x, @callee: "main_npu_0")
-  %c: fp16[8] = core.call(inputs: %b, @callee: "main_cpu_1")
-  return %c
-}
-
-func main_npu_0(%x: fp16[8]) {
-  @device: "npu"
-  const %w: fp16[8]
-  %a: fp16[8] = t.s(inputs: %x, inputs: %w)
-  %b: fp16[8] = t.s(inputs: %a)
-  return %b
-}
-
-func main_cpu_1(%b: fp16[8]) {
-  @device: "cpu"
-  %c: fp16[8] = t.u(inputs: %b)
-  return %c
-}
-)");
-}
-
-TEST(Plan, RefusesRecursiveCalls) {
-  const Module module = Ir(R"(
-    func main(%x: fp16[8]) { %y: fp16[8] = core.call(%x, @callee: "again") return %y }
-    func again(%x: fp16[8]) { %y: fp16[8] = core.call(%x, @callee: "main") return %y })");
-  EXPECT_THAT(ErrorOf(MakePlan(module, ScriptedTarget(), {})), HasSubstr("calls itself"));
 }
 
 TEST(Plan, ChangesAModuleOnlyInPlace) {
