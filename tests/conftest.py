@@ -10,6 +10,28 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 
+# Each builds or installs the package, once for all the tests that use it.
+INSTALL_FIXTURES = {"from_cmake", "from_git", "from_wheel"}
+
+# Workers run side by side, and a pool of threads in each would only get in the others' way.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "install: builds or installs the package, which is slow")
+
+
+@pytest.hookimpl(tryfirst=True)  # Before -m and pytest-xdist read the marks.
+def pytest_collection_modifyitems(items):
+    """Under `--dist loadgroup`, the tests that share a costly fixture share a worker."""
+    for item in items:
+        if INSTALL_FIXTURES & set(item.fixturenames):
+            item.add_marker("install")
+        if item.get_closest_marker("install"):
+            item.add_marker(pytest.mark.xdist_group("install"))
+        elif "browser" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("browser"))
+
 
 class Seamline:
     """The binary under test: build/seamline, or the one that $SEAMLINE names."""

@@ -36,8 +36,10 @@ def checkout(root, folder):
 
 
 def install(folder, *requirement, **options):
-    venv.create(folder, with_pip=True)
-    run(folder / "bin/pip", "install", "--disable-pip-version-check", *requirement, **options)
+    """With this Python's pip: it takes seconds to give an environment its own."""
+    venv.create(folder, symlinks=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+    run(*pip, "install", "--disable-pip-version-check", *requirement, **options)
     return folder
 
 

@@ -10,6 +10,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+pytestmark = pytest.mark.install
+
 
 @pytest.fixture
 def folder(root, tmp_path):
