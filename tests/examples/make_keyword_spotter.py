@@ -72,17 +72,16 @@ def keyword_spotter(mel: Any, speaker: Any) -> Any:
     return mb.softmax(x=x, name="words")
 
 
-def save_without_weights(model: Any) -> None:
+def save_without_weights(spec: Any, package: Path, description: str) -> None:
     """Leaves out all that changes from run to run as well, so the same bytes come out."""
-    spec = model.get_spec()
     spec.description.metadata.Clear()
-    spec.description.metadata.shortDescription = "Seamline's example: an untrained keyword spotter"
+    spec.description.metadata.shortDescription = description
     spec.mlProgram.attributes.clear()
 
     path = "com.apple.CoreML/model.mlmodel"
-    shutil.rmtree(PACKAGE, ignore_errors=True)
-    (PACKAGE / "Data" / path).parent.mkdir(parents=True)
-    (PACKAGE / "Data" / path).write_bytes(spec.SerializeToString(deterministic=True))
+    shutil.rmtree(package, ignore_errors=True)
+    (package / "Data" / path).parent.mkdir(parents=True)
+    (package / "Data" / path).write_bytes(spec.SerializeToString(deterministic=True))
     root = "00000000-0000-4000-8000-000000000001"
     item = {"author": "com.apple.CoreML", "description": "CoreML Model Specification"}
     manifest = {
@@ -90,7 +89,7 @@ def save_without_weights(model: Any) -> None:
         "itemInfoEntries": {root: {**item, "name": "model.mlmodel", "path": path}},
         "rootModelIdentifier": root,
     }
-    (PACKAGE / "Manifest.json").write_text(json.dumps(manifest, indent=4) + "\n")
+    (package / "Manifest.json").write_text(json.dumps(manifest, indent=4) + "\n")
 
 
 def main() -> None:
@@ -107,7 +106,8 @@ def main() -> None:
         pass_pipeline=passes,
         skip_model_load=True,
     )
-    save_without_weights(model)
+    description = "Seamline's example: an untrained keyword spotter"
+    save_without_weights(model.get_spec(), PACKAGE, description)
 
 
 if __name__ == "__main__":

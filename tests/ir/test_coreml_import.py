@@ -16,6 +16,7 @@ from coremltools.models import datatypes
 from coremltools.models.neural_network import NeuralNetworkBuilder
 from coremltools.proto import Model_pb2
 
+from tests.support import pytorch_examples
 from tests.support.packages import convert, model_file, read_spec
 
 
@@ -41,15 +42,13 @@ def shapes_of(seamline, model, tmp_path, *options):
     }
 
 
-def assert_shapes_are_the_converters(seamline, model, tmp_path):
+def assert_shapes_are_the_converters(seamline, path, theirs, tmp_path):
     """Returns how many shapes it compared."""
-    model.save(str(tmp_path / "network.mlmodel"))
-    assert seamline.json("inspect", tmp_path / "network.mlmodel")["notes"] == []
-    ours = shapes_of(seamline, tmp_path / "network.mlmodel", tmp_path)
-    outputs = [var for op in model._mil_program["main"].operations for var in op.outputs]
-    compared = [var for var in outputs if var.name in ours]
-    for var in compared:
-        assert ours[var.name] == (tuple(var.shape) or (1,)), var.op
+    assert seamline.json("inspect", path)["notes"] == []
+    ours = shapes_of(seamline, path, tmp_path)
+    compared = [name for name in theirs if name in ours]
+    for name in compared:
+        assert ours[name] == (tuple(theirs[name]) or (1,)), name
     return len(compared)
 
 
@@ -131,60 +130,24 @@ def test_layer_shapes_are_those_that_coremltools_infers(seamline, tmp_path):
         skip_model_load=True,
         debug=True,
     )
-    assert assert_shapes_are_the_converters(seamline, model, tmp_path) >= 45
-
-
-def torch_network(kind):
-    torch = pytest.importorskip("torch")
-    nn = torch.nn
-
-    class Tagger(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.lstm, self.head = nn.LSTM(8, 12, bidirectional=True), nn.Linear(24, 3)
-
-        def forward(self, x):
-            return self.head(self.lstm(x)[0])
-
-    class Block(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.norm, self.qkv = nn.LayerNorm(16), nn.Linear(16, 48)
-            self.mlp = nn.Sequential(
-                nn.LayerNorm(16), nn.Linear(16, 32), nn.GELU(), nn.Linear(32, 16)
-            )
-
-        def forward(self, x):
-            q, k, v = self.qkv(self.norm(x)).reshape(1, 6, 6, 8).transpose(1, 2).split(2, dim=1)
-            heads = torch.softmax(q @ k.transpose(2, 3) / 8**0.5, -1) @ v
-            x = x + heads.transpose(1, 2).reshape(1, 6, 16)
-            return x + self.mlp(x)
-
-    if kind == "cnn":
-        layers = [nn.Conv2d(3, 8, 3, padding=1), nn.BatchNorm2d(8), nn.ReLU(), nn.MaxPool2d(2)]
-        layers += [nn.Conv2d(8, 8, 3, groups=8), nn.AdaptiveAvgPool2d(1), nn.Flatten()]
-        network, shape = nn.Sequential(*layers, nn.Linear(8, 4), nn.Softmax(-1)), (1, 3, 16, 16)
-    elif kind == "transformer":
-        network, shape = Block(), (1, 6, 16)
-    else:
-        network, shape = Tagger(), (5, 1, 8)
-    return torch.jit.trace(network.eval(), torch.zeros(shape)), [ct.TensorType("x", shape)]
+    model.save(str(path := tmp_path / "network.mlmodel"))
+    shapes = {v.name: v.shape for op in model._mil_program["main"].operations for v in op.outputs}
+    assert assert_shapes_are_the_converters(seamline, path, shapes, tmp_path) >= 45
 
 
 @pytest.mark.parametrize("kind", ["cnn", "transformer", "lstm"])
-def test_fresh_pytorch_models_plan_as_both_types(seamline, tmp_path, kind):
-    traced, inputs = torch_network(kind)
-    options = {"inputs": inputs, "skip_model_load": True}
-    network = ct.convert(traced, convert_to="neuralnetwork", debug=True, **options)
-    assert assert_shapes_are_the_converters(seamline, network, tmp_path) >= 2
-    ops = seamline.json("plan", tmp_path / "network.mlmodel")["ops"]
-    layers = [layer.WhichOneof("layer") for layer in network.get_spec().neuralNetwork.layers]
+def test_pytorch_models_plan_as_both_types(seamline, tmp_path, kind):
+    network = pytorch_examples.FOLDER / f"{kind}.mlmodel"
+    shapes = json.loads((pytorch_examples.FOLDER / "shapes.json").read_text())[kind]
+    assert assert_shapes_are_the_converters(seamline, network, shapes, tmp_path) >= 2
+    ops = seamline.json("plan", network)["ops"]
+    spec = Model_pb2.Model.FromString(network.read_bytes())
+    layers = [layer.WhichOneof("layer") for layer in spec.neuralNetwork.layers]
     assert [op["op"] for op in ops] == [name for name in layers if name != "loadConstantND"]
 
-    program = ct.convert(traced, minimum_deployment_target=ct.target.iOS18, **options)
-    program.save(str(tmp_path / "program.mlpackage"))
-    body = program.get_spec().mlProgram.functions["main"].block_specializations["CoreML8"]
-    ops = seamline.json("plan", tmp_path / "program.mlpackage")["ops"]
+    program = pytorch_examples.package_with_weights(kind, tmp_path)
+    body = read_spec(program).mlProgram.functions["main"].block_specializations["CoreML8"]
+    ops = seamline.json("plan", program)["ops"]
     assert [(op["index"], op["op"], op["output"]) for op in ops] == [
         (i, op.type, op.outputs[0].name)
         for i, op in enumerate(body.operations)

@@ -6,6 +6,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
+from tests.support import pytorch_examples
 from tests.support.mil_eval import assert_close, parse_text, read, run
 from tests.support.mil_ops import OPS
 
@@ -233,40 +234,29 @@ def test_the_evaluator_agrees_with_coremltools_values(folded):
 
 
 def test_the_evaluators_layers_agree_with_pytorch():
-    torch = pytest.importorskip("torch")
-    nn, t = torch.nn.functional, torch.from_numpy
-    w, wt, b = f(6, 2, 3, 2), f(4, 3, 3, 2), f(6)
+    torch = dict(np.load(pytorch_examples.FOLDER / "layers.npz"))
+    x, b, state = torch["x"], torch["b"], np.zeros((2, 8))
     window = dict(strides=i(2, 1), pad_type="custom", pad=i(1, 1, 0, 0))
     layer = dict(bias=b, groups=2, dilations=i(1, 2), **window)
     pool = dict(kernel_sizes=[3, 2], ceil_mode=T, **window)
-    pairs = [
-        (OPS["conv"](X, w, **layer), nn.conv2d(t(X), t(w), t(b), (2, 1), (1, 0), (1, 2), 2)),
-        (
-            OPS["conv_transpose"](X, wt, **layer),
-            nn.conv_transpose2d(t(X), t(wt), t(b), (2, 1), (1, 0), 0, 2, (1, 2)),
-        ),
-        (OPS["max_pool"](x=X, **pool), nn.max_pool2d(t(X), (3, 2), (2, 1), (1, 0), ceil_mode=T)),
-        (OPS["avg_pool"](x=X, **pool), nn.avg_pool2d(t(X), (3, 2), (2, 1), (1, 0), ceil_mode=T)),
-        (OPS["instance_norm"](X), nn.instance_norm(t(X))),
-        (OPS["layer_norm"](X, [-1], b, -b), nn.layer_norm(t(X), [6], t(b), t(-b))),
-        (OPS["batch_norm"](X, b[:4], b[2:] + 2), nn.batch_norm(t(X), t(b[:4]), t(b[2:] + 2))),
-        (OPS["pixel_shuffle"](X, 2), nn.pixel_shuffle(t(X), 2)),
-        (
-            OPS["scaled_dot_product_attention"](X, -X, X),
-            nn.scaled_dot_product_attention(t(X), t(-X), t(X)),
-        ),
-    ]
-    cell = torch.nn.LSTM(3, 4, bias=False, bidirectional=True)
     weights = {
-        f"weight_{kind}{ours}": getattr(cell, f"weight_{kind}_l0{theirs}")
-        .detach()
-        .numpy()
+        f"weight_{kind}{ours}": torch[f"weight_{kind}_l0{theirs}"]
         .reshape(4, 4, -1)[[0, 1, 3, 2]]
         .reshape(16, -1)
         for kind in ("ih", "hh")
         for ours, theirs in (("", ""), ("_back", "_reverse"))
     }
-    x, state = f(5, 2, 3), np.zeros((2, 8))
-    sequence = OPS["lstm"](x, state, state, "bidirectional", T, **weights)[0]
-    for ours, theirs in [*pairs, (sequence, cell(t(x))[0].detach())]:
-        np.testing.assert_allclose(ours, theirs.numpy(), atol=1e-5)
+    results = {
+        "conv": OPS["conv"](x, torch["w"], **layer),
+        "conv_transpose": OPS["conv_transpose"](x, torch["wt"], **layer),
+        "max_pool": OPS["max_pool"](x=x, **pool),
+        "avg_pool": OPS["avg_pool"](x=x, **pool),
+        "instance_norm": OPS["instance_norm"](x),
+        "layer_norm": OPS["layer_norm"](x, [-1], b, -b),
+        "batch_norm": OPS["batch_norm"](x, b[:4], b[2:] + 2),
+        "pixel_shuffle": OPS["pixel_shuffle"](x, 2),
+        "scaled_dot_product_attention": OPS["scaled_dot_product_attention"](x, -x, x),
+        "lstm": OPS["lstm"](torch["steps"], state, state, "bidirectional", T, **weights)[0],
+    }
+    for name, ours in results.items():
+        np.testing.assert_allclose(ours, torch[name], atol=1e-5, err_msg=name)

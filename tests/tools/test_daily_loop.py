@@ -6,6 +6,8 @@ import random
 import pytest
 from source_map import save_source_map
 
+from tests.support.pytorch_examples import as_converted
+
 
 def export(path, prefix, extra=False, flexible=""):
     """Three convolutions as text IR, with an op that the ANE lacks after the first if `extra`."""
@@ -200,70 +202,14 @@ def test_a_source_map_replaces_guesses(seamline, old, worse, tmp_path):
     assert "another export" in seamline.error("plan", worse, "--source-map", tmp_path / "map.json")
 
 
-@pytest.fixture(scope="module")
-def transformer():
-    torch = pytest.importorskip("torch")
-    nn = torch.nn
-    length, width, heads = 128, 256, 4
-
-    class Attention(nn.Module):
-        def __init__(self):
-            super().__init__()
-            for name in ("q_proj", "k_proj", "v_proj", "out_proj"):
-                setattr(self, name, nn.Linear(width, width))
-
-        def forward(self, x):
-            q, k, v = (
-                proj(x).view(1, length, heads, -1).transpose(1, 2)
-                for proj in (self.q_proj, self.k_proj, self.v_proj)
-            )
-            weights = (q @ k.transpose(2, 3) / 8).softmax(-1)
-            return self.out_proj((weights @ v).transpose(1, 2).reshape(1, length, width))
-
-    class Block(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
-            self.self_attn = Attention()
-            self.mlp = nn.Sequential(
-                nn.Linear(width, 4 * width), nn.GELU(), nn.Linear(4 * width, width)
-            )
-
-        def forward(self, x):
-            x = x + self.self_attn(self.norm1(x))
-            return x + self.mlp(self.norm2(x))
-
-    class Transformer(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.layers = nn.ModuleList(Block() for _ in range(3))
-            self.head = nn.Linear(width, 10)
-
-        def forward(self, x):
-            for layer in self.layers:
-                x = layer(x)
-            return self.head(x)
-
-    torch.manual_seed(0)
-    network = Transformer().eval()
-    for parameter in network.parameters():
-        nn.init.normal_(parameter)  # as after training; the converter merges equal weights
-    return torch, network, torch.zeros(1, length, width)
+def with_source_map(name, folder):
+    package, converted, network = as_converted(name)
+    save_source_map(converted, folder / "map.json", network=network)
+    return package, folder / "map.json"
 
 
-def convert(program, example, folder):
-    import coremltools as ct
-
-    inputs = [ct.TensorType(shape=example.shape)]
-    model = ct.convert(program, inputs=inputs, minimum_deployment_target=ct.target.iOS17)
-    save_source_map(model, folder / "map.json", network=program)
-    model.save(str(folder / "model.mlpackage"))
-    return folder / "model.mlpackage", folder / "map.json"
-
-
-def test_guesses_match_the_source_map_of_a_transformer(seamline, transformer, tmp_path):
-    torch, network, example = transformer
-    model, sources = convert(torch.jit.trace(network, example), example, tmp_path)
+def test_guesses_match_the_source_map_of_a_transformer(seamline, tmp_path):
+    model, sources = with_source_map("encoder", tmp_path)
     guessed = seamline.json("plan", model)["ops"]
     mapped = seamline.json("plan", model, "--source-map", sources)["ops"]
     assert not any(op.get("source_is_guess") for op in mapped)
@@ -277,10 +223,8 @@ def test_guesses_match_the_source_map_of_a_transformer(seamline, transformer, tm
     assert share >= 0.9
 
 
-def test_torch_export_gives_files_and_lines(seamline, transformer, tmp_path):
-    torch, network, example = transformer
-    program = torch.export.export(network.layers[0], (example,)).run_decompositions({})
-    model, sources = convert(program, example, tmp_path)
+def test_torch_export_gives_files_and_lines(seamline, tmp_path):
+    model, sources = with_source_map("block", tmp_path)
     ops = seamline.json("plan", model, "--source-map", sources)["ops"]
     softmax = next(op for op in ops if op["op"] == "softmax")
     file, line = softmax["source_location"].rsplit(":", 1)

@@ -2,12 +2,11 @@
 
 import re
 import shlex
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 
+from tests.support import pytorch_examples
 from tests.support.mil_eval import assert_close, read, run
 
 UNITS = ("--units", "cpu-and-ne")
@@ -137,15 +136,13 @@ def test_the_ane_supports_every_op_of_a_fixed_probe(seamline, corpus, tmp_path, 
     assert not refused(tmp_path / "fixed.mlpackage")
 
 
-def test_the_story_in_the_docs(seamline, root, tmp_path):
-    pytest.importorskip("torch")
-    page = (root / "docs/fix.md").read_text()
-    (script,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    keep = "\nnp.savez('torch.npz', x=example.numpy(), y=model(example).detach().numpy())"
-    subprocess.run(
-        [sys.executable, "-c", script + keep], cwd=tmp_path, check=True, capture_output=True
-    )
+def test_the_story_in_the_docs(seamline, tmp_path):
+    torch = dict(np.load(pytorch_examples.FOLDER / "detector.npz"))
+    _, digest = pytorch_examples.detector_script()
+    assert torch["script"] == digest, "run tests/examples/make_pytorch_examples.py again"
+    detector = pytorch_examples.package_with_weights("detector", tmp_path)
 
+    page = pytorch_examples.GUIDE.read_text()
     (session,) = re.findall(r"```console\n(.*?)```", page, re.DOTALL)
     command, *shown = session.splitlines()
     printed = seamline.text(*shlex.split(command)[2:], cwd=tmp_path)
@@ -153,6 +150,7 @@ def test_the_story_in_the_docs(seamline, root, tmp_path):
     assert len(strips) == 2
     assert set(strips) <= set(printed.splitlines())
 
-    expected = np.load(tmp_path / "torch.npz")
-    fixed = read(tmp_path / "fixed.mlpackage")
-    assert_close(run(fixed, {"x": expected["x"]}), {"y": expected["y"]}, 2**-7)
+    inputs = {"x": pytorch_examples.detector_input()}
+    fixed = run(read(tmp_path / "fixed.mlpackage"), inputs)
+    assert_close({"y": fixed["y"][pytorch_examples.DETECTOR_SAMPLE]}, {"y": torch["y"]}, 2**-7)
+    assert_close(fixed, run(read(detector), inputs), 2**-7)

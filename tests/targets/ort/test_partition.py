@@ -1,10 +1,9 @@
 """ONNX models on targets that speak MIL: Apple chips through ONNX Runtime, and bnns directly."""
 
-import warnings
-
 import pytest
 
 from tests.support.onnx_models import save
+from tests.support.pytorch_examples import onnx_with_weights
 
 NETWORK = """g (float[1,128,64,64] x) => (y) {
   c1 = Conv<pads = [1, 1, 1, 1]>(x, w, b)
@@ -99,31 +98,11 @@ def test_the_corpus_plans(seamline, corpus, flags):
             assert len(seamline.json("plan", path, *flags)["ops"]) == counted, path.name
 
 
-def torch_networks(torch):
-    nn = torch.nn
-    cnn = nn.Sequential(
-        *(nn.Conv2d(3, 64, 3, padding=1), nn.BatchNorm2d(64), nn.ReLU6(), nn.MaxPool2d(2)),
-        *(nn.Conv2d(64, 128, 3, padding=1), nn.SiLU(), nn.Upsample(scale_factor=2)),
-        *(nn.Conv2d(128, 128, 3), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(128, 10)),
-    )
-    encoder = nn.Sequential(nn.TransformerEncoderLayer(128, 4, activation="gelu", batch_first=True))
-    return {
-        "cnn": (cnn, torch.zeros(1, 3, 128, 128)),
-        "transformer": (encoder, torch.zeros(1, 64, 128)),
-        "lstm": (nn.LSTM(16, 32, 2, batch_first=True), torch.zeros(1, 10, 16)),
-    }
-
-
 @pytest.mark.parametrize(
     ("name", "kept"), [("cnn", {"Flatten"}), ("transformer", set()), ("lstm", {"LSTM"})]
 )
-def test_fresh_pytorch_exports(seamline, tmp_path, name, kept):
-    torch = pytest.importorskip("torch")
-    network, example = torch_networks(torch)[name]
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        torch.onnx.export(network.eval(), (example,), tmp_path / "m.onnx", opset_version=17)
-    ops = seamline.json("plan", tmp_path / "m.onnx", "--ort-precision=fp16")["ops"]
+def test_pytorch_exports(seamline, tmp_path, name, kept):
+    ops = seamline.json("plan", onnx_with_weights(name, tmp_path), "--ort-precision=fp16")["ops"]
     reasons = [(op["op"], reason) for op in ops for reason in op["reasons"]]
     assert all(op["cost"] is not None for op in ops if op["device"])
     assert [kind for kind, reason in reasons if reason["evidence"] == "unknown"] == []
