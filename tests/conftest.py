@@ -12,6 +12,8 @@ SHARED = ROOT.parent / "shared"
 
 # Each builds or installs the package, once for all the tests that use it.
 INSTALL_FIXTURES = {"from_cmake", "from_git", "from_wheel"}
+# Each takes seconds, and would be made again by every worker that runs one of its tests.
+COSTLY_FIXTURES = {"browser", "folded", "long_plan"}
 
 # Workers run side by side, and a pool of threads in each would only get in the others' way.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -29,8 +31,8 @@ def pytest_collection_modifyitems(items):
             item.add_marker("install")
         if item.get_closest_marker("install"):
             item.add_marker(pytest.mark.xdist_group("install"))
-        elif "browser" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("browser"))
+        elif costly := COSTLY_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(min(costly)))
 
 
 class Seamline:

@@ -212,7 +212,7 @@ def test_more_weights_take_no_more_memory(seamline, tmp_path, monkeypatch, comma
         ]
         text = "\n".join(["func main(%x0: fp32[1,512]) {", *lines, f"return %x{count}", "}"])
         (tmp_path / "m.slir").write_text(text)
-        source = write(seamline, tmp_path / "m.slir", tmp_path / "source.mlpackage")
+        source = write(seamline, tmp_path / "m.slir", tmp_path / f"source{count}.mlpackage")
         weight_file(source).parent.mkdir()
         write_stand_in_weights(read_spec(source), weight_file(source).parent)
         output = tmp_path / "out.mlpackage"
@@ -247,7 +247,8 @@ def test_what_cannot_be_written_is_refused(seamline, foldable, tmp_path):
         assert cause in seamline.error("opt", source, "--target=bare", "-o", output)
         assert not output.exists()
     (output / "mine").mkdir(parents=True)
-    assert "is not a package" in seamline.error("opt", foldable, "-o", output)
+    assert "holds mine" in seamline.error("opt", foldable, "-o", output)
+    assert os.listdir(output) == ["mine"]
 
 
 def test_weights_of_another_model_are_refused(seamline, foldable, tmp_path):

@@ -71,16 +71,23 @@ def test_ctrl_c_while_a_package_is_written_leaves_nothing(seamline, root, tmp_pa
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
-def test_an_interrupt_leaves_a_whole_file(seamline, tmp_path, interrupt):
+@pytest.fixture(scope="module")
+def long_plan(seamline, tmp_path_factory):
+    """A model whose plan takes a while to write, and that plan."""
     ops = "".join(f"%v{i + 1} = mil.relu(%v{i})\n" for i in range(30_000))
-    model = tmp_path / "long.slir"
+    model = tmp_path_factory.mktemp("long") / "long.slir"
     model.write_text(f"seamline-ir 1\nfunc main(%v0: fp16[1,8]) {{\n{ops}return %v30000\n}}")
+    return model, seamline.text("plan", model, "-t", "bare", "--json")
+
+
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_leaves_a_whole_file(seamline, long_plan, tmp_path, interrupt):
+    model, whole = long_plan
     (folder := tmp_path / "out").mkdir()
-    command = [seamline.path, "plan", model, "-o", folder / "plan.json"]
+    command = [seamline.path, "plan", model, "-t", "bare", "-o", folder / "plan.json"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         while not os.listdir(folder) and process.poll() is None:
             pass
         process.send_signal(interrupt)
     assert os.listdir(folder) == ["plan.json"]
-    assert (folder / "plan.json").read_text() == seamline.text("plan", model, "--json")
+    assert (folder / "plan.json").read_text() == whole

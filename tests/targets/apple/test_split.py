@@ -176,7 +176,7 @@ def test_only_an_earlier_split_is_replaced(seamline, example, tmp_path):
     seamline.run("split", example, "-o", pieces)
     first = files_of(pieces)
     seamline.run("split", example, "--at=centred", "-o", pieces)
-    assert len(list(pieces.iterdir())) == 3
+    assert len([path for path in pieces.iterdir() if path.name != ".seamline-receipt"]) == 3
     seamline.run("split", example, "-o", pieces)
     assert files_of(pieces) == first
     (pieces / "notes.txt").write_text("mine")
