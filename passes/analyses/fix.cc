@@ -28,8 +28,9 @@ Selection With(Selection choice, size_t rewrite) {
 }
 
 Score ScoreOf(const Plan& plan) {
-  Score score{
-      .switches = std::ssize(plan.switches), .share = plan.OffloadedCost(), .ms = plan.totals.ms};
+  Score score{.switches = std::ssize(plan.switches),
+              .share = plan.OffloadedCost(),
+              .ms = plan.totals.latency_ms ? plan.totals.latency_ms : plan.totals.ms};
   for (const PlanOp& op : plan.ops) {
     if (op.why == Why::kUnsupported) ++score.refused_ops;
     if (op.device && op.fused_into == kNoIndex)
@@ -38,7 +39,7 @@ Score ScoreOf(const Plan& plan) {
   return score;
 }
 
-// Whatever the estimate.
+// Whatever the latency.
 bool Spares(const Score& a, const Score& b) {
   return a.refused_ops < b.refused_ops || (a.switches < b.switches && a.share >= b.share);
 }
@@ -74,7 +75,9 @@ bool HasNewConstantWithoutValues(PlanState& state, const Module& before) {
 class Search {
  public:
   Search(const Module& module, const Target& target, const PlanOptions& options, Fix& fix)
-      : module_(module), target_(target), options_(options), fix_(fix) {}
+      : module_(module), target_(target), options_(options), trial_options_(options), fix_(fix) {
+    trial_options_.is_trial = true;
+  }
 
   Status Run(const Selection& named, const Selection& candidates);
 
@@ -93,6 +96,7 @@ class Search {
   const Module& module_;
   const Target& target_;
   const PlanOptions& options_;
+  PlanOptions trial_options_;
   Fix& fix_;
   Selection named_;
   std::map<Selection, Trial> tried_;
@@ -119,7 +123,7 @@ Result<Trial> Search::Apply(const Selection& choice, bool keep) {
   }
   if (const auto same = tried_.find(effective); same != tried_.end() && !keep) return same->second;
   trial.needs_weights = HasNewConstantWithoutValues(state, module_);
-  SL_ASSIGN(Plan plan, PlanAsItIs(state.module(), target_, options_));
+  SL_ASSIGN(Plan plan, PlanAsItIs(state.module(), target_, keep ? options_ : trial_options_));
   trial.score = ScoreOf(plan);
   trial.helps = Improves(trial.score, fix_.baseline);
   tried_[effective] = trial;
@@ -242,7 +246,7 @@ Status Search::Run(const Selection& named, const Selection& candidates) {
     fix_.possible = best;
     Rank(best);
   }
-  // Leaving nothing off the accelerator may be worth an estimate that is a little higher.
+  // Leaving nothing off the accelerator may be worth a little more time.
   free.insert(named_.begin(), named_.end());
   SL_ASSIGN(const Selection thorough, Prune(free, Spares));
   if (tried_[thorough].score.switches < fix_.chosen.score.switches) Rank(tried_[thorough]);
@@ -270,7 +274,7 @@ Result<Selection> Find(const std::vector<RuleInfo>& rewrites,
 }  // namespace
 
 bool Improves(const Score& a, const Score& b) {
-  // Estimates that differ by less than this share are as good as equal.
+  // Times that differ by less than this share are as good as equal.
   constexpr double kNoise = 0.02;
   const double slowdown = a.ms && b.ms && *b.ms > 0 ? *a.ms / *b.ms - 1 : 0;
   if (a.refused_ops < b.refused_ops) return slowdown <= kNoise;

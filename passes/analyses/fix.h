@@ -28,12 +28,12 @@ struct Score {
   int64_t ops = 0;
   int64_t refused_ops = 0;      // that the accelerator does not support
   std::optional<double> share;  // of the cost, on the accelerator
-  std::optional<double> ms;
+  std::optional<double> ms;     // the latency
 };
 
 // Whether `a` is no slower and has fewer refusals, fewer switches or more of its cost on the
-// accelerator; or is faster with fewer ops. A lower estimate alone is not enough: it would reward
-// the gaps in the cost model.
+// accelerator; or is faster with fewer ops. A lower latency alone is not enough: it would reward
+// the gaps in the latency model.
 bool Improves(const Score& a, const Score& b);
 
 // The model with some rewrites applied.

@@ -60,6 +60,9 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks);
 std::optional<Timeline> TimeSegments(PlanState& state, const std::vector<Run>& segments);
 // Its total.
 std::optional<double> RoughLatency(PlanState& state, const std::vector<Run>& segments);
+// Stretches the range of `own` to take in the time of `other`, a placement that may be the real
+// one.
+void CoverPlacement(PlanState& state, const Placement& other, Timeline& own);
 // For Totals::alternatives. `own` is the time of the state's own segments.
 std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own);
 

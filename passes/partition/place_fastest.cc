@@ -115,6 +115,10 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks) {
       const double launch = devices[i].roofline.launch_ms + devices[j].roofline.launch_ms;
       if (launch > 0)
         consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, launch / 2));
+      // Nor can it see what fuses, or what else a target's own timeline charges for a switch. A
+      // third cut keeps only the switches that win a tenth of the whole.
+      if (state.info().ChoosesByOwnFigures() && *least > 0)
+        consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, *least / 10));
     }
   }
   return best;

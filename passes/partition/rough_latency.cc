@@ -1,7 +1,57 @@
+// The real time of a schedule, for any target.
+#include <algorithm>
+#include <utility>
+
 #include "ir/dependencies.h"
 #include "passes/partition/partition.h"
 
 namespace seamline {
+namespace {
+
+// A target's own timeline knows nothing of the times that rules state. One that is stated for an op
+// replaces the op's. What a composite saves comes off its members, which may have fused already.
+void HonourStatedTimes(PlanState& state, const std::vector<Run>& segments, Timeline& timeline) {
+  const Module& module = state.module();
+  IdMap<OpId, bool> only_saves(module.num_ops());
+  for (const CompositeMatch& composite : state.composites) {
+    for (const OpId op : composite.ops) only_saves[op] = !composite.ms && composite.saves_ms;
+  }
+  const double before = timeline.total_ms;
+  const auto set = [&](OpId op, std::optional<double> ms) {
+    timeline.total_ms += ms.value_or(0) - timeline.op_ms[op].value_or(0);
+    timeline.op_ms[op] = ms ? Amount<float>(static_cast<float>(*ms)) : Amount<float>();
+  };
+  IdMap<OpId, double> saved(module.num_ops());
+  for (const Run& segment : segments) {
+    for (const OpId op : segment.ops) {
+      const std::optional<double> stated = state.Latency(op, segment.backend);
+      const std::optional<double> own = state.target().Latency(OpView(module, op), segment.backend);
+      if (stated == own) continue;
+      if (only_saves[op] && stated && own && *stated < *own) {
+        saved[op] = *own - *stated;
+      } else {
+        set(op, stated);
+      }
+    }
+  }
+  for (const CompositeMatch& composite : state.composites) {
+    double saving = 0;
+    double whole = 0;
+    for (const OpId op : composite.ops) {
+      saving += saved[op];
+      whole += timeline.op_ms[op].value_or(0);
+    }
+    if (saving <= 0 || whole <= 0) continue;
+    for (const OpId op : composite.ops) {
+      if (timeline.op_ms[op]) set(op, *timeline.op_ms[op] * std::max(0.0, 1 - (saving / whole)));
+    }
+  }
+  const double factor = timeline.total_ms / before;
+  if (auto& range = timeline.range_ms) range = {range->low * factor, range->high * factor};
+  if (timeline.decoding) timeline.decoding->tokens_per_second /= factor;
+}
+
+}  // namespace
 
 std::optional<Timeline> TimeSegments(PlanState& state, const std::vector<Run>& segments) {
   const Module& module = state.module();
@@ -9,7 +59,10 @@ std::optional<Timeline> TimeSegments(PlanState& state, const std::vector<Run>& s
   std::vector<TimedSegment> timed;
   timed.reserve(segments.size());
   for (const Run& segment : segments) timed.push_back({segment.backend, segment.ops});
-  if (std::optional<Timeline> own = target.Time(state.graph(), timed)) return own;
+  if (std::optional<Timeline> own = target.Time(state.graph(), timed)) {
+    if (state.has_stated_times()) HonourStatedTimes(state, segments, *own);
+    return own;
+  }
 
   const Device host = state.DeviceOf(0);
   IdMap<ValueId, DeviceSet> present(module.num_values());  // empty: only on the host
@@ -46,6 +99,12 @@ std::optional<Timeline> TimeSegments(PlanState& state, const std::vector<Run>& s
 std::optional<double> RoughLatency(PlanState& state, const std::vector<Run>& segments) {
   const std::optional<Timeline> timeline = TimeSegments(state, segments);
   return timeline ? std::optional(timeline->total_ms) : std::nullopt;
+}
+
+void CoverPlacement(PlanState& state, const Placement& other, Timeline& own) {
+  const std::optional<double> ms = RoughLatency(state, ScheduleRuns(state, other, state.ordering));
+  if (!ms || !own.range_ms) return;
+  own.range_ms = {std::min(own.range_ms->low, *ms), std::max(own.range_ms->high, *ms)};
 }
 
 }  // namespace seamline

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "passes/partition/partition.h"
+
 namespace seamline {
 
 Blame::Blame(PlanState& state)
@@ -115,14 +117,49 @@ std::optional<double> Blame::DirectGain(const IdMap<OpId, bool>& fixed) {
   return std::max(gain, 0.0);
 }
 
+Placement Blame::PlacementWith(const IdMap<OpId, bool>& fixed) {
+  Placement placement = state_.placement;
+  for (const Stretch& stretch : stretches_) {
+    const Chain::Path path = PathWith(stretch, [&](OpId op) { return fixed[op]; });
+    for (size_t step = 0; step < path.backends.size(); ++step) {
+      for (const OpId op : stretch.ops(step)) placement[op] = path.backends[step];
+    }
+  }
+  if (!stretches_.empty()) return placement;
+  for (const Run& run : state_.segments) {
+    for (const OpId op : run.ops) {
+      if (fixed[op] || (culprits_[op].valid() && fixed[culprits_[op]]))
+        placement[op] = accelerator_;
+    }
+  }
+  return placement;
+}
+
+// The runtime chooses by its own estimate, and the choice is then timed.
+std::optional<double> Blame::TimedGain(const IdMap<OpId, bool>& fixed) {
+  const auto time = [&](const Placement& placement) {
+    return RoughLatency(state_, ScheduleRuns(state_, placement, state_.ordering));
+  };
+  if (unfixed_.empty()) unfixed_ = PlacementWith(IdMap<OpId, bool>(state_.module().num_ops()));
+  const Placement placement = PlacementWith(fixed);
+  if (llvm::all_of(state_.graph().ops, [&](OpId op) { return placement[op] == unfixed_[op]; })) {
+    return 0;
+  }
+  if (!unfixed_ms_) unfixed_ms_ = time(unfixed_);
+  const std::optional<double> ms = time(placement);
+  return ms && unfixed_ms_ ? std::optional(std::max(0.0, *unfixed_ms_ - *ms)) : std::nullopt;
+}
+
 std::optional<double> Blame::Gain(llvm::ArrayRef<OpId> ops) {
   if (accelerator_ == kNoBackend) return std::nullopt;
   IdMap<OpId, bool> fixed(state_.module().num_ops());
   for (const OpId op : ops) fixed[op] = true;
-  if (stretches_.empty()) return DirectGain(fixed);
+  const bool is_latency = !state_.info().ChoosesByOwnFigures();
+  if (is_latency && stretches_.empty()) return DirectGain(fixed);
   if (llvm::none_of(ops, [&](OpId op) { return state_.Estimate(op, accelerator_).has_value(); })) {
     return std::nullopt;
   }
+  if (!is_latency) return TimedGain(fixed);
   double gain = 0;
   for (size_t i = 0; i < stretches_.size(); ++i) {
     gain += costs_[i] - PathWith(stretches_[i], [&](OpId op) { return fixed[op]; }).cost;

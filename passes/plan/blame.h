@@ -24,7 +24,7 @@ class Blame {
   // The refused op without which `op` would be on the accelerator; invalid if it would stay off.
   OpId Culprit(OpId op) const { return culprits_[op]; }
 
-  // By how much the estimate would fall if the accelerator took `ops`. Linear in the model's size.
+  // By how much the latency would fall if the accelerator took `ops`. Linear in the model's size.
   std::optional<double> Gain(llvm::ArrayRef<OpId> ops);
 
  private:
@@ -34,6 +34,8 @@ class Blame {
   Chain::Path PathWith(const Stretch& stretch, Lifted lifted);
   void BlameNearest(llvm::ArrayRef<OpId> order, const IdMap<OpId, bool>& would_move);
   std::optional<double> DirectGain(const IdMap<OpId, bool>& fixed);
+  Placement PlacementWith(const IdMap<OpId, bool>& fixed);
+  std::optional<double> TimedGain(const IdMap<OpId, bool>& fixed);
 
   PlanState& state_;
   BackendId accelerator_;
@@ -41,6 +43,9 @@ class Blame {
   std::vector<Stretch> stretches_;
   std::vector<double> costs_;  // of each stretch's shortest path as it is
   IdMap<OpId, OpId> culprits_;
+  // With nothing fixed, once TimedGain has needed them.
+  Placement unfixed_;
+  std::optional<double> unfixed_ms_;
 };
 
 }  // namespace seamline

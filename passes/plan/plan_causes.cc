@@ -99,7 +99,7 @@ std::vector<std::vector<OpId>> RefusedOps(PlanState& state, const LayerIndex& in
   return members;
 }
 
-void Weigh(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& plan) {
+void Weigh(const std::vector<std::vector<OpId>>& members, size_t gains, Blame& blame, Plan& plan) {
   const bool has_costs = !MostSizesAreUnknown(plan);
   for (const PlanOp& op : plan.ops) {
     if (has_costs && op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
@@ -111,7 +111,7 @@ void Weigh(const std::vector<std::vector<OpId>>& members, Blame& blame, Plan& pl
     Cause& cause = plan.causes[costliest[rank]];
     if (cause.why == Why::kCheaperElsewhere) {
       DescribeCheaper(plan, cause);
-    } else if (has_costs && rank < kMaxGains) {
+    } else if (has_costs && rank < gains) {
       cause.gain_ms = blame.Gain(members[costliest[rank]]);
     }
   }
@@ -184,7 +184,7 @@ void ExplainSegments(Plan& plan) {
 void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan) {
   Blame blame(state);
   GroupOps(state, index, blame, plan);
-  Weigh(RefusedOps(state, index, plan), blame, plan);
+  Weigh(RefusedOps(state, index, plan), state.options().is_trial ? 0 : kMaxGains, blame, plan);
   Rank(plan);
   WeighTogether(RefusedOps(state, index, plan), blame, plan);
   ExplainSegments(plan);

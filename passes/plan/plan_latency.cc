@@ -6,6 +6,21 @@
 #include "passes/plan/build_plan.h"
 
 namespace seamline {
+namespace {
+
+// The range is to hold most real times, so it takes in any outcome that is likelier than a miss.
+void CoverRivals(PlanState& state, const LayerIndex& index, const Plan& plan, Timeline& timeline) {
+  constexpr double kLikelyEnough = 0.15;
+  for (const Rival& rival : plan.rivals) {
+    const BackendId there = state.BackendOn(rival.device, state.all_backends());
+    if (!timeline.range_ms || rival.probability < kLikelyEnough || there == kNoBackend) continue;
+    Placement placement = state.placement;
+    for (const int32_t op : rival.ops) placement[index.speaker[op]] = there;
+    CoverPlacement(state, placement, timeline);
+  }
+}
+
+}  // namespace
 
 void AddLatency(PlanState& state, const LayerIndex& index,
                 const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan) {
@@ -34,6 +49,7 @@ void AddLatency(PlanState& state, const LayerIndex& index,
   }
   if (!timeline) return;
   for (Switch& change : plan.switches) change.latency_ms = timeline->entry_ms[change.segment];
+  CoverRivals(state, index, plan, *timeline);
   totals.latency_ms = timeline->total_ms;
   totals.latency_range_ms = timeline->range_ms;
   totals.decoding = timeline->decoding;

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <utility>
@@ -87,6 +88,10 @@ struct TargetInfo {
     return backends[backend].estimated_entry_ms.value_or(backends[backend].estimated_launch_ms +
                                                          estimated_change_ms);
   }
+  // Whether the runtime chooses by figures of its own, which are no real times.
+  bool ChoosesByOwnFigures() const {
+    return placing == Placing::kShortestPath && !estimate_is_latency;
+  }
   std::string_view units_name() const { return units.empty() ? kAllUnits : units; }
 
   std::string name;    // as --target takes it
@@ -139,6 +144,8 @@ struct Graph {
   const std::vector<FunctionId>& functions;
   const std::vector<OpId>& ops;  // all in `functions`, in program order, but for kWeight and kStage
   const std::vector<CompositeMatch>* composites = nullptr;
+  // What Target::Time has worked out that holds for every placement of this graph.
+  mutable std::shared_ptr<const void> timing_memo;
 };
 
 struct OpSupport {

@@ -37,6 +37,8 @@ struct TimedCall {
   Plan plan;
 };
 
+// The factors that bring the plans' times nearest to the measured ones. A device gets one only if
+// it takes a good part of some call.
 LatencyScale LearnLatencyScale(const std::vector<TimedCall>& calls);
 
 }  // namespace seamline::apple
