@@ -12,6 +12,15 @@
 namespace seamline {
 namespace {
 
+// Whether the rules accept `op` on `backend`, and the target has refused it all the same. Off the
+// accelerator that is a fallback after the accelerator's compiler has failed, so it does not hold
+// under units without the accelerator.
+bool IsWithdrawn(const PlanState& state, OpId op, BackendId backend) {
+  if (state.IsAccelerator(backend) || state.support[op].backends.contains(backend)) return false;
+  const RuleInfo* rule = state.support.RuleOf(op, backend);
+  return rule != nullptr && rule->kind == RuleKind::kSupport;
+}
+
 class UnitsPlacer {
  public:
   explicit UnitsPlacer(PlanState& state) : state_(state) {}
@@ -32,13 +41,19 @@ class UnitsPlacer {
       blocks_ = FindGroups(state_);
       stretches_ = FindStretches(state_, blocks_);
     }
+    const bool lacks_accelerator =
+        state_.BackendOn(state_.info().accelerator, allowed) == kNoBackend;
     Placement placement = state_.placement;
     for (const Stretch& stretch : stretches_) {
       Chain chain = stretch.chain;
       for (size_t step = 0; step < chain.size(); ++step) {
         bool is_taken = false;
         for (BackendId backend = 0; backend < state_.info().backends.size(); ++backend) {
-          if (!allowed.contains(backend)) chain.cost(step, backend) = Chain::kRefused;
+          if (!allowed.contains(backend)) {
+            chain.cost(step, backend) = Chain::kRefused;
+          } else if (lacks_accelerator && IsWithdrawn(state_, stretch.ops(step)[0], backend)) {
+            chain.cost(step, backend) = GroupEstimate(state_, stretch.ops(step), backend);
+          }
           is_taken |= chain.cost(step, backend) != Chain::kRefused;
         }
         if (!is_taken) chain.cost(step, 0) = GroupEstimate(state_, stretch.ops(step), 0);
@@ -90,14 +105,12 @@ std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own) {
       return llvm::is_contained(chosen->devices, device);
     };
     if (&units == &*chosen || !llvm::all_of(units.devices, is_at_hand)) continue;
-    const auto is_allowed = [&](const Run& run) {
-      return llvm::is_contained(units.devices, state.DeviceOf(run.backend));
-    };
-    // Taking away devices that the shortest path avoids leaves it the shortest.
-    if (info.placing == Placing::kShortestPath && llvm::all_of(state.segments, is_allowed)) {
+    const Placement placement = placer.Place(units);
+    const auto stays = [&](OpId op) { return placement[op] == state.placement[op]; };
+    if (llvm::all_of(state.graph().ops, stays)) {
       times.push_back({units.name, own.total_ms, own.range_ms});
     } else if (const std::optional<Timeline> timeline =
-                   TimeSegments(state, ScheduleRuns(state, placer.Place(units), state.ordering))) {
+                   TimeSegments(state, ScheduleRuns(state, placement, state.ordering))) {
       times.push_back({units.name, timeline->total_ms, timeline->range_ms});
     }
   }

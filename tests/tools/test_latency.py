@@ -112,13 +112,14 @@ def test_a_weight_bound_decoder_is_faster_with_fewer_bits(seamline, write, chip,
         assert half["decoding"]["bound"].startswith("reading 128 MiB of weights for each token")
 
 
-def test_a_decoder_is_known_by_its_cache(seamline, write):
+def test_a_decoder_is_known_by_its_structure(seamline, write):
     def decoding(**shape):
         plan = seamline.json("plan", decoder(write, **shape), "-u", "cpu-only")
         return plan["estimate"].get("decoding")
 
     assert decoding(cache="none", tokens=64) is None
-    assert decoding(cache="input")["tokens_per_call"] == 1
+    assert decoding(cache="none")["tokens_per_call"] == 1
+    assert decoding(cache="input", tokens=4)["tokens_per_call"] == 4
     prefill = decoding(tokens=512)
     assert prefill["tokens_per_call"] == 512
     assert "arithmetic" in prefill["bound"]
@@ -250,3 +251,11 @@ def test_the_unet_is_faster_on_the_ane_than_on_the_cpu(seamline, corpus):
         ("cpu-and-ne", True),
         ("cpu-only", False),
     ]
+
+
+def test_a_fallback_from_the_ane_spares_units_without_it(seamline, corpus):
+    model = corpus / "placements/whole-model-fallback/laya-enumerated/model.mlpackage"
+    choices = seamline.json("plan", model, "-t", "m3-max")["estimate"]["by_compute_units"]
+    (gpu,) = (choice for choice in choices if choice["compute_units"] == "cpu-and-gpu")
+    alone = seamline.json("plan", model, "-t", "m3-max", "-u", "cpu-and-gpu")
+    assert gpu["latency_ms"] == pytest.approx(latency(alone), rel=0.05)

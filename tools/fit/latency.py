@@ -58,7 +58,7 @@ SHARE_SIGMA = 0.2  # a share of a peak rate is known better
 NOISE = 0.25  # of a time's logarithm; larger errors count less and less
 # The share of left-out times that the range holds. No time exists to calibrate it for a chip that
 # has not been timed, so there it is made to hold more.
-COVERED = {"timed": 0.89, "untimed": 0.91}
+COVERED = {"timed": 0.89, "untimed": 0.9}
 
 
 def find_workloads(rows: Sequence[Row], folder: Path, program: Path) -> list[dict[str, Any]]:

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 DATA = Path(__file__).resolve().parents[2] / "targets/apple/latency"
 DEVICES = ("cpu", "gpu", "ane")
 REFERENCE_GFLOPS = 8000
+REFERENCE_CPU_GFLOPS = 4000
 GIGA_PER_SECOND = 1e6  # in units per millisecond
 
 Array = NDArray[np.float64]
@@ -39,17 +40,19 @@ class Calls:
         self.kernels = np.array([(*key, count) for key, count in kernels.items()], dtype=float).T
 
     def rates(self, c: Mapping[str, float]) -> Array:
-        """By device, then as the members of DeviceRates, then by call."""
+        """By device, then as the first members of DeviceRates, then by call."""
         memory_gbps, cpu_gflops, gpu_gflops, matrix_gain, ane_gflops, ane_gbps = self.chips
         memory = memory_gbps * c["memory_share"]
         cpu = cpu_gflops * c["cpu_share"]
+        cpu_size = cpu_gflops / REFERENCE_CPU_GFLOPS
+        cpu_memory = np.minimum(memory, c["cpu_memory_gbps"] * cpu_size)
         busy = (gpu_gflops / REFERENCE_GFLOPS) ** -c["gpu_size_loss"]
         gpu = gpu_gflops * matrix_gain * c["gpu_share"] * busy
         port = ane_gbps * c["ane_memory_share"]
         ane_memory = np.minimum(memory, port)
         edge = np.sqrt(ane_gflops / REFERENCE_GFLOPS)
         table = [
-            [cpu, cpu, np.minimum(memory, c["cpu_memory_gbps"]), np.inf, c["cpu_activation_gbps"]],
+            [cpu, cpu, cpu_memory, np.inf, c["cpu_activation_gbps"] * np.sqrt(cpu_size)],
             [gpu, gpu, memory, np.inf, memory * c["gpu_activation_gain"] * busy],
             [
                 ane_gflops * c["ane_share"],
@@ -59,7 +62,7 @@ class Calls:
                 c["ane_activation_gbps"] * edge,
             ],
         ]
-        return np.array([np.broadcast_arrays(*row) for row in table]) * GIGA_PER_SECOND
+        return np.asarray(np.array([np.broadcast_arrays(*row) for row in table]) * GIGA_PER_SECOND)
 
     def ms(self, c: Mapping[str, float]) -> Array:
         """The time of each call."""

@@ -13,27 +13,41 @@ namespace {
 // What a tensor holds, as bits.
 constexpr uint8_t kPassedIn = 1;   // rows of an input, which have met no weights
 constexpr uint8_t kProjected = 2;  // rows that this call has made with weights
+constexpr uint8_t kScores = 4;     // an attention's, once normalised
 constexpr uint8_t kCache = kPassedIn | kProjected;
+constexpr uint8_t kAny = kCache | kScores;
 
 // An operand that is broadcast, as a mask or a rotary table is, brings no rows of its own.
 uint8_t ContentOf(const OpView& op, const Demand& demand, const IdMap<ValueId, uint8_t>& contents) {
   const OpKind kind = op.kind();
   if (kind == OpKind::kState) return kCache;
   if (demand.flops > 0) return demand.is_product ? 0 : kProjected;
-  if (kind == OpKind::kSoftmax || kind == OpKind::kNorm || kind == OpKind::kReduce) {
-    const bool keeps = kind == OpKind::kNorm && op.Input("x").valid();
-    return keeps ? contents[op.Input("x")] & kProjected : 0;
-  }
+  // A softmax may be spelled out.
+  if (kind == OpKind::kSoftmax || op.type().base() == "exp") return kScores;
+  if (kind == OpKind::kReduce) return 0;
   uint8_t content = 0;
   for (const Operand& operand : op.op().operands) {
     const bool is_broadcast = demand.role == Demand::Role::kElementwise &&
                               op.TypeOf(operand.value).elements() != op.ResultType().elements();
-    content |= contents[operand.value] & (is_broadcast ? kProjected : kCache);
+    content |=
+        contents[operand.value] & (is_broadcast || kind == OpKind::kNorm ? kProjected : kAny);
   }
   return content;
 }
 
-bool AttendsToCache(const Graph& graph, const IdMap<OpId, Demand>& demands) {
+// What the values of an attention hold, if `op`, a product, is the one that weighs them.
+std::optional<uint8_t> AttendedContent(const OpView& op, const IdMap<ValueId, uint8_t>& contents) {
+  if (op.kind() == OpKind::kAttention) {
+    return op.Input("value").valid() ? contents[op.Input("value")] : uint8_t{0};
+  }
+  if (op.op().operands.size() < 2) return std::nullopt;
+  const uint8_t first = contents[op.op().operands[0].value];
+  const uint8_t second = contents[op.op().operands[1].value];
+  if (((first | second) & kScores) == 0) return std::nullopt;
+  return (first & kScores) != 0 ? second : first;
+}
+
+bool Attends(const Graph& graph, const IdMap<OpId, Demand>& demands, bool needs_cache) {
   const Module& module = graph.module;
   IdMap<ValueId, uint8_t> contents(module.num_values());
   for (const FunctionId function : graph.functions) {
@@ -44,16 +58,9 @@ bool AttendsToCache(const Graph& graph, const IdMap<OpId, Demand>& demands) {
   }
   for (const OpId id : graph.ops) {
     const OpView op(module, id);
-    // In attention only one factor is a cache.
-    if (demands[id].is_product && op.op().operands.size() >= 2) {
-      const auto is_cache = [&](ValueId value) {
-        return value.valid() && contents[value] == kCache;
-      };
-      if (op.kind() == OpKind::kAttention
-              ? is_cache(op.Input("value"))
-              : is_cache(op.op().operands[0].value) != is_cache(op.op().operands[1].value)) {
-        return true;
-      }
+    if (demands[id].is_product) {
+      const std::optional<uint8_t> values = AttendedContent(op, contents);
+      if (values && (!needs_cache || (*values & kCache) == kCache)) return true;
     }
     const uint8_t content = ContentOf(op, demands[id], contents);
     for (const ValueId result : op.op().results) contents[result] = content;
@@ -89,8 +96,9 @@ std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const IdMap<OpId,
     if (demand.is_product || demand.expanded_bytes <= 0) continue;
     ++votes[std::llround(std::clamp(demand.flops / demand.expanded_bytes, 1.0F, 1e9F))];
   }
-  if (!has_product || votes.empty() || !AttendsToCache(graph, demands)) return std::nullopt;
+  if (!has_product || votes.empty()) return std::nullopt;
   const auto most = std::ranges::max_element(votes, {}, [](auto vote) { return vote.second; });
+  if (!Attends(graph, demands, /*needs_cache=*/most->first > 1)) return std::nullopt;
   return DecoderStep{most->first, IsWholeDecoder(graph, demands)};
 }
 

@@ -1,4 +1,4 @@
-// Recognises one step of a decoder by its structure: attention over a cache.
+// Recognises one step of a decoder by its structure: attention over a cache, or from one token.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +14,8 @@ struct DecoderStep {
   bool is_whole = false;  // false for some layers of a decoder that is cut into several models
 };
 
-// A cache is a state, or an input that newly projected rows are joined to, which reaches a product
-// of two computed tensors without passing through weights. Null if the model has none.
+// A cache is a state, or an input that newly projected rows are joined to, which an attention reads
+// without passing it through weights. Null for any other model.
 std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const IdMap<OpId, Demand>& demands);
 
 }  // namespace seamline::apple

@@ -16,8 +16,9 @@ namespace {
 
 constexpr double kGigaPerSecond = 1e6;  // in units per millisecond
 constexpr double kMega = 1e6;
-// The size of device for which the constants that depend on size are stated.
+// The sizes of device for which the constants that depend on size are stated.
 constexpr double kReferenceGflops = 8000;
+constexpr double kReferenceCpuGflops = 4000;
 
 // In the order of the file's columns.
 struct Specification {
@@ -53,11 +54,12 @@ ChipRates RatesOf(std::string_view chip) {
   const double memory = spec.memory_gbps * constant("memory_share") * kGigaPerSecond;
 
   const double cpu_flops = spec.cpu_gflops * constant("cpu_share") * kGigaPerSecond;
+  const double cpu_size = spec.cpu_gflops / kReferenceCpuGflops;
   const DeviceRates cpu{
       .flops = cpu_flops,
       .product_flops = cpu_flops,
-      .memory_bytes = std::min(memory, constant("cpu_memory_gbps") * kGigaPerSecond),
-      .activation_bytes = constant("cpu_activation_gbps") * kGigaPerSecond,
+      .memory_bytes = std::min(memory, constant("cpu_memory_gbps") * cpu_size * kGigaPerSecond),
+      .activation_bytes = constant("cpu_activation_gbps") * std::sqrt(cpu_size) * kGigaPerSecond,
       .kernel_ms = constant("cpu_kernel_ms")};
 
   // One call keeps less of a large GPU busy than of a small one.
