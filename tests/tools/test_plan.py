@@ -56,7 +56,7 @@ def test_the_example_switches_for_the_reasons_it_was_built_with(seamline, exampl
 def test_a_causes_gain_is_what_allowing_its_ops_wins(seamline, example):
     before = seamline.json("plan", example, "--units", "cpu-and-ne")
     after = seamline.json("plan", example, "--units", "cpu-and-ne", "--allow", "max_pool")
-    gain = before["estimate"]["ms"] - after["estimate"]["ms"]
+    gain = before["estimate"]["rough_latency_ms"] - after["estimate"]["rough_latency_ms"]
     assert before["causes"][0]["gain_ms"] == pytest.approx(gain)
 
 
