@@ -259,3 +259,9 @@ def test_a_fallback_from_the_ane_spares_units_without_it(seamline, corpus):
     (gpu,) = (choice for choice in choices if choice["compute_units"] == "cpu-and-gpu")
     alone = seamline.json("plan", model, "-t", "m3-max", "-u", "cpu-and-gpu")
     assert gpu["latency_ms"] == pytest.approx(latency(alone), rel=0.05)
+
+
+@pytest.mark.parametrize("name", ["kokoro_duration", "sam2_small_mask_decoder"])
+def test_other_networks_with_attention_are_no_decoders(seamline, corpus, name):
+    plan = seamline.json("plan", corpus / f"models/mlpackage/{name}.mlpackage", "-u", "cpu-only")
+    assert "decoding" not in plan["estimate"]

@@ -98,7 +98,11 @@ std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const IdMap<OpId,
   }
   if (!has_product || votes.empty()) return std::nullopt;
   const auto most = std::ranges::max_element(votes, {}, [](auto vote) { return vote.second; });
-  if (!Attends(graph, demands, /*needs_cache=*/most->first > 1)) return std::nullopt;
+  // An encoder of flexible length may well be planned at one token.
+  const bool is_flexible = llvm::any_of(graph.functions, [&](FunctionId function) {
+    return !graph.module[function].flexible_inputs.empty();
+  });
+  if (!Attends(graph, demands, /*needs_cache=*/most->first > 1 || is_flexible)) return std::nullopt;
   return DecoderStep{most->first, IsWholeDecoder(graph, demands)};
 }
 
