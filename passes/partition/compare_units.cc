@@ -46,18 +46,23 @@ class UnitsPlacer {
     Placement placement = state_.placement;
     for (const Stretch& stretch : stretches_) {
       Chain chain = stretch.chain;
+      // Taking away backends that the shortest path avoids leaves it the shortest.
+      bool may_change = false;
       for (size_t step = 0; step < chain.size(); ++step) {
+        may_change |= !allowed.contains(placement[stretch.ops(step)[0]]);
         bool is_taken = false;
         for (BackendId backend = 0; backend < state_.info().backends.size(); ++backend) {
           if (!allowed.contains(backend)) {
             chain.cost(step, backend) = Chain::kRefused;
           } else if (lacks_accelerator && IsWithdrawn(state_, stretch.ops(step)[0], backend)) {
             chain.cost(step, backend) = GroupEstimate(state_, stretch.ops(step), backend);
+            may_change = true;
           }
           is_taken |= chain.cost(step, backend) != Chain::kRefused;
         }
         if (!is_taken) chain.cost(step, 0) = GroupEstimate(state_, stretch.ops(step), 0);
       }
+      if (!may_change) continue;
       const Chain::Path path = chain.Shortest();
       for (size_t step = 0; step < chain.size(); ++step) {
         for (const OpId op : stretch.ops(step)) placement[op] = path.backends[step];
