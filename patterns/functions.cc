@@ -234,6 +234,26 @@ std::optional<double> Traffic(const Work& work) {
          static_cast<double>(*work.output_bytes);
 }
 
+// How the function that an op is in declares its inputs, whatever shapes they are now bound to.
+Datum Flexibility(Evaluator& evaluator, Arguments arguments) {
+  if (!arguments[0].is_op()) return evaluator.Mismatch("an op", arguments[0]);
+  evaluator.LookAround();
+  const Module& module = evaluator.module();
+  BlockId body = module[arguments[0].op()].block;
+  while (body.valid() && module[body].parent.valid()) body = module[module[body].parent].block;
+  for (uint32_t i = 0; i < module.num_functions(); ++i) {
+    const Function& function = module[FunctionId(i)];
+    if (function.body != body) continue;
+    std::string_view kind = "fixed";
+    for (const FlexibleInput& input : function.flexible_inputs) {
+      if (input.enumerated.empty()) return Datum::String("range");
+      kind = "enumerated";
+    }
+    return Datum::String(kind);
+  }
+  return Datum::Unknown();
+}
+
 }  // namespace
 
 const std::vector<Callable>& BuiltinFunctions() {
@@ -268,6 +288,7 @@ const std::vector<Callable>& BuiltinFunctions() {
       {"known", 1, 1, Known},
       {"str", 1, 1, ToString},
       {"starts_with", 2, 2, StartsWith},
+      {"flexibility", 1, 1, Flexibility},
       {"flops", 1, 1, OnWork([](const Work& work) { return work.flops.optional(); })},
       {"traffic", 1, 1, OnWork(Traffic)},
       {"tensor", 2, 3, DraftConstant, true},
