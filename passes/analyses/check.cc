@@ -2,64 +2,16 @@
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/STLFunctionalExtras.h>
-#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 #include <map>
-#include <tuple>
 #include <utility>
 
 #include "ir/support/strings.h"
-#include "passes/analyses/record_join.h"
+#include "passes/analyses/baselines.h"
 
 namespace seamline {
 namespace {
-
-// Whether `module` is, or lies inside, one that `pattern` names. A guess cannot tell a dot from an
-// underscore, so they count as the same.
-bool ModuleMatches(std::string pattern, std::string module) {
-  std::ranges::replace(pattern, '_', '.');
-  std::ranges::replace(module, '_', '.');
-  pattern += '.';
-  module += '.';
-  auto [piece, rest] = llvm::StringRef(pattern).split('*');
-  llvm::StringRef text = module;
-  if (!text.consume_front(piece)) return false;
-  while (!rest.empty()) {
-    std::tie(piece, rest) = rest.split('*');
-    const size_t at = text.find(piece);
-    if (at == llvm::StringRef::npos) return false;
-    text = text.substr(at + piece.size());
-  }
-  return true;
-}
-
-// The first entry that covers the op itself, or kNoIndex.
-int32_t AcceptanceOf(const Policy& policy, const Plan& plan, const PlanOp& op) {
-  if (!FallsBack(plan, op)) return kNoIndex;
-  const auto fits = [&](const Acceptance& entry) {
-    return (entry.op.empty() || PlainOpType(entry.op) == PlainOpType(op.layer.type.str())) &&
-           (entry.module.empty() || ModuleMatches(entry.module, std::string(op.source.str()))) &&
-           (entry.target.empty() || entry.target == plan.target) &&
-           (entry.rule.empty() ||
-            (op.cause != kNoIndex && plan.causes[op.cause].refusal.rule == entry.rule));
-  };
-  const auto found = llvm::find_if(policy.accepted, fits);
-  return found == policy.accepted.end() ? kNoIndex
-                                        : static_cast<int32_t>(found - policy.accepted.begin());
-}
-
-// Accepting an op accepts those that it strands.
-std::vector<int32_t> Acceptances(const Policy& policy, const Plan& plan) {
-  std::vector<int32_t> entries;
-  for (const PlanOp& op : plan.ops) {
-    entries.push_back(AcceptanceOf(policy, plan, op));
-    if (entries.back() == kNoIndex && op.blame != kNoIndex) {
-      entries.back() = AcceptanceOf(policy, plan, plan.ops[op.blame]);
-    }
-  }
-  return entries;
-}
 
 // The switches that there would be without the segments whose ops are all excused.
 int64_t SwitchesWithout(const Plan& plan, llvm::function_ref<bool(int32_t)> excused) {
@@ -75,6 +27,33 @@ int64_t SwitchesWithout(const Plan& plan, llvm::function_ref<bool(int32_t)> excu
   return std::min<int64_t>(switches, std::ssize(plan.switches));
 }
 
+// The time of the excused ops, and of the switches into and out of segments that hold no others.
+double ExcusedMs(const Plan& plan, llvm::function_ref<bool(int32_t)> excused) {
+  double ms = 0;
+  for (int32_t i = 0; i < std::ssize(plan.ops); ++i) {
+    if (excused(i)) ms += plan.ops[i].latency_ms.value_or(0);
+  }
+  for (const Switch& change : plan.switches) {
+    if (llvm::all_of(plan.segments[change.segment].ops, excused) ||
+        llvm::all_of(plan.segments[change.segment - 1].ops, excused)) {
+      ms += change.latency_ms;
+    }
+  }
+  return ms;
+}
+
+Confidence WholeConfidence(const Plan& plan) { return ConfidenceOf(plan.probability.value_or(1)); }
+
+// That the op is on the accelerator, or off it, as predicted. A refusal stands however close the
+// choice among the other devices is.
+Confidence SideConfidence(const Plan& plan, const PlanOp& op) {
+  if (plan.recorded) return Confidence::kSure;
+  if (op.unknown) return Confidence::kUnsure;
+  const bool stays_off = op.why == Why::kUnsupported && op.rival != kNoIndex &&
+                         plan.rivals[op.rival].device != plan.accelerator;
+  return stays_off ? Confidence::kSure : op.confidence;
+}
+
 std::string Percent(double share) { return fmt::format("{:.4g}%", share * 100); }
 
 class Checker {
@@ -84,24 +63,27 @@ class Checker {
         plan_(comparison.after),
         policy_(policy),
         has_baseline_(has_baseline),
-        accepted_(Acceptances(policy, plan_)),
+        accepted_(AcceptedFallbacks(policy.accepted, plan_)),
         changed_(plan_.ops.size()),
         excused_(plan_.ops.size()) {
     for (const int32_t op : comparison.added) changed_[op] = true;
     for (const int32_t op : comparison.retyped) changed_[op] = true;
+    if (has_baseline && IsSameCase(comparison.before, plan_)) pace_ = comparison.pace;
+    is_improvement_ = IsImprovement();
   }
 
   CheckedCase Run() && {
-    Blockers();
+    result_.acceptance_used.resize(policy_.accepted.size());
+    Findings();
     Doubts();
-    if (has_baseline_ || (!policy_.max_switches && !policy_.min_offload)) {
-      for (const FallbackChange& change : comparison_.introduced) Fallback(change);
+    Fallbacks();
+    if (has_baseline_) {
+      NewSwitches();
+      Slowdown();
     }
-    if (has_baseline_) NewSwitches();
     if (policy_.max_switches) MaxSwitches(*policy_.max_switches);
     if (policy_.min_offload) MinOffload(*policy_.min_offload);
     std::ranges::stable_sort(result_.objections, {}, &Objection::severity);
-    result_.acceptance_used.resize(policy_.accepted.size());
     for (const int32_t entry : accepted_) {
       if (entry != kNoIndex) result_.acceptance_used[entry] = true;
     }
@@ -109,19 +91,44 @@ class Checker {
   }
 
  private:
-  void Object(Severity severity, std::string kind, std::string message,
-              std::vector<int32_t> ops = {}) {
+  Objection& Object(Severity severity, std::string kind, std::string message,
+                    std::vector<int32_t> ops = {}) {
     result_.objections.push_back({severity, std::move(kind), std::move(message), std::move(ops)});
+    return result_.objections.back();
+  }
+  // For what rests on where all the ops run, now and in the baseline.
+  void ObjectToChange(Severity severity, std::string kind, std::string message) {
+    Object(severity, std::move(kind), std::move(message)).confidence =
+        std::max(WholeConfidence(plan_), WholeConfidence(comparison_.before));
   }
   bool IsTie(int32_t op) const { return plan_.ops[op].margin == Margin::kTie; }
   std::string_view Accelerator() const { return DeviceLabel(plan_.accelerator); }
 
-  void Blockers() {
-    for (const PlanFinding& finding : plan_.findings) {
+  void Findings() {
+    for (int32_t i = 0; i < std::ssize(plan_.findings); ++i) {
+      const PlanFinding& finding = plan_.findings[i];
       // A model that was recorded did compile.
-      if (finding.kind != FindingKind::kBlocker || plan_.recorded) continue;
-      Object(Severity::kFailure, "blocker", finding.about.message, finding.ops);
+      if (finding.kind == FindingKind::kBlocker && !plan_.recorded) {
+        Object(Severity::kFailure, "blocker", finding.about.message, finding.ops).finding = i;
+      }
+      if (finding.kind == FindingKind::kHazard) Hazard(finding, i);
     }
+  }
+
+  void Hazard(const PlanFinding& hazard, int32_t position) {
+    Objection objection{Severity::kWarning, "hazard", hazard.about.message, hazard.ops};
+    objection.finding = position;
+    objection.acceptance = AcceptedHazard(policy_.accepted, plan_, hazard);
+    if (objection.acceptance != kNoIndex) {
+      objection.severity = Severity::kAccepted;
+      objection.message = policy_.accepted[objection.acceptance].reason;
+      result_.acceptance_used[objection.acceptance] = true;
+    } else if (hazard.about.certainty == Certainty::kCertain) {
+      objection.severity = Severity::kFailure;
+    } else if (!llvm::is_contained(comparison_.new_hazards, position)) {
+      return;
+    }
+    result_.objections.push_back(std::move(objection));
   }
 
   void Doubts() {
@@ -132,7 +139,7 @@ class Checker {
       if (plan_.ops[i].undecided && !FallsBack(plan_, plan_.ops[i])) undecided.push_back(i);
     }
     if (!unknown.empty()) {
-      Object(Severity::kFailure, "unknown-op",
+      Object(Severity::kWarning, "unknown-op",
              fmt::format("no rule says whether the {} takes it", Accelerator()), unknown);
     }
     if (!undecided.empty()) {
@@ -151,6 +158,50 @@ class Checker {
     return comparison_.added.empty() && comparison_.removed.empty() && comparison_.retyped.empty();
   }
 
+  // More of the work is on the accelerator and it is no slower, or it is plainly faster and has
+  // not left the accelerator.
+  bool IsImprovement() const {
+    constexpr double kNotableShare = 0.01;
+    const auto share = [](const Plan& plan) { return MeasureOffload(plan).value_or(Offload()); };
+    const Offload then = share(comparison_.before);
+    const Offload now = share(plan_);
+    if (!has_baseline_ || now.share == 0) return false;
+    const Pace::Verdict pace = pace_ ? pace_->Judge() : Pace::Verdict::kSame;
+    const bool same_measure = then.by_arithmetic == now.by_arithmetic || then.share == 0;
+    return pace == Pace::Verdict::kFaster ||
+           (pace != Pace::Verdict::kSlower && same_measure && MeasureOffload(comparison_.before) &&
+            now.share > then.share + kNotableShare);
+  }
+
+  void Fallbacks() {
+    if (policy_.no_fallbacks && has_baseline_) {
+      for (const FallbackChange& change : AllFallbacks(plan_)) Fallback(change);
+      return;
+    }
+    const bool can_offload =
+        std::ranges::count(plan_.totals.devices, plan_.main_accelerator, &DeviceTotal::device) > 0;
+    const bool has_limit = policy_.max_switches || policy_.min_offload;
+    for (const FallbackChange& change : comparison_.introduced) {
+      const PlanOp& first = plan_.ops[change.ops.front()];
+      // With nothing to hold it to, only a refusal is worth a word.
+      const bool is_refused = first.why == Why::kUnsupported && !first.unknown && can_offload;
+      if (has_baseline_ || policy_.no_fallbacks || (!has_limit && is_refused)) Fallback(change);
+    }
+  }
+
+  // It stands if any one of the ops falls back, and did not before.
+  Confidence FallbackConfidence(const std::vector<int32_t>& ops) const {
+    Confidence best = Confidence::kUnsure;
+    for (const int32_t op : ops) {
+      Confidence own = SideConfidence(plan_, plan_.ops[op]);
+      if (const int32_t old = comparison_.pairing.before_of[op]; old != kNoIndex) {
+        own = std::max(own, SideConfidence(comparison_.before, comparison_.before.ops[old]));
+      }
+      best = std::min(best, own);
+    }
+    return best;
+  }
+
   Objection Judge(int32_t op, const FallbackChange& change) const {
     if (accepted_[op] != kNoIndex) {
       return {.severity = Severity::kAccepted,
@@ -162,11 +213,17 @@ class Checker {
       return {Severity::kWarning, "tie",
               fmt::format("costs the same on the {}, so it may run on either", Accelerator())};
     }
+    if (policy_.no_fallbacks) return {Severity::kFailure, "fallback", "falls back"};
+    if (!has_baseline_) return {Severity::kWarning, "fallback", "falls back"};
     if (IsDueToRules(op)) {
       return {Severity::kWarning, "rules-changed",
               "is as it was, and falls back under this version of the rules; save a new baseline"};
     }
-    return {Severity::kFailure, "fallback", has_baseline_ ? "is a new fallback" : "falls back"};
+    if (is_improvement_) {
+      return {Severity::kWarning, "fallback",
+              "is a new fallback, in a plan that is better overall"};
+    }
+    return {Severity::kFailure, "fallback", "is a new fallback"};
   }
 
   // The ops that a group strands go with its gravest verdict, unless they are accepted themselves.
@@ -182,13 +239,16 @@ class Checker {
     Objection& gravest = verdicts.begin()->second;
     gravest.stranded = change.stranded;
     for (const int32_t op : change.stranded) excused_[op] = gravest.severity != Severity::kFailure;
-    for (auto& entry : verdicts) result_.objections.push_back(std::move(entry.second));
+    for (auto& entry : verdicts) {
+      entry.second.confidence = FallbackConfidence(entry.second.ops);
+      result_.objections.push_back(std::move(entry.second));
+    }
   }
 
   void NewSwitches() {
     const Plan& before = comparison_.before;
-    if (plan_.switches.size() <= before.switches.size()) return;
-    const std::vector<int32_t> accepted_before = Acceptances(policy_, before);
+    if (plan_.switches.size() <= before.switches.size() || is_improvement_) return;
+    const std::vector<int32_t> accepted_before = AcceptedFallbacks(policy_.accepted, before);
     const auto now = [&](int32_t op) { return excused_[op] || accepted_[op] != kNoIndex; };
     const auto then = [&](int32_t op) { return accepted_before[op] != kNoIndex; };
     const auto or_tie = [&](int32_t op) { return now(op) || IsTie(op); };
@@ -202,8 +262,30 @@ class Checker {
     } else if (RulesDiffer(before, plan_) && IsSameGraph() && !plan_.recorded) {
       Object(Severity::kWarning, "rules-changed", message + " under this version of the rules");
     } else {
-      Object(Severity::kFailure, "switches", std::move(message));
+      ObjectToChange(Severity::kFailure, "switches", std::move(message));
     }
+  }
+
+  void Slowdown() {
+    if (!pace_ || pace_->ratio() <= 1) return;
+    // The baseline already pays for the accepted fallbacks that it has.
+    std::vector<bool> is_new(plan_.ops.size());
+    for (const int32_t op : OpsOf(comparison_.introduced)) is_new[op] = true;
+    Pace own = *pace_;
+    if (!is_improvement_) {
+      own.after_ms -= ExcusedMs(plan_, [&](int32_t op) { return is_new[op] && excused_[op]; });
+    }
+    if (own.ratio() <= 1) return;
+    const Pace::Verdict verdict = own.Judge(policy_.max_slowdown);
+    if (verdict == Pace::Verdict::kSame) return;
+    const bool is_real = verdict == Pace::Verdict::kSlower;
+    const std::string message =
+        fmt::format("{} {}: {:.3g} ms, up from {:.3g} ms", is_real ? "is" : "may be", pace_->Text(),
+                    pace_->after_ms, pace_->before_ms);
+    ObjectToChange(
+        is_real ? Severity::kFailure : Severity::kWarning, "slowdown",
+        is_real ? fmt::format("{}, and the limit is {}", message, Percent(policy_.max_slowdown))
+                : message + "; across devices, that is too close to call");
   }
 
   void MaxSwitches(int64_t most) {
@@ -214,7 +296,7 @@ class Checker {
     if (SwitchesWithout(plan_, [&](int32_t op) { return IsTie(op); }) <= most) {
       Object(Severity::kWarning, "tie", message + ", but only by ties");
     } else {
-      Object(Severity::kFailure, "switches", message);
+      Object(Severity::kFailure, "switches", message).confidence = WholeConfidence(plan_);
     }
   }
 
@@ -250,7 +332,7 @@ class Checker {
     if (share + tied + kRounding >= least) {
       Object(Severity::kWarning, "tie", message + ", but only by ties");
     } else {
-      Object(Severity::kFailure, "offload", message);
+      Object(Severity::kFailure, "offload", message).confidence = WholeConfidence(plan_);
     }
   }
 
@@ -261,15 +343,10 @@ class Checker {
   std::vector<int32_t> accepted_;  // by op
   std::vector<bool> changed_;
   std::vector<bool> excused_;  // new fallbacks that do not fail
+  std::optional<Pace> pace_;   // null if the baseline is of another case
+  bool is_improvement_ = false;
   CheckedCase result_;
 };
-
-std::vector<std::string> InputTypes(const Plan& plan) {
-  std::vector<std::string> types;
-  types.reserve(plan.inputs.size());
-  for (const int32_t input : plan.inputs) types.push_back(plan.tensors[input].type.ToString());
-  return types;
-}
 
 }  // namespace
 
@@ -277,26 +354,21 @@ bool CheckedCase::Has(Severity severity) const {
   return std::ranges::find(objections, severity, &Objection::severity) != objections.end();
 }
 
-bool CheckReport::passed() const {
-  return errors.empty() &&
-         llvm::none_of(cases, [](const CheckedCase& one) { return one.Has(Severity::kFailure); });
+Severity InterfaceObjection::severity() const {
+  return change.effect == InterfaceChange::Effect::kBreaks ? Severity::kFailure
+                                                           : Severity::kWarning;
 }
 
-const Plan* FindBaseline(const std::vector<Plan>& baselines, const Plan& plan) {
-  const std::vector<std::string> inputs = InputTypes(plan);
-  const Plan* best = nullptr;
-  std::pair<bool, bool> best_fit;
-  for (const Plan& baseline : baselines) {
-    if (baseline.target != plan.target || baseline.units_name() != plan.units_name()) continue;
-    const std::pair fit(baseline.functions == plan.functions, InputTypes(baseline) == inputs);
-    if (best != nullptr && fit <= best_fit) continue;
-    best = &baseline;
-    best_fit = fit;
-  }
-  return best;
+bool CheckReport::passed() const {
+  return errors.empty() &&
+         llvm::none_of(cases, [](const CheckedCase& one) { return one.Has(Severity::kFailure); }) &&
+         llvm::none_of(interface, [](const InterfaceObjection& one) {
+           return one.severity() == Severity::kFailure;
+         });
 }
 
 CheckedCase CheckPlan(Plan plan, const Plan* baseline, const Policy& policy) {
+  plan.interface = nullptr;
   Comparison comparison = ComparePlans(baseline != nullptr ? *baseline : Plan(), std::move(plan));
   CheckedCase result = Checker(comparison, policy, baseline != nullptr).Run();
   result.plan = std::move(comparison.after);

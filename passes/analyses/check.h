@@ -1,4 +1,4 @@
-// The gate for CI: whether a plan keeps to thresholds and to a baseline.
+// The gate for CI: whether a plan is certain to break, and keeps to thresholds and to a baseline.
 #pragma once
 
 #include <cstdint>
@@ -6,24 +6,17 @@
 #include <string>
 #include <vector>
 
+#include "passes/analyses/acceptance.h"
 #include "passes/analyses/compare.h"
 #include "passes/plan/plan.h"
 
 namespace seamline {
 
-// A fallback that a team has decided to live with. Every field that is set must fit.
-struct Acceptance {
-  std::string op;      // a type
-  std::string module;  // with those inside it; * stands for any text
-  std::string rule;
-  std::string target;
-  std::string reason;
-};
-
-// With neither a threshold nor a baseline, nothing but accepted ops may fall back.
 struct Policy {
   std::optional<int64_t> max_switches;
   std::optional<double> min_offload;  // a share of the cost, 0 to 1
+  double max_slowdown = kSamePace;    // a share of the baseline's latency
+  bool no_fallbacks = false;          // but for those accepted, whatever the baseline has
   std::vector<Acceptance> accepted;
 };
 
@@ -31,14 +24,17 @@ enum class Severity : uint8_t { kFailure, kWarning, kAccepted };
 
 struct Objection {
   Severity severity = Severity::kFailure;
-  // "blocker", "unknown-op", "fallback", "tie", "rules-changed", "switches", "offload",
-  // "undecided" or "record".
+  // "blocker", "hazard", "unknown-op", "fallback", "tie", "rules-changed", "switches", "offload",
+  // "slowdown", "undecided", "record" or "no-baseline".
   std::string kind;
   std::string message;
   std::vector<int32_t> ops;  // in the plan; empty if it is about the whole
   std::vector<int32_t> stranded;
   int32_t cause = kNoIndex;       // in Plan::causes
   int32_t acceptance = kNoIndex;  // in Policy::accepted
+  int32_t finding = kNoIndex;     // in Plan::findings
+  // Of the predictions that it rests on, the baseline's included.
+  Confidence confidence = Confidence::kSure;
 };
 
 // One target, function and set of shapes.
@@ -51,20 +47,25 @@ struct CheckedCase {
   std::vector<bool> acceptance_used;  // for each of Policy::accepted
 };
 
+// A change for the callers of one model, which no case is to blame for.
+struct InterfaceObjection {
+  Severity severity() const;
+
+  std::string model;
+  InterfaceChange change;
+};
+
 struct CheckReport {
   bool passed() const;
 
   std::vector<std::string> models;
   std::vector<CheckedCase> cases;
+  std::vector<InterfaceObjection> interface;
   std::vector<std::string> errors;  // one for each model that could not be checked
   std::vector<std::string> notes;
 };
 
-// The plan to hold `plan` against: of its target and units, and if possible of its function and its
-// input shapes. Null if none is of that target and those units.
-const Plan* FindBaseline(const std::vector<Plan>& baselines, const Plan& plan);
-
-// `baseline` may be null.
+// `baseline` may be null. The interface is not judged, since it belongs to no one case.
 CheckedCase CheckPlan(Plan plan, const Plan* baseline, const Policy& policy);
 
 }  // namespace seamline

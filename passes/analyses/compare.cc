@@ -25,8 +25,9 @@ class FallbackFinder {
       while (end < count && plan_.ops[end].device != plan_.accelerator) ++end;
       AddStretch(start, end);
     }
+    ChargeSwitches();
     std::ranges::stable_sort(changes_, {}, [&](const FallbackChange& change) {
-      return std::tuple(change.tie, !IsRoot(change.ops.front()), -change.cost);
+      return std::tuple(change.tie, -change.latency_ms, !IsRoot(change.ops.front()), -change.cost);
     });
     return std::move(changes_);
   }
@@ -63,6 +64,25 @@ class FallbackFinder {
       FallbackChange& change = ChangeFor(leader);
       (leader == i ? change.ops : change.stranded).push_back(i);
       change.cost += plan_.ops[i].cost.value_or(0);
+      change.latency_ms += plan_.ops[i].latency_ms.value_or(0);
+    }
+  }
+
+  // A switch counts if the segment on one side of it holds nothing but new fallbacks.
+  void ChargeSwitches() {
+    std::vector<FallbackChange*> owners(plan_.ops.size());
+    for (FallbackChange& change : changes_) {
+      for (const int32_t op : llvm::concat<int32_t>(change.ops, change.stranded))
+        owners[op] = &change;
+    }
+    for (const Switch& one : plan_.switches) {
+      for (const int32_t segment : {one.segment, one.segment - 1}) {
+        const std::vector<int32_t>& ops = plan_.segments[segment].ops;
+        if (ops.empty() || llvm::any_of(ops, [&](int32_t op) { return owners[op] == nullptr; }))
+          continue;
+        owners[ops.front()]->latency_ms += one.latency_ms;
+        break;
+      }
     }
   }
 
@@ -129,12 +149,9 @@ void ComparePorts(Comparison& result, bool is_input) {
       const auto then = llvm::find_if(
           gone, [&](int32_t old) { return same(before.tensors[old], after.tensors[now]); });
       if (then == gone.end()) return false;
-      if (before.tensors[*then].type != after.tensors[now].type) {
+      if (before.tensors[*then].type != after.tensors[now].type ||
+          before.tensors[*then].name != after.tensors[now].name) {
         result.ports.push_back({is_input, *then, now});
-      } else if (before.tensors[*then].name != after.tensors[now].name) {
-        result.notes.push_back(fmt::format("The {} '{}' is now called '{}'.",
-                                           is_input ? "input" : "output",
-                                           before.tensors[*then].name, after.tensors[now].name));
       }
       gone.erase(then);
       return true;
@@ -148,18 +165,31 @@ void ComparePorts(Comparison& result, bool is_input) {
   for (const int32_t tensor : come) result.ports.push_back({is_input, kNoIndex, tensor});
 }
 
-// These move no op, so nothing else would show them.
-void NoteNewFindings(Comparison& result) {
+std::vector<int32_t> HazardsOnlyIn(const Plan& plan, const Plan& other) {
+  std::map<std::string_view, int64_t> excess;
+  for (const auto& [side, sign] : {std::pair(&plan, 1), std::pair(&other, -1)}) {
+    for (const PlanFinding& finding : side->findings) {
+      excess[finding.about.rule] += sign * std::max<int64_t>(std::ssize(finding.ops), 1);
+    }
+  }
+  std::vector<int32_t> hazards;
+  for (int32_t i = 0; i < std::ssize(plan.findings); ++i) {
+    const PlanFinding& finding = plan.findings[i];
+    if (finding.kind == FindingKind::kHazard && excess[finding.about.rule] > 0)
+      hazards.push_back(i);
+  }
+  return hazards;
+}
+
+// It moves no op, so nothing else would show it.
+void NoteNewAdvice(Comparison& result) {
   for (const PlanFinding& finding : result.after.findings) {
     const auto same = [&](const PlanFinding& known) {
       return known.about.rule == finding.about.rule;
     };
-    if (finding.kind == FindingKind::kBlocker || llvm::any_of(result.before.findings, same)) {
-      continue;
+    if (finding.kind == FindingKind::kAdvice && llvm::none_of(result.before.findings, same)) {
+      result.notes.push_back(fmt::format("New advice: {}.", finding.about.message));
     }
-    result.notes.push_back(fmt::format("New {}: {}.",
-                                       finding.kind == FindingKind::kHazard ? "hazard" : "advice",
-                                       finding.about.message));
   }
 }
 
@@ -169,7 +199,7 @@ void AddComparisonNotes(Comparison& result, bool with_tensors) {
   if (RulesDiffer(before, after) && before.accelerator == after.accelerator) {
     result.notes.emplace_back(
         "The plans rest on different versions of Seamline's rules, so an op that did not change "
-        "may still have moved.");
+        "may still have moved, and their latencies do not compare.");
   }
   if (before.recorded != after.recorded) {
     result.notes.emplace_back(
@@ -212,6 +242,10 @@ std::optional<Offload> MeasureOffload(const Plan& plan) {
   return std::nullopt;
 }
 
+std::vector<FallbackChange> AllFallbacks(const Plan& plan) {
+  return FallbackFinder(plan, Plan(), std::vector(plan.ops.size(), kNoIndex)).Run();
+}
+
 std::vector<int32_t> OpsOf(const std::vector<FallbackChange>& changes) {
   std::vector<int32_t> ops;
   for (const FallbackChange& change : changes) {
@@ -242,9 +276,17 @@ std::vector<int32_t> BlockersOnlyIn(const Plan& plan, const Plan& other) {
 }
 
 bool Comparison::unchanged() const {
-  return introduced.empty() && fixed.empty() && added.empty() && moved.empty() && retyped.empty() &&
-         removed.empty() && ports.empty() && before.switches.size() == after.switches.size() &&
-         BlockersOnlyIn(before, after).empty() && BlockersOnlyIn(after, before).empty();
+  // Other rules find other hazards in the same model.
+  const bool same_hazards =
+      RulesDiffer(before, after)
+          ? llvm::none_of(
+                new_hazards,
+                [&](int32_t i) { return after.findings[i].about.certainty == Certainty::kCertain; })
+          : new_hazards.empty() && fixed_hazards.empty();
+  return same_hazards && interface.empty() && introduced.empty() && fixed.empty() &&
+         added.empty() && moved.empty() && retyped.empty() && removed.empty() && ports.empty() &&
+         before.switches.size() == after.switches.size() && BlockersOnlyIn(before, after).empty() &&
+         BlockersOnlyIn(after, before).empty();
 }
 
 Comparison ComparePlans(Plan before, Plan after) {
@@ -257,8 +299,20 @@ Comparison ComparePlans(Plan before, Plan after) {
   if (with_tensors) {
     ComparePorts(result, true);
     ComparePorts(result, false);
-    NoteNewFindings(result);
+    NoteNewAdvice(result);
+    result.fixed_hazards = HazardsOnlyIn(result.before, result.after);
   }
+  // A capture says nothing of hazards, but with no plan at all, each is new.
+  if (with_tensors || result.before.ops.empty()) {
+    result.new_hazards = HazardsOnlyIn(result.after, result.before);
+  }
+  if (result.after.interface && !result.after.interface->is_partial) {
+    if (const auto offered = InterfaceOf(&result.before)) {
+      result.interface = CompareInterfaces(*offered, *result.after.interface);
+    }
+  }
+  result.pace =
+      ComparePace(result.before, result.after, result.introduced.empty() && result.fixed.empty());
   AddComparisonNotes(result, with_tensors);
   return result;
 }

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "passes/analyses/align_plans.h"
+#include "passes/analyses/interface_changes.h"
+#include "passes/analyses/pace.h"
 #include "passes/plan/plan.h"
 
 namespace seamline {
@@ -30,12 +32,16 @@ struct FallbackChange {
   std::vector<int32_t> ops;
   std::vector<int32_t> stranded;  // those that go with them
   double cost = 0;                // the share of all these
+  double latency_ms = 0;          // of all these, and of the switches next to them
 };
+
+// Every fallback of the plan, as if each were new.
+std::vector<FallbackChange> AllFallbacks(const Plan& plan);
 
 // All the ops of `changes`, stranded or not, in source order.
 std::vector<int32_t> OpsOf(const std::vector<FallbackChange>& changes);
 
-// An input or output that was added, removed or changed; an absent side is kNoIndex.
+// A planned input or output that was added, removed or changed; an absent side is kNoIndex.
 struct PortChange {
   bool is_input = true;
   int32_t before = kNoIndex;  // in Plan::tensors
@@ -43,19 +49,24 @@ struct PortChange {
 };
 
 struct Comparison {
-  // The same ops on the same devices, with the same shapes, inputs, outputs and blockers.
+  // The same ops on the same devices, with the same shapes, interface, blockers and hazards.
   bool unchanged() const;
 
   Plan before;
   Plan after;
   Pairing pairing;
-  std::vector<FallbackChange> introduced;  // refusals first, then by cost; ties last
+  std::vector<FallbackChange> introduced;  // the most time first; ties last
   std::vector<FallbackChange> fixed;
   std::vector<int32_t> added;    // in `after`, as are the next two
   std::vector<int32_t> moved;    // between two devices, neither of them the accelerator
   std::vector<int32_t> retyped;  // a tensor of theirs has another shape or element type
   std::vector<int32_t> removed;  // in `before`
   std::vector<PortChange> ports;
+  std::vector<InterfaceChange> interface;  // empty unless `after` states its own
+  // In the findings of `after` and of `before`: hazards whose rule the other has on fewer ops.
+  std::vector<int32_t> new_hazards;
+  std::vector<int32_t> fixed_hazards;
+  std::optional<Pace> pace;
   std::vector<std::string> notes;
 };
 

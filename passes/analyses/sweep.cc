@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "ir/support/strings.h"
+#include "passes/plan/interface.h"
 
 namespace seamline {
 namespace {
@@ -71,24 +72,15 @@ std::string LabelOf(const Shapes& shapes, const std::vector<Shapes>& all) {
   return Join(parts, " ");
 }
 
-// Outlined regions and TFLite subgraphs are parts of a model, not ways to call it.
-std::vector<FunctionId> EntryPoints(const Module& module, const PlanOptions& base, bool all) {
+std::vector<FunctionId> SweptFunctions(const Module& module, const PlanOptions& base, bool all) {
   if (!base.function.empty()) return {module.FindFunction(base.function)};
-  std::vector<FunctionId> functions = {module.default_function};
-  for (const FunctionId id : module.functions()) {
-    const Attributes& attributes = module[id].attributes;
-    if (all && id != module.default_function && attributes.Find("subgraph") == nullptr &&
-        attributes.Find("device") == nullptr) {
-      functions.push_back(id);
-    }
-  }
-  return functions;
+  return all ? EntryPointsOf(module) : std::vector{module.default_function};
 }
 
 }  // namespace
 
 std::vector<SweepCase> ListCases(const Module& module, const PlanOptions& base, SweepScope scope) {
-  const std::vector<FunctionId> functions = EntryPoints(module, base, scope.functions);
+  const std::vector<FunctionId> functions = SweptFunctions(module, base, scope.functions);
   if (!functions.front().valid()) return {{"", base}};  // the planner has the words for this
   std::vector<SweepCase> cases;
   for (const FunctionId id : functions) {

@@ -1,15 +1,183 @@
 #include "passes/plan/interface.h"
 
-#include <nlohmann/json.hpp>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "ir/formats/text/scanner.h"
+#include "ir/support/json.h"
+#include "ir/support/json_writer.h"
 
 namespace seamline {
+namespace {
 
-std::shared_ptr<const ModelInterface> DescribeInterface(const Module& /*module*/) { return {}; }
+bool CallsByPosition(const Module& module) { return module.format == "tflite"; }
 
-nlohmann::ordered_json InterfaceJson(const ModelInterface& /*interface*/) { return {}; }
+// A default among ranges says nothing more, but a default that stands alone does.
+llvm::ArrayRef<Dims> ListedShapes(const FlexibleInput& input) {
+  if (!input.enumerated.empty() || !input.ranges.empty() || !input.default_shape) {
+    return input.enumerated;
+  }
+  return *input.default_shape;
+}
 
-Result<std::shared_ptr<const ModelInterface>> ReadInterface(const nlohmann::json& /*json*/) {
-  return nullptr;
+// Calls `visit` with the position, the value, the listed shapes and the ranges of each input.
+void ForEachInput(const Module& module, const Function& function, auto visit) {
+  llvm::SmallDenseMap<uint32_t, const FlexibleInput*> flexible;
+  for (const FlexibleInput& input : function.flexible_inputs) flexible[input.value.index] = &input;
+  static const FlexibleInput fixed;
+  size_t position = 0;
+  for (const ValueId id : module[function.body].arguments) {
+    const FlexibleInput* found = flexible.lookup(id.index);
+    const FlexibleInput& input = found != nullptr ? *found : fixed;
+    visit(position++, module[id], ListedShapes(input), input.ranges);
+  }
+}
+
+EntryPoint DescribeEntryPoint(const Module& module, const Function& function) {
+  EntryPoint entry{std::string(function.name.str())};
+  ForEachInput(module, function,
+               [&](size_t, const Value& value, llvm::ArrayRef<Dims> shapes, const auto& ranges) {
+                 entry.inputs.push_back({value.name, value.type, shapes.vec(), ranges});
+               });
+  for (const ValueId id : module[function.body].results) {
+    entry.outputs.push_back({module[id].name, module[id].type});
+  }
+  return entry;
+}
+
+bool IsDescribedBy(const Module& module, const Function& function, const EntryPoint& entry) {
+  const Block& body = module[function.body];
+  const auto is_port = [&](ValueId id, const InterfacePort& port) {
+    return module[id].name == port.name && module[id].type == port.type;
+  };
+  const auto same_range = [](FlexibleInput::Range a, FlexibleInput::Range b) {
+    return a.lower == b.lower && a.upper == b.upper;
+  };
+  if (function.name != entry.name || !std::ranges::equal(body.arguments, entry.inputs, is_port) ||
+      !std::ranges::equal(body.results, entry.outputs, is_port)) {
+    return false;
+  }
+  bool same = true;
+  ForEachInput(module, function,
+               [&](size_t i, const Value&, llvm::ArrayRef<Dims> shapes, const auto& ranges) {
+                 same = same && shapes.equals(entry.inputs[i].shapes) &&
+                        std::ranges::equal(ranges, entry.inputs[i].ranges, same_range);
+               });
+  return same;
+}
+
+Json InterfacePortsJson(const std::vector<InterfacePort>& ports) {
+  Json list = Json::array();
+  for (const InterfacePort& port : ports) {
+    Json entry = {{"name", port.name}, {"type", port.type.ToString()}};
+    for (const Dims& shape : port.shapes) {
+      entry["shapes"].push_back(llvm::ArrayRef<int64_t>(shape).vec());
+    }
+    for (const FlexibleInput::Range& range : port.ranges) {
+      entry["ranges"].push_back(
+          Json::array({range.lower, range.upper < 0 ? Json() : Json(range.upper)}));
+    }
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+Error DamagedInterface(std::string_view key) {
+  return Fail("the plan is damaged: \"{}\" in \"interface\" cannot be read", key);
+}
+
+// A size that is null or negative is unknown.
+Result<Dims> ReadInterfaceSizes(const nlohmann::json& list, std::string_view key) {
+  if (!list.is_array()) return DamagedInterface(key);
+  Dims sizes;
+  for (const nlohmann::json& size : list) {
+    if (!size.is_null() && !size.is_number_integer()) return DamagedInterface(key);
+    sizes.push_back(size.is_null() ? kUnknownDim : std::max(size.get<int64_t>(), kUnknownDim));
+  }
+  return sizes;
+}
+
+Result<std::vector<InterfacePort>> ReadInterfacePorts(const nlohmann::json& function,
+                                                      std::string_view key) {
+  if (!Member(function, key).is_array()) return DamagedInterface(key);
+  std::vector<InterfacePort> ports;
+  for (const nlohmann::json& entry : Member(function, key)) {
+    const std::string type = TextOf(Member(entry, "type"));
+    text::Scanner scanner(type, "");
+    InterfacePort port{TextOf(Member(entry, "name")), scanner.ParseType()};
+    if (scanner.error()) return DamagedInterface("type");
+    for (const nlohmann::json& shape : Member(entry, "shapes")) {
+      SL_ASSIGN(port.shapes.emplace_back(), ReadInterfaceSizes(shape, "shapes"));
+    }
+    for (const nlohmann::json& range : Member(entry, "ranges")) {
+      SL_ASSIGN(const Dims ends, ReadInterfaceSizes(range, "ranges"));
+      if (ends.size() != 2) return DamagedInterface("ranges");
+      port.ranges.push_back({ends[0], ends[1]});
+    }
+    ports.push_back(std::move(port));
+  }
+  return ports;
+}
+
+}  // namespace
+
+std::vector<FunctionId> EntryPointsOf(const Module& module) {
+  std::vector<FunctionId> functions = {module.default_function};
+  for (const FunctionId id : module.functions()) {
+    const Attributes& attributes = module[id].attributes;
+    if (id != module.default_function && attributes.Find("subgraph") == nullptr &&
+        attributes.Find("device") == nullptr) {
+      functions.push_back(id);
+    }
+  }
+  return functions;
+}
+
+std::shared_ptr<const ModelInterface> DescribeInterface(const Module& module) {
+  // A sweep makes a plan for each function, and a copy in each would take quadratic memory.
+  thread_local std::weak_ptr<const ModelInterface> latest;
+  const std::vector<FunctionId> functions = EntryPointsOf(module);
+  const auto fits = [&](FunctionId id, const EntryPoint& entry) {
+    return IsDescribedBy(module, module[id], entry);
+  };
+  if (auto known = latest.lock(); known && known->by_position == CallsByPosition(module) &&
+                                  std::ranges::equal(functions, known->functions, fits)) {
+    return known;
+  }
+  auto interface = std::make_shared<ModelInterface>();
+  interface->by_position = CallsByPosition(module);
+  interface->functions.reserve(functions.size());
+  for (const FunctionId id : functions) {
+    interface->functions.push_back(DescribeEntryPoint(module, module[id]));
+  }
+  latest = interface;
+  return interface;
+}
+
+Json InterfaceJson(const ModelInterface& interface) {
+  Json functions = Json::array();
+  for (const EntryPoint& function : interface.functions) {
+    functions.push_back({{"name", function.name},
+                         {"inputs", InterfacePortsJson(function.inputs)},
+                         {"outputs", InterfacePortsJson(function.outputs)}});
+  }
+  return {{"by_position", interface.by_position}, {"functions", std::move(functions)}};
+}
+
+Result<std::shared_ptr<const ModelInterface>> ReadInterface(const nlohmann::json& json) {
+  if (json.is_null()) return nullptr;
+  ModelInterface interface{.by_position = Member(json, "by_position") == true};
+  for (const nlohmann::json& entry : Member(json, "functions")) {
+    EntryPoint function{TextOf(Member(entry, "name"))};
+    SL_ASSIGN(function.inputs, ReadInterfacePorts(entry, "inputs"));
+    SL_ASSIGN(function.outputs, ReadInterfacePorts(entry, "outputs"));
+    interface.functions.push_back(std::move(function));
+  }
+  if (interface.functions.empty()) return DamagedInterface("functions");
+  return std::make_shared<const ModelInterface>(std::move(interface));
 }
 
 }  // namespace seamline

@@ -100,16 +100,31 @@ class Adviser {
     return fmt::format("{} of the cycles ({})", Percent(Share(ops)), Types(ops));
   }
 
+  // Only what this chip and its system can do: a U55's second port is read-only.
+  std::string SramRemedies() const {
+    std::string text = "shrink the largest feature maps";
+    if (!hardware_.minimise_sram) text += ", or try --optimise Size";
+    if (hardware_.npu.family == Family::kU55) return text;
+    return text + (hardware_.external.kind == Memory::Kind::kDram
+                       ? ", or keep them in DRAM with a Dedicated_Sram memory mode"
+                       : ", or use a system with DRAM and a Dedicated_Sram memory mode");
+  }
+
+  // A cache cannot overflow: what does not fit stays in DRAM.
   void SramBudget() {
-    if (estimate_.sram_bytes <= hardware_.sram_budget) return;
+    if (hardware_.sram_is_cache || estimate_.sram_bytes <= hardware_.sram_budget) return;
     Add("sram_over_budget",
         fmt::format("the model needs {} of SRAM, above the {} given",
                     FormatBytes(estimate_.sram_bytes), FormatBytes(hardware_.sram_budget)),
-        "shrink the largest feature maps, or use a Dedicated_Sram memory mode",
-        Select([&](const OpView&, const OpEstimate& cost) {
+        SramRemedies(), Select([&](const OpView&, const OpEstimate& cost) {
           return cost.sram_bytes > hardware_.sram_budget;
         }));
-    findings_.back().kind = FindingKind::kHazard;
+    Finding& overrun = findings_.back();
+    overrun.kind = FindingKind::kHazard;
+    overrun.about.certainty = Certainty::kCertain;
+    overrun.about.found = FormatBytes(estimate_.sram_bytes);
+    overrun.about.limit = FormatBytes(hardware_.sram_budget);
+    overrun.about.source = "Seamline's model of the schedule that Arm's Vela makes";
   }
 
   void CpuOperators() {

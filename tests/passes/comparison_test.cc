@@ -19,7 +19,8 @@ Plan Export(const std::string& words, const std::string& prefix = "v") {
   std::string text = "func main(%x: fp16[4]) {\n";
   std::string last = "x";
   int count = 0;
-  for (const std::string& word : Split(words, ' ')) {
+  const std::vector<std::string> list = Split(words, ' ');
+  for (const std::string& word : list) {
     std::string op = fmt::format("t.{}(x: %{}, @cpu: 1.0)", word, last);
     if (word == "relu") op = fmt::format("t.relu(x: %{}, @cpu: 0.02, @ane: 0.01)", last);
     if (word == "even") op = fmt::format("t.even(x: %{}, @cpu: 0.01, @ane: 0.01)", last);
@@ -27,10 +28,13 @@ Plan Export(const std::string& words, const std::string& prefix = "v") {
       text += fmt::format("const %{}_weight: fp16[4,4]\n", word.substr(3));
       op = fmt::format("t.fc(x: %{}, w: %{}_weight, @cpu: 9.0, @ane: 1.0)", last, word.substr(3));
     }
-    last = prefix + std::to_string(count++);
+    last = ++count == std::ssize(list) ? "y" : prefix + std::to_string(count);
     text += fmt::format("%{}: fp16[4] = {}\n", last, op);
   }
-  return Ok(MakePlan(Ir(text + "return %" + last + "\n}"), ScriptedTarget(Units::kCpuAndNe), {}));
+  Plan plan = Ok(MakePlan(Ir(text + "return %y\n}"), ScriptedTarget(Units::kCpuAndNe), {}));
+  // Times play no part unless a test sets them.
+  plan.totals.latency_ms = 0;
+  return plan;
 }
 
 Comparison Compare(const std::string& before, const std::string& after) {
@@ -111,12 +115,81 @@ TEST(Check, FailsOnlyOnWhatTheBaselineLacks) {
   EXPECT_EQ(Objections(Export("fc:a fc:b fc:c"), &baseline), "");
   EXPECT_EQ(Objections(Export("fc:a cumsum fc:b acos fc:c"), &baseline),
             "failure fallback, failure switches");
-  EXPECT_EQ(Objections(baseline, nullptr), "failure fallback");
+}
+
+TEST(Check, FailsOnEveryFallbackOnlyIfAskedTo) {
+  const Plan plan = Export("fc:a cumsum fc:b fc:c");
+  EXPECT_EQ(Objections(plan, nullptr), "warning fallback");
+  EXPECT_EQ(Objections(plan, nullptr, {.no_fallbacks = true}), "failure fallback");
+  EXPECT_EQ(Objections(plan, &plan, {.no_fallbacks = true}), "failure fallback");
+}
+
+TEST(Check, PassesAMoveToTheAcceleratorThatAddsASwitch) {
+  const Plan baseline = Export("acos cumsum");
+  EXPECT_EQ(Objections(Export("acos cumsum fc:a"), &baseline), "");
+}
+
+Plan Timed(const std::string& words, double ms) {
+  Plan plan = Export(words);
+  plan.totals.latency_ms = ms;
+  plan.totals.latency_range_ms = TimeRange{ms / 2, ms * 2};
+  for (DeviceTotal& total : plan.totals.devices) total.latency_ms = total.cost * ms;
+  return plan;
+}
+
+TEST(Check, FailsOnASlowdownThatOneModelOfTimeShows) {
+  Plan baseline = Timed("fc:a fc:b", 10);
+  EXPECT_EQ(Objections(Timed("fc:a fc:b", 10.9), &baseline), "");
+  EXPECT_EQ(Objections(Timed("fc:a fc:b", 11.1), &baseline), "failure slowdown");
+  EXPECT_EQ(Objections(Timed("fc:a fc:b", 14), &baseline, {.max_slowdown = 0.5}), "");
+  baseline.totals.latency_range_ms.reset();
+  EXPECT_EQ(Objections(Timed("fc:a fc:b", 30), &baseline), "");
+}
+
+TEST(Check, DoubtsASlowdownAcrossDevices) {
+  const Plan baseline = Timed("acos", 10);
+  EXPECT_EQ(Objections(Timed("fc:a", 15), &baseline), "warning slowdown");
+  EXPECT_EQ(Objections(Timed("fc:a", 25), &baseline), "failure slowdown");
+}
+
+TEST(Check, OnlyWarnsOfANewFallbackInAFasterPlan) {
+  const Plan baseline = Timed("fc:a fc:b fc:c", 10);
+  EXPECT_EQ(Objections(Timed("fc:a fc:b acos", 4), &baseline), "warning fallback");
+  EXPECT_EQ(Objections(Timed("acos", 1), &baseline), "failure fallback");
+}
+
+TEST(Check, SaysHowSureAFindingIs) {
+  Plan baseline = Export("fc:a fc:b");
+  Plan plan = baseline;
+  plan.ops[1].device = Device::kCpu;
+  plan.ops[1].why = Why::kCheaperElsewhere;
+  const auto confidence = [&] {
+    return CheckPlan(plan, &baseline, {}).objections.at(0).confidence;
+  };
+  EXPECT_EQ(confidence(), Confidence::kSure);
+  baseline.ops[1].confidence = Confidence::kLikely;
+  EXPECT_EQ(confidence(), Confidence::kLikely);
+  plan.ops[1].confidence = Confidence::kUnsure;
+  EXPECT_EQ(confidence(), Confidence::kUnsure);
+}
+
+TEST(Check, FailsOnACertainHazardAndWarnsOfANewOne) {
+  Plan plan = Export("fc:a");
+  const Plan clean = plan;
+  plan.findings.push_back({FindingKind::kHazard, {.rule = "risk"}, {0}});
+  EXPECT_EQ(Objections(plan, &clean), "warning hazard");
+  EXPECT_EQ(Objections(plan, &plan), "");
+  plan.findings[0].about.certainty = Certainty::kCertain;
+  EXPECT_EQ(Objections(plan, &plan), "failure hazard");
+  EXPECT_EQ(Objections(plan, &plan, {.accepted = {{.op = "fc"}}}), "failure hazard");
+  EXPECT_EQ(Objections(plan, &plan, {.accepted = {{.rule = "risk"}}}), "accepted hazard");
 }
 
 TEST(Check, FailsOnANewSwitchWithoutANewFallback) {
   const Plan baseline = Export("fc:a cumsum acos");
-  EXPECT_EQ(Objections(Export("fc:a cumsum fc:b acos"), &baseline), "failure switches");
+  Plan plan = Export("fc:a cumsum fc:b acos");
+  plan.totals.devices = baseline.totals.devices;  // a larger share would make it an improvement
+  EXPECT_EQ(Objections(plan, &baseline), "failure switches");
 }
 
 TEST(Check, HoldsThresholds) {
@@ -178,11 +251,11 @@ TEST(Check, DoesNotBlameTheModelForNewRules) {
             "failure fallback, failure switches");
 }
 
-TEST(Check, FailsOnBlockersAndUnknownOpsThatTheBaselineHasToo) {
+TEST(Check, ReportsBlockersAndUnknownOpsThatTheBaselineHasToo) {
   Plan plan = Export("fc:a acos");
   plan.ops[1].unknown = true;
   plan.findings.push_back({FindingKind::kBlocker});
-  EXPECT_EQ(Objections(plan, &plan), "failure blocker, failure unknown-op");
+  EXPECT_EQ(Objections(plan, &plan), "failure blocker, warning unknown-op");
 }
 
 TEST(GuessSources, FindsTheOwnerOfAWeight) {

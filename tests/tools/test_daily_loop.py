@@ -21,7 +21,8 @@ def export(path, prefix, extra=False, flexible=""):
             name = f"{prefix}_{len(lines)}"
             lines.append(f"%{name}: {tensor} = mil.{op.format(last)}")
             last = name
-    path.write_text("\n".join(['seamline-ir 1\nformat "mlprogram"', *lines, f"return %{last}\n}}"]))
+    lines[-1] = lines[-1].replace(f"%{last}:", "%y:")
+    path.write_text("\n".join(['seamline-ir 1\nformat "mlprogram"', *lines, "return %y\n}"]))
     return path
 
 
@@ -94,7 +95,7 @@ def test_a_fallback_names_each_of_its_devices(seamline, old, tmp_path):
         for n, op in enumerate(plan["ops"])
     ]
     (record := tmp_path / "capture.json").write_text(json.dumps({"ops": ops}))
-    report = seamline.text("check", old, "--recorded", record, "--deny=conv,relu", status=1)
+    report = seamline.text("check", old, "--recorded", record, "--deny=conv,relu")
     assert "3 conv on the CPU and GPU" in report
 
 
@@ -157,7 +158,9 @@ def test_no_setting_is_dropped(seamline, worse, tmp_path, text, status, message)
 
 
 def test_several_models_share_a_table_and_a_baseline(seamline, old, worse, tmp_path):
-    done = seamline.run("check", old, tmp_path / "gone", worse, "--json", status=2)
+    done = seamline.run(
+        "check", old, tmp_path / "gone", worse, "--no-fallbacks", "--json", status=2
+    )
     assert [case["passed"] for case in json.loads(done.stdout)["cases"]] == [True, False]
     assert "gone" in done.stderr
     seamline.run("check", old, worse, "--save-baseline", tmp_path / "both.json")

@@ -2,16 +2,19 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <memory>
 #include <optional>
 #include <set>
+#include <system_error>
 #include <tuple>
 #include <utility>
 
 #include "ir/formats/load.h"
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
+#include "passes/analyses/baselines.h"
 #include "passes/analyses/check.h"
 #include "passes/analyses/diff.h"
 #include "passes/analyses/sweep.h"
@@ -38,13 +41,15 @@ std::string LabelOf(const Plan& plan, std::string_view rest) {
 // Those given; or else, with a baseline, each that it was saved for.
 Result<std::vector<TargetOptions>> ChooseTargets(const PlanningFlags& flags,
                                                  std::string_view format,
-                                                 const std::vector<Plan>& baselines) {
-  if (baselines.empty()) return ReadTargetOptions(flags, format);
+                                                 const Baselines& baselines) {
+  if (baselines.plans().empty()) return ReadTargetOptions(flags, format);
   std::vector<TargetOptions> all;
   std::set<std::pair<std::string, std::string>> seen;
-  for (const Plan& baseline : baselines) {
+  std::set<std::tuple<std::string, std::string, std::string>> saved_for;
+  for (const Plan* baseline : baselines.plans()) {
+    if (!saved_for.emplace(baseline->target, baseline->units, baseline->os).second) continue;
     PlanningFlags adopted = flags;
-    AdoptTarget(baseline, adopted);
+    AdoptTarget(*baseline, adopted);
     SL_ASSIGN(const std::vector<TargetOptions> some, ReadTargetOptions(adopted, format));
     for (const TargetOptions& choice : some) {
       if (seen.emplace(choice.name, choice.units).second) all.push_back(choice);
@@ -54,7 +59,7 @@ Result<std::vector<TargetOptions>> ChooseTargets(const PlanningFlags& flags,
 }
 
 Status PlanEveryCase(const CheckRequest& request, const std::string& model, const Module& module,
-                     const std::vector<Plan>& baselines, CheckReport& report) {
+                     const Baselines& baselines, CheckReport& report) {
   const PlanningFlags& planning = request.settings.planning;
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(planning, model));
   SL_ASSIGN(const auto targets, ChooseTargets(planning, module.format, baselines));
@@ -109,14 +114,26 @@ Result<std::string> PlanRecordedCase(const CheckRequest& request, const std::str
   return "";
 }
 
-Result<Policy> ReadPolicy(const CheckSettings& settings) {
-  Policy policy{.max_switches = settings.max_switches, .accepted = settings.accepted};
+Result<Policy> ReadPolicy(const CheckSettings& settings, bool saves) {
+  Policy policy{.max_switches = settings.max_switches,
+                .no_fallbacks = settings.no_fallbacks,
+                .accepted = settings.accepted};
   if (settings.max_switches.value_or(0) < 0) return Fail("--max-switches must be 0 or more");
   if (const std::optional<double> percent = settings.min_offload) {
     if (!(*percent == 0 || (*percent >= 1 && *percent <= 100))) {
       return Fail("--min-offload {}: expected a percentage from 1 to 100, as in 95", *percent);
     }
     policy.min_offload = *percent / 100;
+  }
+  if (const std::optional<double> percent = settings.max_slowdown) {
+    if (*percent < 0) return Fail("--max-slowdown must be 0 or more");
+    if (settings.baseline.empty() && !saves) return Fail("--max-slowdown needs a --baseline");
+    policy.max_slowdown = *percent / 100;
+  }
+  // A list of the fallbacks that may stay, with nothing else to go by, means that no others may.
+  const auto is_of_ops = [](const Acceptance& entry) { return entry.rule.empty(); };
+  if (settings.baseline.empty() && !saves && !policy.max_switches && !policy.min_offload) {
+    policy.no_fallbacks |= llvm::any_of(policy.accepted, is_of_ops);
   }
   return policy;
 }
@@ -125,31 +142,38 @@ void Note(CheckReport& report, const std::string& text) {
   if (!llvm::is_contained(report.notes, text)) report.notes.push_back(text);
 }
 
-Status Judge(const CheckRequest& request, const Policy& policy, const std::vector<Plan>& baselines,
-             CheckReport& report) {
+Status Judge(const CheckRequest& request, const Policy& policy, const Baselines& baselines,
+             bool has_saved, CheckReport& report) {
+  const bool saves = !request.save_baseline.empty();
+  bool holds_to_other_case = false;
   for (CheckedCase& one : report.cases) {
-    const Plan* baseline = FindBaseline(baselines, one.plan);
-    if (baseline == nullptr && !baselines.empty()) {
+    const Plan* baseline = baselines.Find(one.plan);
+    if (baseline == nullptr && has_saved && !saves) {
       return Fail(
           "{}: it has no plan for {} (it was saved for {}); save a new one with --save-baseline",
-          request.settings.baseline, LabelOf(one.plan, ""), LabelOf(baselines.front(), ""));
+          request.settings.baseline, LabelOf(one.plan, ""),
+          LabelOf(*baselines.plans().front(), ""));
     }
     if (baseline != nullptr && RulesDiffer(*baseline, one.plan)) {
       Note(report,
-           "The baseline was saved under another version of Seamline's rules; save a new one with "
-           "--save-baseline.");
+           "The baseline was saved under another version of Seamline's rules, so it cannot show a "
+           "slowdown; save a new one with --save-baseline.");
     }
+    holds_to_other_case |= baseline != nullptr && !IsSameCase(*baseline, one.plan);
     std::string label = std::move(one.label);
     one = CheckPlan(std::move(one.plan), baseline, policy);
     one.label = std::move(label);
+    if (baseline == nullptr && has_saved) {
+      one.objections.push_back(
+          {Severity::kWarning, "no-baseline", "the old baseline has no plan to compare with"});
+      std::ranges::stable_sort(one.objections, {}, &Objection::severity);
+    }
   }
-  if (!report.passed() && !baselines.empty() && baselines.size() < report.cases.size()) {
-    Note(report,
-         "The baseline has fewer cases than the model, so some are held to another's plan; "
-         "--save-baseline saves them all.");
-  }
-  if (!report.passed() && baselines.empty() && !policy.max_switches && !policy.min_offload) {
-    Note(report, "With no baseline and no threshold, every fallback that is not accepted fails.");
+  if (holds_to_other_case) {
+    Note(
+        report,
+        "Some cases are not in the baseline, so they are held to another's fallbacks and switches, "
+        "and to no latency; --save-baseline saves them all.");
   }
   return {};
 }
@@ -160,14 +184,16 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
   const bool several = request.models.size() > 1;
   const bool saved_several =
       llvm::any_of(saved, [&](const Plan& plan) { return plan.model != saved.front().model; });
-  std::vector<Plan> baselines;
+  const std::string name = PathName(model);
+  std::vector<const Plan*> own;
   for (const Plan& plan : saved) {
-    if ((!several && !saved_several) || plan.model == PathName(model)) baselines.push_back(plan);
+    if ((!several && !saved_several) || plan.model == name) own.push_back(&plan);
   }
-  if (baselines.empty() && !saved.empty()) {
+  if (own.empty() && !saved.empty() && request.save_baseline.empty()) {
     return Fail("{}: it has no plan of {}; save a new one with --save-baseline",
                 request.settings.baseline, model);
   }
+  const Baselines baselines(std::move(own));
   SL_ASSIGN(const Module module, LoadModel(model));
   CheckReport report;
   std::string flaw;
@@ -177,14 +203,20 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
     SL_ASSIGN(flaw, PlanRecordedCase(request, model, module, report));
   }
   for (CheckedCase& one : report.cases) {
-    if (several) {
-      one.plan.model = PathName(model);
-      one.label = fmt::format("{} {}", one.plan.model, one.label);
-    }
-    // A new baseline is this very model, so only thresholds, blockers and unknown ops can fail.
-    if (!request.save_baseline.empty()) baselines.push_back(one.plan);
+    if (!several) break;
+    one.plan.model = name;
+    one.label = fmt::format("{} {}", name, one.label);
   }
-  SL_TRY(Judge(request, policy, baselines, report));
+  const std::shared_ptr<const ModelInterface> interface = DescribeInterface(module);
+  SL_TRY(Judge(request, policy, baselines, !saved.empty(), report));
+  // A baseline states it once for each model.
+  report.cases.front().plan.interface = interface;
+  if (const auto offered = InterfaceOf(baselines.plans())) {
+    for (InterfaceChange& change : CompareInterfaces(*offered, *interface)) {
+      if (change.effect == InterfaceChange::Effect::kExtends) continue;
+      report.interface.push_back({report.cases.front().plan.model, std::move(change)});
+    }
+  }
   if (!flaw.empty()) {
     std::vector<Objection>& objections = report.cases.front().objections;
     objections.insert(objections.begin(), {Severity::kFailure, "record", flaw});
@@ -194,14 +226,14 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
 
 Result<std::vector<Plan>> ReadBaseline(const CheckRequest& request) {
   const std::string& path = request.settings.baseline;
-  if (path.empty() || !request.save_baseline.empty()) return std::vector<Plan>();
+  if (path.empty()) return std::vector<Plan>();
   SL_ASSIGN(std::vector<Plan> plans, ReadSavedPlans(path));
   if (plans.empty()) return Fail("{}: not a saved plan; make one with --save-baseline", path);
   return plans;
 }
 
 Result<CheckReport> CheckModels(const CheckRequest& request) {
-  SL_ASSIGN(const Policy policy, ReadPolicy(request.settings));
+  SL_ASSIGN(const Policy policy, ReadPolicy(request.settings, !request.save_baseline.empty()));
   SL_ASSIGN(const std::vector<Plan> saved, ReadBaseline(request));
   std::vector<CheckReport> parts(request.models.size());
   const std::vector<Status> outcomes = ForEachModel(request.models, [&](size_t i) -> Status {
@@ -215,12 +247,13 @@ Result<CheckReport> CheckModels(const CheckRequest& request) {
                                               : PathName(request.models[i]));
     if (!outcomes[i].ok()) report.errors.push_back(outcomes[i].error().message);
     for (CheckedCase& one : parts[i].cases) report.cases.push_back(std::move(one));
+    llvm::append_range(report.interface, parts[i].interface);
     for (const std::string& note : parts[i].notes) Note(report, note);
   }
   for (size_t i = 0; i < policy.accepted.size() && report.errors.empty(); ++i) {
     if (llvm::none_of(report.cases,
                       [&](const CheckedCase& one) { return one.acceptance_used[i]; })) {
-      Note(report, fmt::format("Entry {} of 'accept' ({}) fits no fallback here.", i + 1,
+      Note(report, fmt::format("Entry {} of 'accept' ({}) fits nothing here.", i + 1,
                                policy.accepted[i].reason));
     }
   }
@@ -231,7 +264,19 @@ Result<CheckRequest> WithSettingsFile(CheckRequest request) {
   if (request.settings_file.empty()) return request;
   PlanningFlags& planning = request.settings.planning;
   const PlanningFlags typed = planning;
+  std::string& baseline = request.settings.baseline;
+  const bool names_baseline = !baseline.empty();
   SL_TRY(ReadCheckSettings(request.settings_file, request.settings));
+  // The baseline that the file names has to be made a first time.
+  std::error_code error;
+  const auto place = [&](const std::string& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
+  };
+  if (!names_baseline && !request.save_baseline.empty() &&
+      !std::filesystem::exists(baseline, error) &&
+      place(baseline) == place(request.save_baseline)) {
+    baseline.clear();
+  }
   // A record knows its own chip; the file's targets are for predictions.
   if (!request.recorded.empty()) {
     std::tie(planning.targets, planning.units, planning.os) =
@@ -252,7 +297,8 @@ Status SaveBaseline(const Output& output, CheckReport& report) {
   std::vector<const Plan*> plans;
   plans.reserve(report.cases.size());
   for (const CheckedCase& one : report.cases) plans.push_back(&one.plan);
-  report.notes.push_back(fmt::format("Saved the baseline to {}.", output.name()));
+  report.notes.push_back(fmt::format("Saved the baseline to {}{}.", output.name(),
+                                     report.passed() ? "" : ", although the check failed"));
   return output.Write(BaselineJson(plans));
 }
 

@@ -1,7 +1,9 @@
 #include "tools/jobs/check_settings.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringRef.h>
 
+#include <cmath>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -70,10 +72,18 @@ Status ReadLimits(const json& document, CheckSettings& settings) {
   if (!switches.is_null() && !CountOf(switches))
     return Fail("'max_switches' must be a whole number, 0 or more");
   if (!settings.max_switches) settings.max_switches = CountOf(switches);
-  const json& offload = Member(document, "min_offload");
-  if (!offload.is_null() && !NumberOf(offload))
-    return Fail("'min_offload' must be a number, in percent");
-  if (!settings.min_offload) settings.min_offload = NumberOf(offload);
+  for (auto [key, into] : {std::pair("min_offload", &settings.min_offload),
+                           std::pair("max_slowdown", &settings.max_slowdown)}) {
+    const json& value = Member(document, key);
+    const std::optional<double> percent =
+        value.is_string() ? ParsePercentage(TextOf(value)) : NumberOf(value);
+    if (!value.is_null() && !percent) return Fail("'{}' must be a number, in percent", key);
+    if (!*into) *into = percent;
+  }
+  const json& strict = Member(document, "no_fallbacks");
+  if (!strict.is_null() && !strict.is_boolean())
+    return Fail("'no_fallbacks' must be true or false");
+  settings.no_fallbacks |= strict == true;
   return {};
 }
 
@@ -98,8 +108,9 @@ Status ReadFiles(const json& document, const std::filesystem::path& folder,
 Status Read(std::string_view text, const std::filesystem::path& folder, CheckSettings& settings) {
   SL_ASSIGN(const json document, ParseStrictJson(text));
   SL_TRY(CheckSchema(document));
-  SL_TRY(CheckKeys(document, {"schema", "targets", "units", "os", "max_switches", "min_offload",
-                              "baseline", "source_map", "rules", "profiles", "accept"}));
+  SL_TRY(CheckKeys(
+      document, {"schema", "targets", "units", "os", "max_switches", "min_offload", "max_slowdown",
+                 "no_fallbacks", "baseline", "source_map", "rules", "profiles", "accept"}));
   const bool has_targets = !settings.planning.targets.empty();
   SL_TRY(Fill(document, "targets", settings.planning.targets));
   for (std::string& target : settings.planning.targets) {
@@ -123,6 +134,13 @@ Status Read(std::string_view text, const std::filesystem::path& folder, CheckSet
 }
 
 }  // namespace
+
+std::optional<double> ParsePercentage(std::string_view text) {
+  llvm::StringRef number = llvm::StringRef(text).trim();
+  number.consume_back("%");
+  const std::optional<double> percent = ParseDouble(number.rtrim());
+  return percent && std::isfinite(*percent) ? percent : std::nullopt;
+}
 
 Status ReadCheckSettings(const std::string& path, CheckSettings& settings) {
   SL_ASSIGN(const std::string text, ReadTextFile(path));

@@ -27,18 +27,25 @@ struct Subject {
 };
 
 // Of a baseline's plans, the first that is of the target and function asked for.
-Result<Plan> ChoosePlan(std::vector<Plan> plans, const std::string& path,
+Result<Plan> ChoosePlan(const std::vector<Plan>& plans, const std::string& path,
                         const PlanningFlags& flags) {
-  if (plans.size() == 1) return std::move(plans.front());
+  if (plans.size() == 1) return plans.front();
   SL_ASSIGN(const std::unique_ptr<Target> target, MakeOneTarget(flags, plans.front().format));
-  for (Plan& plan : plans) {
-    if ((flags.targets.empty() || plan.target == target->info().name) &&
-        (flags.units.empty() || plan.units_name() == target->info().units_name()) &&
-        (flags.function.empty() || llvm::is_contained(plan.functions, flags.function))) {
-      return std::move(plan);
-    }
+  const auto found = llvm::find_if(plans, [&](const Plan& plan) {
+    return (flags.targets.empty() || plan.target == target->info().name) &&
+           (flags.units.empty() || plan.units_name() == target->info().units_name()) &&
+           (flags.function.empty() || llvm::is_contained(plan.functions, flags.function));
+  });
+  if (found == plans.end()) {
+    return Fail("{}: none of its plans is of this target, these units and this function", path);
   }
-  return Fail("{}: none of its plans is of this target, these units and this function", path);
+  std::vector<const Plan*> of_model;
+  for (const Plan& plan : plans) {
+    if (plan.model == found->model) of_model.push_back(&plan);
+  }
+  Plan chosen = *found;
+  chosen.interface = InterfaceOf(of_model);
+  return chosen;
 }
 
 Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags) {
@@ -51,7 +58,7 @@ Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags)
     SL_ASSIGN(std::vector<Plan> plans, ReadSavedPlans(path));
     if (!plans.empty()) {
       const size_t count = plans.size();
-      SL_ASSIGN(Plan plan, ChoosePlan(std::move(plans), path, flags));
+      SL_ASSIGN(Plan plan, ChoosePlan(plans, path, flags));
       const std::string note = fmt::format(
           "{} holds {} plans, of which the first that fits is compared; choose with --target, "
           "--units and --function.",

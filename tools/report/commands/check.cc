@@ -13,6 +13,7 @@
 #include "ir/support/strings.h"
 #include "passes/plan/plan_json.h"
 #include "tools/report/text/fallback_wording.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -46,14 +47,24 @@ std::string CheckVerdict(const CheckReport& report) {
   const std::string model =
       models == 1 ? report.models.front() : fmt::format("The set of {} models", models);
   const std::string cases = Plural(std::ssize(report.cases), "case");
-  if (!report.passed())
-    return fmt::format("{} fails {} of {}", model, count(Severity::kFailure), cases);
-  return fmt::format("{} passes {}{}", model, cases,
-                     count(Severity::kWarning) > 0 ? ", with warnings" : "");
+  const bool breaks_callers = llvm::any_of(report.interface, [](const InterfaceObjection& one) {
+    return one.severity() == Severity::kFailure;
+  });
+  if (count(Severity::kFailure) > 0) {
+    return fmt::format("{} fails {} of {}{}", model, count(Severity::kFailure), cases,
+                       breaks_callers ? ", and breaks the baseline's interface" : "");
+  }
+  if (breaks_callers) return model + " fails: it breaks the baseline's interface";
+  const bool warns = count(Severity::kWarning) > 0 || !report.interface.empty();
+  return fmt::format("{} passes {}{}", model, cases, warns ? ", with warnings" : "");
 }
 
 Table CaseTable(const CheckReport& report) {
-  Table table({{"case"}, {"offloaded", Align::kRight}, {"switches", Align::kRight}, {"result"}});
+  Table table({{"case"},
+               {"offloaded", Align::kRight},
+               {"switches", Align::kRight},
+               {"latency", Align::kRight},
+               {"result"}});
   for (const CheckedCase& one : report.cases) {
     Cell result("pass", Tone::kGood);
     if (one.Has(Severity::kWarning)) result = {"warn", Tone::kWarning};
@@ -61,22 +72,44 @@ Table CaseTable(const CheckReport& report) {
     const std::optional<Offload> offload = MeasureOffload(one.plan);
     std::string share = offload ? FormatShare(offload->share) : "?";
     if (offload && offload->by_arithmetic) share += " of arithmetic";
-    table.Add({one.label, share, FormatCount(std::ssize(one.plan.switches)), result});
+    table.Add({one.label, share, FormatCount(std::ssize(one.plan.switches)), LatencyText(one.plan),
+               result});
   }
   return table;
 }
 
+// The rule that an objection comes from; null if none does.
+const Refusal* RuleBehind(const Plan& plan, const Objection& objection) {
+  if (objection.finding != kNoIndex) return &plan.findings[objection.finding].about;
+  return objection.cause == kNoIndex ? nullptr : &plan.causes[objection.cause].refusal;
+}
+
+std::string DoubtText(const Plan& plan, const Objection& objection) {
+  std::string text = objection.confidence == Confidence::kUnsure
+                         ? "rests on an unsure prediction"
+                         : "rests on a prediction that is likely, but not sure";
+  int32_t rival = plan.rivals.empty() ? kNoIndex : 0;
+  if (!objection.ops.empty()) rival = plan.ops[objection.ops.front()].rival;
+  if (rival != kNoIndex) text += ": " + RivalText(plan, plan.rivals[rival]);
+  return text;
+}
+
 // A line, and lines that say more.
 std::vector<std::string> Lines(const Plan& plan, const Objection& objection) {
-  if (objection.ops.empty()) return {objection.message};
-  std::vector<std::string> lines = {
-      fmt::format("{}: {}", FallbackTitle(plan, objection.ops), objection.message)};
-  if (objection.cause != kNoIndex && objection.severity != Severity::kAccepted) {
-    lines.push_back(FallbackReason(plan, objection.ops, objection.cause));
-    const std::string& fix = plan.causes[objection.cause].refusal.fix;
-    if (!fix.empty()) lines.push_back("fix: " + fix);
+  std::vector<std::string> lines = {objection.message};
+  if (!objection.ops.empty()) lines[0].insert(0, FallbackTitle(plan, objection.ops) + ": ");
+  if (objection.severity != Severity::kAccepted) {
+    if (const Refusal* rule = RuleBehind(plan, objection)) {
+      lines.push_back(
+          objection.finding != kNoIndex
+              ? fmt::format("{}: {} [{}]", objection.kind, HazardGrounds(*rule), rule->rule)
+              : FallbackReason(plan, objection.ops, objection.cause));
+      if (!rule->fix.empty()) lines.push_back("fix: " + rule->fix);
+    }
+    if (objection.confidence != Confidence::kSure) lines.push_back(DoubtText(plan, objection));
   }
-  lines.push_back(FallbackPlace(plan, objection.ops, objection.stranded));
+  if (!objection.ops.empty())
+    lines.push_back(FallbackPlace(plan, objection.ops, objection.stranded));
   return lines;
 }
 
@@ -89,10 +122,9 @@ std::vector<std::vector<std::string>> Items(const CheckReport& report, Severity 
     for (const Objection& objection : one.objections) {
       if (objection.severity != severity) continue;
       std::vector<std::string> lines = Lines(one.plan, objection);
-      const std::string rule =
-          objection.cause == kNoIndex ? "" : one.plan.causes[objection.cause].refusal.rule;
-      const auto [entry, added] =
-          positions.try_emplace({lines.front(), lines.back(), rule}, items.size());
+      const Refusal* rule = RuleBehind(one.plan, objection);
+      const auto [entry, added] = positions.try_emplace(
+          {lines.front(), lines.back(), rule != nullptr ? rule->rule : ""}, items.size());
       if (added) items.push_back(std::move(lines));
       labels.resize(items.size());
       labels[entry->second].push_back(one.label);
@@ -116,7 +148,13 @@ Document CheckDocument(const CheckReport& report, bool with_errors) {
   Document document;
   document.Add(CaseTable(report));
   for (const Severity severity : kSeverities) {
-    std::vector<Document::Item> items = Items(report, severity);
+    std::vector<Document::Item> items;
+    for (const InterfaceObjection& one : report.interface) {
+      if (one.severity() != severity) continue;
+      items.push_back({one.change.message});
+      if (report.models.size() > 1) items.back().push_back("in " + one.model);
+    }
+    llvm::append_range(items, Items(report, severity));
     if (items.empty()) continue;
     document.Heading(StyleOf(severity).heading, StyleOf(severity).tone);
     document.List(std::move(items));
@@ -135,17 +173,27 @@ std::string CheckJson(const CheckReport& report) {
   document["passed"] = report.passed();
   Json cases = Json::array();
   Json findings = Json::array();
+  for (const InterfaceObjection& one : report.interface) {
+    findings.push_back({{"case", one.model},
+                        {"severity", StyleOf(one.severity()).name},
+                        {"kind", one.change.kind},
+                        {"message", one.change.message},
+                        {"confidence", ConfidenceName(Confidence::kSure)},
+                        {"cause", nullptr},
+                        {"ops", Json::array()},
+                        {"stranded", Json::array()}});
+  }
   for (const CheckedCase& one : report.cases) {
     cases.push_back({{"label", one.label}, {"passed", !one.Has(Severity::kFailure)}});
     cases.back().update(PlanSummaryJson(one.plan));
     for (const Objection& objection : one.objections) {
+      const Refusal* rule = RuleBehind(one.plan, objection);
       findings.push_back({{"case", one.label},
                           {"severity", StyleOf(objection.severity).name},
                           {"kind", objection.kind},
                           {"message", objection.message},
-                          {"cause", objection.cause == kNoIndex
-                                        ? Json()
-                                        : RefusalJson(one.plan.causes[objection.cause].refusal)},
+                          {"confidence", ConfidenceName(objection.confidence)},
+                          {"cause", rule != nullptr ? RefusalJson(*rule) : Json()},
                           {"ops", OpListJson(one.plan, objection.ops)},
                           {"stranded", OpListJson(one.plan, objection.stranded)}});
     }

@@ -3,9 +3,11 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,7 @@
 #include "passes/plan/plan_json.h"
 #include "tools/report/plan/plan_text.h"
 #include "tools/report/text/fallback_wording.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -23,27 +26,60 @@ namespace {
 constexpr size_t kChangesShown = 5;
 constexpr size_t kTypesShown = 4;
 
+Pace::Verdict PaceVerdict(const Comparison& comparison) {
+  return comparison.pace ? comparison.pace->Judge() : Pace::Verdict::kSame;
+}
+
+int64_t BreakingChanges(const Comparison& comparison) {
+  return std::ranges::count(comparison.interface, InterfaceChange::Effect::kBreaks,
+                            &InterfaceChange::effect);
+}
+
 std::string ComparisonVerdict(const Comparison& comparison) {
-  if (comparison.unchanged()) return "Unchanged: the same ops run on the same devices";
-  if (comparison.introduced.empty() && comparison.fixed.empty()) {
-    return "Changed, with no fallback introduced or fixed";
+  const Pace::Verdict pace = PaceVerdict(comparison);
+  std::string text = "Changed, with no fallback introduced or fixed";
+  if (comparison.unchanged()) text = "Unchanged: the same ops run on the same devices";
+  if (!comparison.introduced.empty() || !comparison.fixed.empty()) {
+    text = fmt::format("{} introduced, {} fixed",
+                       Plural(std::ssize(OpsOf(comparison.introduced)), "fallback"),
+                       FormatCount(std::ssize(OpsOf(comparison.fixed))));
   }
-  return fmt::format("{} introduced, {} fixed",
-                     Plural(std::ssize(OpsOf(comparison.introduced)), "fallback"),
-                     FormatCount(std::ssize(OpsOf(comparison.fixed))));
+  if (const int64_t count = BreakingChanges(comparison); count > 0) {
+    text += "; " + Plural(count, "change breaks callers", "changes break callers");
+  }
+  if (!comparison.new_hazards.empty() && !comparison.unchanged()) {
+    text += "; " + Plural(std::ssize(comparison.new_hazards), "new hazard");
+  }
+  if (pace == Pace::Verdict::kTooClose) return text + "; too close to call in speed";
+  return pace == Pace::Verdict::kSame ? text : text + "; " + comparison.pace->Text();
+}
+
+Tone ComparisonTone(const Comparison& comparison) {
+  const Pace::Verdict pace = PaceVerdict(comparison);
+  const bool will_break = llvm::any_of(comparison.new_hazards, [&](int32_t i) {
+    return comparison.after.findings[i].about.certainty == Certainty::kCertain;
+  });
+  if (will_break || BreakingChanges(comparison) > 0 || pace == Pace::Verdict::kSlower ||
+      !BlockersOnlyIn(comparison.after, comparison.before).empty()) {
+    return Tone::kBad;
+  }
+  if (pace == Pace::Verdict::kFaster) return Tone::kGood;
+  if (!comparison.introduced.empty()) return Tone::kBad;
+  return comparison.fixed.empty() ? Tone::kPlain : Tone::kGood;
 }
 
 // The figures of both plans, side by side.
 class FigureTable {
  public:
   explicit FigureTable(const Comparison& comparison)
-      : before_(comparison.before), after_(comparison.after) {}
+      : comparison_(comparison), before_(comparison.before), after_(comparison.after) {}
 
   Table Build() && {
     using enum Figure::Unit;
     const std::string accelerator = before_.accelerator == after_.accelerator
                                         ? std::string(DeviceLabel(after_.accelerator))
                                         : "accelerator";
+    LatencyRow();
     Row(accelerator + " share of cost", kShare, Better::kHigher, Share(false));
     Row(accelerator + " share of arithmetic", kShare, Better::kHigher, Share(true));
     Row("ops", kCount, Better::kNeither, [](const Plan& plan) { return plan.ops.size(); });
@@ -53,10 +89,6 @@ class FigureTable {
     Row("switches", kCount, Better::kLower, [](const Plan& plan) { return plan.switches.size(); });
     Row("bytes across switches", kBytes, Better::kLower, Total(&Totals::crossing_bytes));
     Row("weights", kBytes, Better::kLower, Total(&Totals::weight_bytes));
-    Row("estimated time", kMilliseconds, Better::kLower,
-        [](const Plan& plan) { return plan.totals.ms; });
-    Row("rough latency", kMilliseconds, Better::kLower,
-        [](const Plan& plan) { return plan.totals.latency_ms; });
     for (const Figure& figure : after_.totals.figures) {
       Row(std::string(figure.label.str()), figure.unit, Better::kNeither, [&](const Plan& plan) {
         const auto found = std::ranges::find(plan.totals.figures, figure.key, &Figure::key);
@@ -86,6 +118,19 @@ class FigureTable {
     };
   }
 
+  void LatencyRow() {
+    if (!CallMs(before_) && !CallMs(after_)) return;
+    Cell change;
+    if (comparison_.pace && FormatMs(CallMs(before_)) != FormatMs(CallMs(after_))) {
+      const Pace& pace = *comparison_.pace;
+      change.text =
+          (pace.ratio() > 1 ? "+" : "−") + FormatMs(std::abs(pace.after_ms - pace.before_ms));
+      if (pace.Judge() == Pace::Verdict::kFaster) change.tone = Tone::kGood;
+      if (pace.Judge() == Pace::Verdict::kSlower) change.tone = Tone::kBad;
+    }
+    table_.Add({"latency", LatencyText(before_), LatencyText(after_), change});
+  }
+
   void Row(const std::string& label, Figure::Unit unit, Better better, const Reader& read) {
     const std::optional<double> before = read(before_);
     const std::optional<double> after = read(after_);
@@ -104,6 +149,7 @@ class FigureTable {
     table_.Add({label, text(before), text(after), change});
   }
 
+  const Comparison& comparison_;
   const Plan& before_;
   const Plan& after_;
   Table table_{
@@ -126,12 +172,19 @@ Section Fallbacks(Section section, const Plan& plan, const std::vector<FallbackC
                        Plural(std::ssize(changes) - std::ssize(section.items), "more cause"))});
       break;
     }
-    section.items.push_back(
-        {fmt::format("{}, {} of the cost", FallbackTitle(plan, change.ops),
-                     FormatShare(plan.OffloadedCost() ? std::optional(change.cost) : std::nullopt)),
-         change.tie ? "a tie: the runtime may pick either device"
-                    : FallbackReason(plan, change.ops, change.cause),
-         FallbackPlace(plan, change.ops, change.stranded)});
+    std::string title = FallbackTitle(plan, change.ops);
+    if (change.latency_ms > 0) {
+      title += fmt::format(", {} of {}", FormatMs(change.latency_ms), FormatMs(CallMs(plan)));
+    } else if (plan.OffloadedCost() && change.cost > 0) {
+      title += fmt::format(", {} of the cost", FormatShare(change.cost));
+    }
+    if (const std::string doubts = DoubtfulOpsText(plan, change.ops); !doubts.empty()) {
+      title += fmt::format(" ({})", doubts);
+    }
+    section.items.push_back({title,
+                             change.tie ? "a tie: the runtime may pick either device"
+                                        : FallbackReason(plan, change.ops, change.cause),
+                             FallbackPlace(plan, change.ops, change.stranded)});
   }
   return section;
 }
@@ -159,9 +212,28 @@ std::vector<Section> Sections(const Comparison& comparison, bool all) {
   for (const int32_t i : BlockersOnlyIn(before, after)) {
     blockers.items.push_back({"gone: " + before.findings[i].about.message});
   }
-  Section ports{"Inputs and outputs"};
-  for (const PortChange& port : comparison.ports)
-    ports.items.push_back({PortText(comparison, port)});
+  Section hazards{"Hazards", Tone::kWarning};
+  for (const int32_t i : comparison.new_hazards) {
+    const PlanFinding& hazard = after.findings[i];
+    hazards.items.push_back(
+        {"new: " + hazard.about.message,
+         fmt::format("{} [{}]", HazardGrounds(hazard.about), hazard.about.rule)});
+    if (!hazard.ops.empty()) hazards.items.back().push_back(FallbackPlace(after, hazard.ops, {}));
+  }
+  for (const int32_t i : comparison.fixed_hazards) {
+    hazards.items.push_back({"gone: " + before.findings[i].about.message});
+  }
+  Section ports{"Interface", BreakingChanges(comparison) > 0 ? Tone::kBad : Tone::kBold};
+  std::set<std::string_view> described;
+  for (const InterfaceChange& change : comparison.interface) {
+    ports.items.push_back({change.message});
+    described.insert(change.port);
+  }
+  for (const PortChange& port : comparison.ports) {
+    const PlanTensor& tensor =
+        port.before != kNoIndex ? before.tensors[port.before] : after.tensors[port.after];
+    if (!described.contains(tensor.name)) ports.items.push_back({PortText(comparison, port)});
+  }
   Section ops{"Ops"};
   const auto list = [&](const char* what, const Plan& plan, const std::vector<int32_t>& changed) {
     if (changed.empty()) return;
@@ -178,6 +250,7 @@ std::vector<Section> Sections(const Comparison& comparison, bool all) {
 
   std::vector<Section> sections = {
       blockers,
+      hazards,
       Fallbacks({"Fallbacks introduced", Tone::kBad}, after, comparison.introduced, all),
       Fallbacks({"Fallbacks fixed", Tone::kGood}, before, comparison.fixed, all),
       ports,
@@ -206,6 +279,7 @@ Json ChangesJson(const Plan& plan, const std::vector<FallbackChange>& changes) {
          {"cause",
           change.cause == kNoIndex ? Json() : RefusalJson(plan.causes[change.cause].refusal)},
          {"cost", Rounded(change.cost)},
+         {"latency_ms", Rounded(change.latency_ms, 6)},
          {"ops", OpListJson(plan, change.ops)},
          {"stranded", OpListJson(plan, change.stranded)}});
   }
@@ -217,21 +291,38 @@ Json ChangedPortJson(const Plan& plan, int32_t tensor) {
   return {{"name", plan.tensors[tensor].name}, {"type", plan.tensors[tensor].type.ToString()}};
 }
 
-Json BlockersJson(const Plan& plan, const Plan& other) {
+Json ChangedFindingsJson(const Plan& plan, const std::vector<int32_t>& findings) {
   Json list = Json::array();
-  for (const int32_t i : BlockersOnlyIn(plan, other))
-    list.push_back(RefusalJson(plan.findings[i].about));
+  for (const int32_t i : findings) list.push_back(RefusalJson(plan.findings[i].about));
   return list;
+}
+
+Json InterfaceChangesJson(const std::vector<InterfaceChange>& changes) {
+  static constexpr std::array kEffects = {"breaks", "may-break", "extends"};
+  Json list = Json::array();
+  for (const InterfaceChange& change : changes) {
+    list.push_back({{"kind", change.kind},
+                    {"effect", kEffects[static_cast<size_t>(change.effect)]},
+                    {"function", change.function},
+                    {"port", TextOrNull(change.port)},
+                    {"message", change.message}});
+  }
+  return list;
+}
+
+Json PaceJson(const std::optional<Pace>& pace) {
+  static constexpr std::array kVerdicts = {"faster", "same", "too-close", "slower"};
+  if (!pace) return {};
+  return {{"verdict", kVerdicts[static_cast<size_t>(pace->Judge())]},
+          {"ratio", Rounded(pace->ratio(), 4)}};
 }
 
 }  // namespace
 
 Document ComparisonDocument(const Comparison& comparison, bool all) {
-  Tone tone = comparison.fixed.empty() ? Tone::kPlain : Tone::kGood;
-  if (!comparison.introduced.empty()) tone = Tone::kBad;
   Document document;
   document.Paragraph({Title(comparison), Tone::kBold});
-  document.Headline({ComparisonVerdict(comparison), tone});
+  document.Headline({ComparisonVerdict(comparison), ComparisonTone(comparison)});
   document.Gap();
   document.Add(FigureTable(comparison).Build());
   if (!comparison.unchanged()) {
@@ -255,8 +346,12 @@ std::string ComparisonJson(const Comparison& comparison) {
   document["after"] = PlanSummaryJson(after);
   document["introduced"] = ChangesJson(after, comparison.introduced);
   document["fixed"] = ChangesJson(before, comparison.fixed);
-  document["new_blockers"] = BlockersJson(after, before);
-  document["fixed_blockers"] = BlockersJson(before, after);
+  document["latency"] = PaceJson(comparison.pace);
+  document["new_blockers"] = ChangedFindingsJson(after, BlockersOnlyIn(after, before));
+  document["fixed_blockers"] = ChangedFindingsJson(before, BlockersOnlyIn(before, after));
+  document["new_hazards"] = ChangedFindingsJson(after, comparison.new_hazards);
+  document["fixed_hazards"] = ChangedFindingsJson(before, comparison.fixed_hazards);
+  document["interface"] = InterfaceChangesJson(comparison.interface);
   Json& ports = document["ports"] = Json::array();
   for (const PortChange& port : comparison.ports) {
     ports.push_back({{"kind", port.is_input ? "input" : "output"},
