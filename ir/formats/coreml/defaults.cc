@@ -41,6 +41,15 @@ std::vector<std::pair<std::string_view, Tensor>> OmittedParameters(const OpView&
     if (!value && name == "output_dtype" && op.kind() == OpKind::kReduce && opset >= "ios17") {
       value = std::string("int32");
     }
+    if (!value && name == "pad_value" && op.type() == "mil.crop_resize" && opset >= "ios16") {
+      value = 0.0;
+    }
+    if (const Type& weight = op.InputType("weight");
+        name == "bias" && op.type() == "mil.linear" && weight.rank() == 2 && weight.is_static()) {
+      const std::vector<double> zeros(static_cast<size_t>(weight.dims[0]));
+      omitted.emplace_back(name,
+                           Tensor::FromDoubles(Type::Tensor(weight.dtype, {weight.dims[0]}), zeros));
+    }
     if (value) omitted.emplace_back(name, ToParameter(*value, name, op.InputType("x").dtype));
   }
   return omitted;

@@ -98,6 +98,7 @@ void ReadImage(const pb::ImageFeatureType& image, Feature& feature) {
 Feature ReadFeature(const pb::FeatureDescription& description) {
   Feature feature{.name = description.name(), .type = {.kind = TypeKind::kOpaque}};
   const pb::FeatureType& type = description.type();
+  feature.is_optional = type.is_optional();
   if (type.has_int64_type()) feature.type = Type::Scalar(DType::kInt64);
   if (type.has_double_type()) feature.type = Type::Scalar(DType::kFp64);
   if (type.has_string_type()) feature.type = Type::Scalar(DType::kString);
@@ -152,10 +153,12 @@ void DescribeInputs(const Interface& interface, BlockId body, const Destination&
   for (const ValueId argument : module[body].arguments) arguments[module[argument].name] = argument;
 
   std::vector<std::string> images;
+  std::vector<std::string> optional;
   for (const Feature& input : interface.inputs) {
     const ValueId argument = arguments.lookup(input.name);
     if (!argument.valid()) continue;
     if (input.is_image) images.push_back(input.name);
+    if (input.is_optional) optional.push_back(input.name);
     const Type& type = module[argument].type;
     if (with_shapes && input.flexible && !type.is_static() && type.rank() == input.type.rank()) {
       FlexibleInput flexible = *input.flexible;
@@ -164,6 +167,7 @@ void DescribeInputs(const Interface& interface, BlockId body, const Destination&
     }
   }
   if (!images.empty()) destination.attributes().Set("image_inputs", std::move(images));
+  if (!optional.empty()) destination.attributes().Set("optional_inputs", std::move(optional));
 
   std::vector<std::string> image_outputs;
   for (const Feature& output : interface.outputs) {

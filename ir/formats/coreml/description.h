@@ -23,6 +23,7 @@ struct Feature {
   Type type;
   std::optional<FlexibleInput> flexible;  // without its value
   bool is_image = false;
+  bool is_optional = false;
 };
 
 struct Interface {
@@ -44,8 +45,8 @@ struct Description {
 // `bytes` is a ModelDescription.
 Result<Description> ReadDescription(std::string_view bytes);
 
-// Records which inputs and outputs are images (the attributes "image_inputs" and "image_outputs")
-// and, unless `with_shapes` is false, which shapes the arguments of the function's `body` may take.
+// Records which inputs and outputs are images (the attributes "image_inputs" and "image_outputs"),
+// which inputs may be left out ("optional_inputs") and, unless `with_shapes` is false, which shapes the arguments of the function's `body` may take.
 void DescribeInputs(const Interface& interface, BlockId body, const Destination& destination,
                     bool with_shapes = true);
 

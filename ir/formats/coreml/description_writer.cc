@@ -171,6 +171,29 @@ Result<std::string> WriteDescription(const Module& module, std::string_view befo
   return message.SerializeAsString();
 }
 
+Result<std::string> ListFunctions(std::string_view before,
+                                  const std::vector<std::pair<std::string, std::string>>& sources) {
+  pb::ModelDescription message;
+  SL_TRY(ParseInto(before, message));
+  pb::FunctionDescription only;
+  only.mutable_input()->Swap(message.mutable_input());
+  only.mutable_state()->Swap(message.mutable_state());
+  only.mutable_output()->Swap(message.mutable_output());
+  if (message.has_predicted_feature_name()) {
+    only.set_predicted_feature_name(message.predicted_feature_name());
+    only.set_predicted_probabilities_name(message.predicted_probabilities_name());
+  }
+  message.clear_predicted_feature_name();
+  message.clear_predicted_probabilities_name();
+  google::protobuf::RepeatedPtrField<pb::FunctionDescription> old;
+  old.Swap(message.mutable_functions());
+  for (const auto& source : sources) {
+    const auto found = llvm::find_if(old, [&](const auto& f) { return f.name() == source.second; });
+    (*message.add_functions() = found != old.end() ? *found : only).set_name(source.first);
+  }
+  return message.SerializeAsString();
+}
+
 Result<std::string> DescriptionOfFunction(std::string_view before, std::string_view function) {
   pb::ModelDescription message;
   SL_TRY(ParseInto(before, message));

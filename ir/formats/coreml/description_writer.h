@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/formats/coreml/function_writer.h"
@@ -22,6 +23,10 @@ struct DescribedFunction {
 Result<std::string> WriteDescription(const Module& module, std::string_view before,
                                      const std::vector<DescribedFunction>& functions,
                                      std::string_view default_function);
+
+// `before` with just these functions, each described as the function that it is paired with was.
+Result<std::string> ListFunctions(std::string_view before,
+                                  const std::vector<std::pair<std::string, std::string>>& sources);
 
 // `before` cut down to one function, which becomes the model's only one.
 Result<std::string> DescriptionOfFunction(std::string_view before, std::string_view function);

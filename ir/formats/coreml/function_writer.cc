@@ -72,6 +72,11 @@ bool HasAttributeOperands(const OpView& op) {
          (IsConstexpr(type) && op.Has("shape"));
 }
 
+// Those of reshape_like, which coremltools writes in place.
+bool IsTupleOfLiterals(Symbol parameter) {
+  return parameter == "begins" || parameter == "ends" || parameter == "end_masks";
+}
+
 class FunctionWriter {
  public:
   FunctionWriter(const Module& module, BlockId body, std::string_view opset,
@@ -269,7 +274,7 @@ class FunctionWriter {
       operation.set_type(std::string(op.type.base()));
       return operation;
     }
-    std::string name = op.results.empty() ? "" : names_.Of(op.results.front());
+    std::string name = op.results.empty() ? names_.Fresh(op.type.base()) : names_.Of(op.results.front());
     if (!op.origins.empty()) {
       const Layer& layer = module_[op.origins.front()];
       if (layer.type == op.type && layer.output == name && !layer.name.empty()) name = layer.name;
@@ -296,6 +301,9 @@ class FunctionWriter {
       } else if (constant != nullptr && (is_constexpr || parameter == "classes")) {
         SL_ASSIGN(*AddBinding(operation, parameter.str()).mutable_value(),
                   is_constexpr ? Encode(constant) : EncodeList(*constant));
+      } else if (constant != nullptr && IsTupleOfLiterals(parameter)) {
+        SL_ASSIGN(*AddBinding(operation, parameter.str()).mutable_value(),
+                  EncodeImmediate(*constant));
       } else {
         SL_TRY(Define(value, scope));
         AddBinding(operation, parameter.str()).set_name(names_.Of(value));

@@ -143,11 +143,38 @@ class Rewriter {
     return out;
   }
 
+  bool HasOtherFunctions() const {
+    const Module& original = baseline_.original();
+    return module_.num_functions() != original.num_functions() ||
+           llvm::any_of(original.functions(),
+                        [&](FunctionId id) { return original[id].name != module_[id].name; });
+  }
+
+  // Each function starts from the description of the one that it was, or is a case of.
+  Result<std::string> FinishWithNewFunctions(const Message& model, ProgramWriter& writer,
+                                             std::string& program) {
+    const Module& original = baseline_.original();
+    std::vector<std::pair<std::string, std::string>> sources;
+    for (const FunctionId id : module_.functions()) {
+      const std::string name(module_[id].name.str());
+      if (id.index < original.num_functions()) {
+        sources.emplace_back(name, original[id].name.str());
+        continue;
+      }
+      sources.emplace_back(name, module_[id].attributes.String("case_of").value_or(""));
+      SL_ASSIGN(const std::string written, writer.Write(name, module_[id], ""));
+      AppendBytes(program, fields::program::kFunctions, written);
+    }
+    writer.Require(kDefaultOpset);
+    SL_ASSIGN(const std::string description, ListFunctions(model.Bytes(kDescription), sources));
+    return writer.Finish(model, description, program, module_[module_.default_function].name.str());
+  }
+
   Result<std::string> RewriteProgram(const Message& model, OpId stage) {
     SL_ASSIGN(const Message program, model.Child(kMlProgram));
     const std::vector<std::string_view> entries = program.All(fields::program::kFunctions);
-    if (entries.size() != (stage.valid() ? 1 : module_.num_functions())) {
-      return Fail("functions cannot be added, and a pipeline's stage must have just one");
+    if (stage.valid() && entries.size() != 1) {
+      return Fail("a pipeline's stage must have just one function");
     }
     ProgramWriter writer(module_, baseline_, weights_);
     Function of_stage;
@@ -162,9 +189,12 @@ class Rewriter {
       const Function& function =
           stage.valid() ? of_stage : module_[baseline_.original().FindFunction(name)];
       SL_ASSIGN(const std::string written,
-                writer.Write(name, function, entry.Bytes(fields::entry::kValue)));
+                stage.valid() || function.name == name
+                    ? writer.Write(name, function, entry.Bytes(fields::entry::kValue))
+                    : writer.Write(std::string(function.name.str()), function, ""));
       AppendBytes(out, fields::program::kFunctions, written);
     }
+    if (!stage.valid() && HasOtherFunctions()) return FinishWithNewFunctions(model, writer, out);
     if (stage.valid() && writer.interface_changed()) {
       return Fail("the inputs and outputs of a pipeline's stage cannot change");
     }

@@ -66,7 +66,7 @@ class PackageWriter {
  public:
   // `package` is the source if its other files are to be copied, else empty.
   PackageWriter(const Module& module, const Baseline& baseline, std::string package)
-      : package_(std::move(package)) {
+      : package_(std::move(package)), has_several_(module.num_functions() > 1) {
     const Module& original = baseline.original();
     for (size_t i = 0; i < module.num_values(); ++i) {
       const ValueId value(i);
@@ -102,7 +102,7 @@ class PackageWriter {
     const uintmax_t size = fs::file_size(folder / weight_path, absent);
     WeightWriter weights(mode_, mode_ == Mode::kWeightless ? std::max(now_.end, before_.end)
                                 : absent                   ? 0
-                                                           : size);
+                                                           : size, has_several_);
 
     SL_ASSIGN(const std::string model, encode(weights));
     if (model.size() > INT32_MAX) return Fail("the model file would pass protobuf's 2 GiB");
@@ -174,6 +174,7 @@ class PackageWriter {
   }
 
   std::string package_;
+  bool has_several_;  // functions
   Stock before_;
   Stock now_;
   bool has_blank_ = false;

@@ -63,8 +63,22 @@ Status PutBlob(std::fstream& file, uint64_t offset, const Tensor& tensor) {
 
 }  // namespace
 
-WeightWriter::WeightWriter(Mode mode, uint64_t end)
-    : mode_(mode), end_(std::max(Aligned(end), kBlobAlignment)) {}
+WeightWriter::WeightWriter(Mode mode, uint64_t end, bool share_equal)
+    : mode_(mode), share_equal_(share_equal), end_(std::max(Aligned(end), kBlobAlignment)) {}
+
+Result<std::optional<uint64_t>> WeightWriter::FindEqual(const TensorPtr& tensor) {
+  SL_ASSIGN(const std::string_view bytes, tensor->Bytes());
+  const std::pair key(tensor->type().ToString(), uint64_t{std::hash<std::string_view>()(bytes)});
+  std::optional<uint64_t> offset;
+  for (auto [same, end] = by_hash_.equal_range(key); same != end && !offset; ++same) {
+    SL_ASSIGN(const std::string_view other, same->second.tensor->Bytes());
+    if (other == bytes) offset = same->second.offset;
+    ReleaseWeight(*same->second.tensor);
+  }
+  ReleaseWeight(*tensor);
+  if (!offset) by_hash_.emplace(key, Blob{tensor, end_});
+  return offset;
+}
 
 bool WeightWriter::Moves(const Tensor& tensor) const {
   return mode_ == Mode::kFresh && tensor.external() != nullptr;
@@ -90,7 +104,13 @@ Result<std::optional<BlobReference>> WeightWriter::Place(const TensorPtr& tensor
                                                                   external->offset, type.dtype)
                        : std::tuple<const void*, uint64_t, DType>(tensor.get(), 0, type.dtype);
   const auto [place, added] = offsets_.try_emplace(key, end_);
-  if (added) {
+  std::optional<uint64_t> shared;
+  if (added && share_equal_ && mode_ != Mode::kWeightless && BlobFileOf(*tensor) == nullptr) {
+    SL_ASSIGN(shared, FindEqual(tensor));
+  }
+  if (shared) {
+    place->second = *shared;
+  } else if (added) {
     if (mode_ != Mode::kWeightless) blobs_.push_back({tensor, end_});
     end_ = Aligned(end_ + sizeof(BlobRecord) + static_cast<uint64_t>(*type.bytes()));
   }

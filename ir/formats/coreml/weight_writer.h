@@ -30,12 +30,14 @@ class WeightWriter {
     kWeightless,  // weights are missing: references to them stay, and new values go inline
   };
 
-  // `end` is the offset from which kWeightFile is free.
-  WeightWriter(Mode mode, uint64_t end);
+  // `end` is the offset from which kWeightFile is free. With `share_equal`, new weights that have
+  // the same bytes are written once: a rewrite makes its own for each function.
+  WeightWriter(Mode mode, uint64_t end, bool share_equal = false);
 
   // Whether a constant that is in a weight file will be somewhere else in the package.
   bool Moves(const Tensor& tensor) const;
-  // Where the constant will be, or null if it belongs in the model file. Reads no weights.
+  // Where the constant will be, or null if it belongs in the model file. Reads only the new
+  // weights that it may share.
   Result<std::optional<BlobReference>> Place(const TensorPtr& tensor);
 
   bool has_blobs() const { return !blobs_.empty(); }
@@ -49,7 +51,12 @@ class WeightWriter {
     uint64_t offset = 0;
   };
 
+  // The offset of an earlier weight with the same contents, if any.
+  Result<std::optional<uint64_t>> FindEqual(const TensorPtr& tensor);
+
   Mode mode_;
+  bool share_equal_;
+  std::multimap<std::pair<std::string, uint64_t>, Blob> by_hash_;  // of the type and the bytes
   uint64_t end_;
   std::vector<Blob> blobs_;
   // A weight that several functions share is written once. Only looked up, never walked.
