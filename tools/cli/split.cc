@@ -16,6 +16,8 @@ void AddSplitCommand(Command& root) {
   command.Option(
       "--at", "A,B", flags->cuts,
       "End a piece with these tensors, instead of at each segment. Repeat for more cuts");
+  command.Option("--max-mb", "N", flags->max_mb,
+                 "Cut by size instead: no piece has more than N million bytes of weights");
   AddPlanningFlags(command, flags->planning);
   command.Group("Output");
   command.Option("-o,--output", "DIR", flags->output.folder,

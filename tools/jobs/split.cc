@@ -1,5 +1,7 @@
 #include "tools/jobs/split.h"
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <memory>
@@ -63,7 +65,14 @@ Result<Report> RunJob(const SplitRequest& request) {
   std::vector<std::vector<std::string>> cuts;
   cuts.reserve(request.cuts.size());
   for (const std::string& cut : request.cuts) cuts.push_back(Split(cut, ','));
-  Result<SplitModel> result = SplitProgram(module, *target, options, cuts);
+  std::optional<int64_t> most_bytes;
+  if (request.max_mb) {
+    if (!cuts.empty()) return Fail("give --at or --max-mb, not both");
+    if (!std::isfinite(*request.max_mb) || *request.max_mb <= 0)
+      return Fail("--max-mb must be above 0");
+    most_bytes = static_cast<int64_t>(std::min(*request.max_mb, 1e9) * 1e6);
+  }
+  Result<SplitModel> result = SplitProgram(module, *target, options, cuts, most_bytes);
   if (!result.ok()) return result.error().In(request.model);
 
   SL_ASSIGN(std::vector<Plan> alone, PlanAlone(request, *result, options));

@@ -1,6 +1,7 @@
 // split: cut an ML Program into packages that load alone.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace seamline {
 struct SplitRequest : JobRequest {
   std::string model;
   std::vector<std::string> cuts;
+  std::optional<double> max_mb;
   PlanningFlags planning;
 };
 

@@ -65,6 +65,8 @@ class Joiner {
     for (const ValueId value : module[module[function].body].results) {
       spans_[value].is_returned = true;
     }
+    const Attribute* optional = module[function].attributes.Find("optional_inputs");
+    if (const auto* names = std::get_if<std::vector<std::string>>(optional)) optional_ = *names;
     VetoCuts(module[function].attributes.String("opset").value_or(""));
   }
 
@@ -88,7 +90,7 @@ class Joiner {
   }
 
  private:
-  static constexpr std::string_view kNoPorts = "a piece would have no input or no output";
+  static constexpr std::string_view kNoPorts = "a piece would have no required input or no output";
 
   // What is known of the piece that is being gathered.
   struct Ends {
@@ -130,7 +132,9 @@ class Joiner {
     for (const ValueId id : ValuesRead(module_, op)) {
       const Value& value = module_[id];
       if (IsWeight(module_, id) || value.type.kind == TypeKind::kState) continue;
-      ends.has_input |= !value.producer.valid() || spans_[id].first < ends.start;
+      // Core ML refuses a model whose inputs are all optional.
+      ends.has_input |= value.producer.valid() ? spans_[id].first < ends.start
+                                               : !llvm::is_contained(optional_, value.name);
     }
     for (const ValueId result : module_[op].results) {
       const Span& span = spans_[result];
@@ -158,6 +162,7 @@ class Joiner {
   const Module& module_;
   const Groups& groups_;
   IdMap<ValueId, Span> spans_;
+  std::vector<std::string> optional_;
   std::vector<ValueId> vetoes_;  // by group, a value that rules out a cut before it
 };
 

@@ -15,7 +15,9 @@
 #include "ir/verifier.h"
 #include "ir/weights.h"
 #include "passes/planner.h"
+#include "targets/apple/split/chunks.h"
 #include "targets/apple/split/cuts.h"
+#include "targets/apple/split/states.h"
 
 namespace seamline {
 namespace {
@@ -211,13 +213,15 @@ class PieceBuilder {
   llvm::StringSet<> exported_;
 };
 
-Result<Groups> ChooseGroups(const PlanState& state,
+Result<Groups> ChooseGroups(const PlanState& state, Module& module,
                             const std::vector<std::vector<std::string>>& cuts,
-                            std::vector<std::string>& notes) {
-  const Module& module = state.module();
+                            std::optional<int64_t> most_bytes, std::vector<std::string>& notes) {
   const FunctionId function = state.functions().front();
   Groups groups;
-  if (cuts.empty()) {
+  const bool by_segment = cuts.empty() && !most_bytes;
+  if (most_bytes) {
+    SL_ASSIGN(groups, GroupsWithin(module, function, *most_bytes));
+  } else if (by_segment) {
     for (const Run& run : state.segments) {
       if (run.block != module[function].body || run.ops.empty()) continue;
       // Labelling the scores is too little for a model of its own.
@@ -229,10 +233,11 @@ Result<Groups> ChooseGroups(const PlanState& state,
     SL_ASSIGN(groups, GroupsEndingAt(module, function, cuts));
   }
   if (groups.empty()) return Fail("has no ops to split");
+  if (!by_segment) SL_TRY(DivideStates(module, function, groups));
   std::vector<std::string> refusals;
   groups = JoinInseparable(module, function, groups, refusals);
   if (refusals.empty()) return groups;
-  if (!cuts.empty()) return Error{refusals.front()};
+  if (!by_segment) return Error{refusals.front()};
   notes.push_back(fmt::format("{} between segments had to stay inside a piece. The first: {}.",
                               Plural(std::ssize(refusals), "boundary", "boundaries"),
                               refusals.front()));
@@ -243,7 +248,8 @@ Result<Groups> ChooseGroups(const PlanState& state,
 
 Result<SplitModel> SplitProgram(const Module& module, const Target& target,
                                 const PlanOptions& options,
-                                const std::vector<std::vector<std::string>>& cuts) {
+                                const std::vector<std::vector<std::string>>& cuts,
+                                std::optional<int64_t> most_bytes) {
   if (!module.format.empty() && module.format != "mlprogram") {
     return Fail("only an ML Program can be split, and this model's format is {}", module.format);
   }
@@ -251,10 +257,11 @@ Result<SplitModel> SplitProgram(const Module& module, const Target& target,
   PlanState state(module, target, options, functions);
   PassManager passes(state);
   SL_TRY(PrepareModel(state, passes));
+  if (!cuts.empty() || most_bytes) SL_TRY(ReadStatesLate(state.MutableModule(), functions.front()));
   SL_TRY(passes.Run(TargetPipeline(target)));
   SL_TRY(passes.Reach(Stage::kScheduled));
 
-  const Module& whole = state.module();
+  Module whole = state.module();
   const FunctionId function = functions.front();
   SplitModel split = {.function = std::string(whole[function].name.str())};
   if (!module[function].flexible_inputs.empty()) {
@@ -264,13 +271,13 @@ Result<SplitModel> SplitProgram(const Module& module, const Target& target,
     split.notes.push_back(
         fmt::format("The pieces lack weights, so they will not load: {}.", *missing));
   }
-  SL_ASSIGN(const Groups groups, ChooseGroups(state, cuts, split.notes));
+  SL_ASSIGN(const Groups groups, ChooseGroups(state, whole, cuts, most_bytes, split.notes));
   const Wiring wiring(whole, function, groups);
   for (const std::vector<OpId>& ops : groups) {
     Piece piece = PieceBuilder(whole, function, wiring, split.pieces.size()).Build(ops);
     SL_TRY(Verify(piece.module));
     for (const OpId op : ops) {
-      if (state.placement[op] != kNoBackend)
+      if (state.placement.covers(op) && state.placement[op] != kNoBackend)
         piece.devices.insert(state.DeviceOf(state.placement[op]));
     }
     split.pieces.push_back(std::move(piece));

@@ -39,9 +39,12 @@ struct SplitModel {
 // Each of `cuts` names tensors, and its piece computes those and all else that they need. With no
 // `cuts`, there is a piece per segment of the plan, except where a cut is impossible: through a
 // state, a list or a tensor of unknown size, or around a piece without inputs or outputs.
-// Flexible inputs are bound as they are for a plan.
+// With `most_bytes`, pieces are instead cut to hold no more weights than that. Either way of
+// choosing the cuts divides a state whose rows the pieces do not share. Flexible inputs are bound
+// as they are for a plan.
 Result<SplitModel> SplitProgram(const Module& module, const Target& target,
                                 const PlanOptions& options,
-                                const std::vector<std::vector<std::string>>& cuts);
+                                const std::vector<std::vector<std::string>>& cuts,
+                                std::optional<int64_t> most_bytes = std::nullopt);
 
 }  // namespace seamline
