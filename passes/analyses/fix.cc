@@ -10,14 +10,13 @@
 #include <utility>
 
 #include "ir/support/strings.h"
+#include "passes/analyses/fixing/calling.h"
+#include "passes/analyses/fixing/rewritten.h"
 #include "passes/pass_manager.h"
 #include "passes/planner.h"
 
 namespace seamline {
 namespace {
-
-// Positions in the library, so also the order in which they run.
-using Selection = std::set<size_t>;
 
 // With more candidates than this, pairs are found only by growing and pruning.
 constexpr size_t kMostPaired = 8;
@@ -30,7 +29,11 @@ Selection With(Selection choice, size_t rewrite) {
 Score ScoreOf(const Plan& plan) {
   Score score{.switches = std::ssize(plan.switches),
               .share = plan.OffloadedCost(),
-              .ms = plan.totals.latency_ms ? plan.totals.latency_ms : plan.totals.ms};
+              .ms = plan.totals.latency_ms ? plan.totals.latency_ms : plan.totals.ms,
+              .range_ms = plan.totals.latency_range_ms};
+  for (const PlanFinding& finding : plan.findings) {
+    if (finding.kind == FindingKind::kHazard) score.hazards += std::ssize(finding.ops);
+  }
   for (const PlanOp& op : plan.ops) {
     if (op.why == Why::kUnsupported) ++score.refused_ops;
     if (op.device && op.fused_into == kNoIndex)
@@ -61,23 +64,39 @@ Result<Plan> PlanAsItIs(const Module& module, const Target& target, const PlanOp
   return FinishPlan(state, passes);
 }
 
-bool HasNewConstantWithoutValues(PlanState& state, const Module& before) {
-  const Module& module = state.module();
-  return llvm::any_of(state.graph().ops, [&](OpId op) {
-    return llvm::any_of(module[op].operands, [&](const Operand& operand) {
-      const Tensor* tensor = module[operand.value].constant.get();
-      return operand.value.index >= before.num_values() && tensor != nullptr &&
-             !tensor->in_memory() && tensor->external() == nullptr;
-    });
+// Where a rewrite made special cases of the function, one of them is planned in its place.
+PlanOptions OptionsFor(const Module& module, const std::vector<FunctionId>& functions,
+                       PlanOptions options) {
+  for (const FunctionId id : functions) {
+    if (!Calling::Of(module[id]).stands_for) continue;
+    options.function = module[id].name.str();
+    options.shapes.clear();
+  }
+  return options;
+}
+
+bool HasNewConstantWithoutValues(const Module& module, const std::vector<FunctionId>& functions,
+                                 const Module& before) {
+  const auto is_blank = [&](const Operand& operand) {
+    const Tensor* tensor = module[operand.value].constant.get();
+    return operand.value.index >= before.num_values() && tensor != nullptr &&
+           !tensor->in_memory() && tensor->external() == nullptr;
+  };
+  return llvm::any_of(functions, [&](FunctionId function) {
+    return llvm::any_of(module.Walk(module[function].body),
+                        [&](OpId op) { return llvm::any_of(module[op].operands, is_blank); });
   });
 }
 
 class Search {
  public:
-  Search(const Module& module, const Target& target, const PlanOptions& options, Fix& fix)
-      : module_(module), target_(target), options_(options), trial_options_(options), fix_(fix) {
-    trial_options_.is_trial = true;
-  }
+  Search(const Module& module, const Target& target, const PlanOptions& options,
+         std::vector<FunctionId> functions, Fix& fix)
+      : module_(module),
+        target_(target),
+        options_(options),
+        fix_(fix),
+        models_(module, target, options, fix.rewrites, std::move(functions)) {}
 
   Status Run(const Selection& named, const Selection& candidates);
 
@@ -96,40 +115,40 @@ class Search {
   const Module& module_;
   const Target& target_;
   const PlanOptions& options_;
-  PlanOptions trial_options_;
   Fix& fix_;
-  Selection named_;
+  RewrittenModels models_;
+  Selection named_;  // with the repairs, once those are known
   std::map<Selection, Trial> tried_;
 };
 
 Result<Trial> Search::Apply(const Selection& choice, bool keep) {
-  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module_, options_));
-  PlanState state(module_, target_, options_, std::move(functions));
-  int places = 0;
-  PassManager passes(state, [&](const PassReport& report) {
-    places = report.matches;  // the rewrite's own report is the last
-    return Status();
-  });
+  SL_ASSIGN(const auto steps, models_.Effective(choice));
   Trial trial;
   Selection effective;
-  for (const size_t rewrite : choice) {
-    const RuleInfo& info = fix_.rewrites[rewrite];
-    SL_TRY(passes.Run("rewrite=" + info.name));
-    if (places == 0) continue;
+  for (const auto& [rewrite, places] : steps) {
     effective.insert(rewrite);
     trial.steps.push_back({rewrite, places});
-    trial.needs_consent =
-        trial.needs_consent || (info.needs_consent() && !named_.contains(rewrite));
+    trial.needs_consent = trial.needs_consent ||
+                          (fix_.rewrites[rewrite].needs_consent() && !named_.contains(rewrite));
   }
   if (const auto same = tried_.find(effective); same != tried_.end() && !keep) return same->second;
-  trial.needs_weights = HasNewConstantWithoutValues(state, module_);
-  SL_ASSIGN(Plan plan, PlanAsItIs(state.module(), target_, keep ? options_ : trial_options_));
+  SL_ASSIGN(const auto module, models_.With(effective));
+  const std::vector<FunctionId> functions = models_.FunctionsOf(*module);
+  trial.needs_weights = HasNewConstantWithoutValues(*module, functions, module_);
+  PlanOptions options = OptionsFor(*module, functions, options_);
+  options.is_trial = !keep;
+  SL_ASSIGN(Plan plan, PlanAsItIs(*module, target_, options));
   trial.score = ScoreOf(plan);
-  trial.helps = Improves(trial.score, fix_.baseline);
+  // A pass that folds constants may hide a hazard, but removes none.
+  trial.repairs = effective.size() == 1 && fix_.rewrites[*effective.begin()].pass.empty() &&
+                  trial.score.hazards < fix_.baseline.hazards &&
+                  trial.score.refused_ops <= fix_.baseline.refused_ops;
+  trial.helps = trial.repairs || Improves(trial.score, fix_.baseline);
   tried_[effective] = trial;
   if (keep) {
     fix_.after = std::move(plan);
-    fix_.module = std::move(state.MutableModule());
+    fix_.module = *module;
+    fix_.functions = functions;
   }
   return trial;
 }
@@ -233,6 +252,15 @@ Status Search::Run(const Selection& named, const Selection& candidates) {
   std::erase_if(free, [&](size_t rewrite) {
     return fix_.rewrites[rewrite].needs_consent() || tried_[{rewrite}].needs_weights;
   });
+  // A right result comes before a quick one, so what removes a hazard is never pruned.
+  Selection repairs = pool;
+  std::erase_if(repairs, [&](size_t rewrite) {
+    return !tried_[{rewrite}].repairs || !(free.contains(rewrite) || named.contains(rewrite));
+  });
+  named_.insert(repairs.begin(), repairs.end());
+  if (!repairs.empty()) {
+    SL_ASSIGN(fix_.repaired, models_.With(repairs));
+  }
   SL_ASSIGN(const Trial* base, Try(named_));
   const Filter any = [](const Trial&) { return true; };
   const Filter writable = [](const Trial& trial) { return !trial.needs_weights; };
@@ -251,6 +279,9 @@ Status Search::Run(const Selection& named, const Selection& candidates) {
   SL_ASSIGN(const Selection thorough, Prune(free, Spares));
   if (tried_[thorough].score.switches < fix_.chosen.score.switches) Rank(tried_[thorough]);
   std::ranges::stable_sort(fix_.ranking, {}, RankOf);
+  for (const auto& [rewrite, why] : models_.declined()) {
+    if (!pool.contains(rewrite)) fix_.declined.emplace_back(fix_.rewrites[rewrite].name, why);
+  }
   return {};
 }
 
@@ -304,7 +335,8 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
     }
     if (named.contains(i) || (options.search && !excluded.contains(i))) candidates.insert(i);
   }
-  SL_TRY(Search(module, target, plan_options, fix).Run(named, candidates));
+  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, plan_options));
+  SL_TRY(Search(module, target, plan_options, std::move(functions), fix).Run(named, candidates));
   for (const size_t rewrite : named) {
     if (std::ranges::count(fix.chosen.steps, rewrite, &Trial::Step::rewrite) == 0) {
       fix.unmatched.push_back(fix.rewrites[rewrite].name);

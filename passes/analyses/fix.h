@@ -3,8 +3,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/module.h"
@@ -27,8 +29,10 @@ struct Score {
   int64_t switches = 0;
   int64_t ops = 0;
   int64_t refused_ops = 0;      // that the accelerator does not support
+  int64_t hazards = 0;          // ops whose results are at risk
   std::optional<double> share;  // of the cost, on the accelerator
   std::optional<double> ms;     // the latency
+  std::optional<TimeRange> range_ms;
 };
 
 // Whether `a` is no slower and has fewer refusals, fewer switches or more of its cost on the
@@ -46,6 +50,7 @@ struct Trial {
   std::vector<Step> steps;  // those that changed something, in the order applied
   Score score;
   bool helps = false;
+  bool repairs = false;        // it is one rewrite, which removes a hazard
   bool needs_consent = false;  // it has a rewrite that must be named, and was not
   bool needs_weights = false;  // it makes constants from weights that are missing
 };
@@ -59,7 +64,12 @@ struct Fix {
   Trial chosen;                        // the best that needs neither consent nor missing weights
   std::optional<Trial> possible;       // the best of all, if that is better still
   std::vector<std::string> unmatched;  // rewrites that were named, and match nothing
-  Module module;                       // with `chosen` applied
+  // Rewrites that found their kind of model and could not prove it safe, each with the reason.
+  std::vector<std::pair<std::string, std::string>> declined;
+  Module module;                      // with `chosen` applied
+  std::vector<FunctionId> functions;  // of `module`: those that were rewritten or added
+  // The original with only the chosen rewrites that remove a hazard; null if there are none.
+  std::shared_ptr<const Module> repaired;
   Plan before;
   Plan after;
 };

@@ -7,8 +7,8 @@
 #include "ir/support/embedded.h"
 #include "targets/apple/apple.h"
 #include "targets/apple/chart.h"
-#include "targets/apple/passes/half_interface.h"
 #include "targets/apple/records/readers.h"
+#include "targets/apple/specialise/passes.h"
 #include "targets/apple/units.h"
 
 namespace seamline {
@@ -72,10 +72,7 @@ TargetFamily AppleFamily() {
       .default_for = {{"", "m4"}},
       .normalise = apple::Normalise,
       .unit_choices = apple::UnitChoices(),
-      .passes = {{.name = "half-interface",
-                  .summary = "Make fp16 the inputs and outputs that are cast from and to fp32",
-                  .run = OnEachFunction<HalveInterface>,
-                  .listed_after = "freeze-shapes"}},
+      .passes = apple::RewritePasses(),
       .record_readers = apple::RecordReaders(),
       .reads_captures = true,
       .record_bundles = {"report.json", "analytics.mil"},

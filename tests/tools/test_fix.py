@@ -84,7 +84,7 @@ def test_what_no_rewrite_fixes_gets_a_recipe(seamline, model):
         model("tan(%last)", "acos(%last)", "softplus(%last)"),
         *UNITS,
         "--without",
-        "tan_from_sin_cos",
+        "tan_from_sin_cos,stable_softplus",
     )
     assert answer["chosen"]["rewrites"] == []
     assert {"unsupported", "hazard"} <= {left["kind"] for left in answer["remaining"]}

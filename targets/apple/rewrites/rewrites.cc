@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/ops/op_view.h"
+#include "ir/support/strings.h"
 
 namespace seamline::apple {
 namespace {
@@ -28,6 +29,72 @@ bool IsData(const Operand& operand) {
   return IsAmong<std::string_view>({"x", "y", "a", "b", "values"}, operand.name.str());
 }
 
+// Whether it comes out of a loop or a branch, where it is no longer followed.
+bool LeavesBlock(const Module& module, const Uses& uses, ValueId value) {
+  for (size_t i = 0; uses.is_returned(value) && i < module.num_blocks(); ++i) {
+    const Block& block = module[BlockId(i)];
+    if (block.parent.valid() && llvm::is_contained(block.results, value)) return true;
+  }
+  return false;
+}
+
+// Not the argument of a loop's block, which no user has vouched for.
+bool IsModelInput(const Module& module, ValueId value) {
+  return llvm::any_of(module.functions(), [&](FunctionId function) {
+    return llvm::is_contained(module[module[function].body].arguments, value);
+  });
+}
+
+// As a version of iOS; the latest, for a module that names none.
+int64_t OpsetAround(const Module& module, OpId op) {
+  constexpr int64_t kLatest = 99;
+  const auto version = [](const Attributes& attributes) -> std::optional<int64_t> {
+    const std::string opset = attributes.String("opset").value_or("");
+    return opset.starts_with("ios") ? ParseInt(opset.substr(3)) : std::nullopt;
+  };
+  BlockId block = module[op].block;
+  for (; module[block].parent.valid(); block = module[module[block].parent].block) {
+    if (const auto of_stage = version(module[module[block].parent].attributes)) return *of_stage;
+  }
+  for (const FunctionId id : module.functions()) {
+    if (module[id].body == block) return version(module[id].attributes).value_or(kLatest);
+  }
+  return kLatest;
+}
+
+// Whether all that is made from `start` ends as a mask: added to what a softmax reads, given to
+// attention, or compared.
+bool OnlyMasks(const Module& module, const Uses& uses, ValueId start) {
+  constexpr size_t kMostMaskTensors = 4 * kMostTensors;
+  llvm::SmallDenseSet<uint32_t, 16> seen;
+  std::vector<ValueId> stack = {start};
+  while (!stack.empty()) {
+    const ValueId value = stack.back();
+    stack.pop_back();
+    if (uses.is_returned(value) || seen.size() > kMostMaskTensors) return false;
+    for (const OpId user : uses.users(value)) {
+      const OpView op(module, user);
+      const std::string_view type = op.type().base();
+      if (type == "softmax" || op.Input("attn_mask") == value || op.kind() == OpKind::kShape ||
+          op.kind() == OpKind::kCompare) {
+        continue;
+      }
+      const bool passes_on =
+          IsAmong<std::string_view>({"add", "select", "maximum", "minimum"}, type) ||
+          (value == start && type == "mul") ||
+          (type == "cast" && IsFloat(op.ResultType().dtype)) ||
+          IsAmong({OpKind::kReshape, OpKind::kTranspose, OpKind::kSlice, OpKind::kConcat,
+                   OpKind::kTile},
+                  op.kind());
+      if (!passes_on) return false;
+      for (const ValueId result : op.op().results) {
+        if (seen.insert(result.index).second) stack.push_back(result);
+      }
+    }
+  }
+  return true;
+}
+
 // Whether an integer, or any integer computed from it, picks elements or gives a size.
 bool UsedAsIndex(const Module& module, const Uses& uses, ValueId start) {
   llvm::SmallDenseSet<uint32_t, 16> seen;
@@ -35,6 +102,7 @@ bool UsedAsIndex(const Module& module, const Uses& uses, ValueId start) {
   while (!stack.empty()) {
     const ValueId value = stack.back();
     stack.pop_back();
+    if (LeavesBlock(module, uses, value)) return true;
     for (const OpId user : uses.users(value)) {
       for (const Operand& operand : module[user].operands) {
         if (operand.value == value && !IsData(operand)) return true;
@@ -72,6 +140,7 @@ class Magnitudes {
     if (!IsInteger(value.type.dtype)) return vouched_;
     if (value.is_constant()) return OfConstant(*value.constant);
     if (value.producer.valid()) return OfResult(OpView(module_, value.producer));
+    if (!IsModelInput(module_, id)) return kUnbounded;
     // An input that is also an index is a token or the like, and no length.
     return UsedAsIndex(module_, uses_, id) ? kUnbounded : vouched_;
   }
@@ -147,6 +216,25 @@ Status AddRewrites(RuleSet& rules) {
             arguments[1].value ? AsDouble(*arguments[1].value) : std::nullopt;
         if (!arguments[0].tensor.valid() || !vouched) return std::nullopt;
         return Magnitudes(module, uses, *vouched).Of(arguments[0].tensor);
+      });
+  rules.AddFunction(
+      "opset", 1,
+      [](const Module& module, const Uses&, Arguments arguments) -> std::optional<Attribute> {
+        if (!arguments[0].op.valid()) return std::nullopt;
+        return OpsetAround(module, arguments[0].op);
+      });
+  rules.AddFunction(
+      "only_masks", 1,
+      [](const Module& module, const Uses& uses, Arguments arguments) -> std::optional<Attribute> {
+        if (!arguments[0].tensor.valid()) return std::nullopt;
+        return OnlyMasks(module, uses, arguments[0].tensor);
+      });
+  rules.AddFunction(
+      "is_named", 2,
+      [](const Module& module, const Uses&, Arguments arguments) -> std::optional<Attribute> {
+        const auto names = arguments[1].value ? AsString(*arguments[1].value) : std::nullopt;
+        if (!arguments[0].tensor.valid() || !names) return std::nullopt;
+        return llvm::is_contained(Split(*names, ','), module[arguments[0].tensor].name);
       });
   return rules.AddEmbedded("targets/apple/rewrites/");
 }

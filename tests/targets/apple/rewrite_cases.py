@@ -114,9 +114,64 @@ def interleaved(x, y):
     return mb.add(x=x, y=y)
 
 
+def stable(rewrite, build, gone, reach=4):
+    return Case(rewrite, {"x": (4, 64)}, build, gone, options={"floats": (-reach, reach)})
+
+
+def rms_norm(x):
+    mean = mb.reduce_mean(x=mb.pow(x=x, y=np.float16(2)), axes=[-1], keep_dims=True)
+    return mb.mul(x=x, y=mb.rsqrt(x=mb.add(x=mean, y=np.float16(1e-5))))
+
+
+def log_softmax(x):
+    return mb.log(x=mb.softmax(x=x))
+
+
+def log_sum_exp(x):
+    return mb.log(x=mb.reduce_sum(x=mb.exp(x=x), axes=[1]))
+
+
+def compressed_head(expand):
+    def build(x):
+        return mb.linear(x=x, weight=expand(65540, 4), bias=weight(65540))
+
+    return Case(OUTPUT, {"x": (1, 4)}, build, supported=False)
+
+
+def per_channel(rows, columns, dtype=np.float16):
+    data = RANDOM.integers(-100, 100, (rows, columns)).astype(np.int8)
+    scale = RANDOM.uniform(0.001, 0.01, (rows, 1)).astype(dtype)
+    return mb.constexpr_blockwise_shift_scale(data=data, scale=scale)
+
+
+def palettes(rows, columns):
+    indices = RANDOM.integers(0, 256, (rows, columns)).astype(np.uint8)
+    return mb.constexpr_lut_to_dense(indices=indices, lut=weight(5, 1, 256, 1))
+
+
+def compressed_in_fp32(x):
+    return mb.linear(x=x, weight=per_channel(8, 8, np.float32))
+
+
+def no_ops(x):
+    whole = mb.slice_by_index(x=mb.tile(x=x, reps=[1, 1]), begin=[0, 0], end=[2, 3])
+    return mb.relu(x=mb.slice_by_index(x=whole, begin=[0, 0], end=[0, 0], **BACKWARDS))
+
+
+BACKWARDS = {"stride": [1, -1], "begin_mask": [True, True], "end_mask": [True, True]}
 KERNEL, INNER, OUTPUT = "split_conv_kernel", "split_inner_dimension", "split_output_dimension"
 
 CASES = {
+    "softplus": stable("stable_softplus", lambda x: mb.softplus(x=x), "softplus", 30),
+    "log_softmax": stable("stable_log_softmax", log_softmax, "softmax", 2),
+    "log_sum_exp": stable("stable_log_sum_exp", log_sum_exp, ""),
+    "reduce_log_sum_exp": stable(
+        "stable_log_sum_exp", lambda x: mb.reduce_log_sum_exp(x=x), "reduce_log_sum_exp"
+    ),
+    "rms_norm": stable("scaled_rms_norm", rms_norm, "pow"),
+    "no_ops": Case("drop_identities", {"x": (2, 3)}, no_ops, "tile"),
+    "output_per_channel": compressed_head(per_channel),
+    "fp32_compressed": Case("fp32_to_fp16", {"x": ((2, 8), "fp32")}, compressed_in_fp32),
     "tan": unary("tan_from_sin_cos", "tan", 1.5),
     "cosh": unary("cosh_from_exp", "cosh", 11),
     "sinh": unary("sinh_from_exp", "sinh", 11),

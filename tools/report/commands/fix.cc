@@ -6,7 +6,9 @@
 
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
+#include "tools/report/commands/fix_calling.h"
 #include "tools/report/plan/plan_text.h"
+#include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
 
@@ -98,19 +100,20 @@ Table RankingTable(const Fix& fix) {
                {"refused", Align::kRight},
                {"switches", Align::kRight},
                {fmt::format("on {}", DeviceLabel(fix.before.accelerator)), Align::kRight},
-               {"estimate", Align::kRight},
+               {"latency", Align::kRight},
                {"result"},
                {""}});
   const auto add = [&](const std::string& name, const Score& score, std::string exactness,
                        Cell note) {
     table.Add({name, FormatCount(score.refused_ops), FormatCount(score.switches),
-               FormatShare(score.share), FormatMs(score.ms), std::move(exactness),
-               std::move(note)});
+               FormatShare(score.share), FormatLatency(score.ms, score.range_ms),
+               std::move(exactness), std::move(note)});
   };
   add("(as it is)", fix.baseline, "", "");
   for (const Trial& trial : fix.ranking) {
     const std::vector<std::string> names = NamesOf(fix, trial);
     Cell note;
+    if (trial.repairs) note = {"removes a hazard", Tone::kGood};
     if (trial.needs_weights) note = {"needs the weights", Tone::kWarning};
     if (trial.needs_consent) note = {"only when named", Tone::kWarning};
     if (!trial.helps) note = {names.size() == 1 ? "no gain alone" : "no gain in time", Tone::kDim};
@@ -160,7 +163,8 @@ Json ScoreJson(const Score& score) {
   return {{"switches", score.switches},
           {"offloaded", Rounded(score.share)},
           {"ms", Rounded(score.ms)},
-          {"unsupported_ops", score.refused_ops}};
+          {"unsupported_ops", score.refused_ops},
+          {"hazards", score.hazards}};
 }
 
 Json TrialJson(const Fix& fix, const Trial& trial) {
@@ -211,8 +215,14 @@ Document FixDocument(const Fix& fix) {
   AddSegmentStrip(document, fix.before, fix.chosen.steps.empty() ? "" : "before  ");
   if (!fix.chosen.steps.empty()) {
     AddSegmentStrip(document, fix.after, "after   ");
+    if (!PlanConfidence(fix.after).empty()) {
+      document.Line({"The placement after the fix is ",
+                     {std::string(PlanConfidence(fix.after)), Tone::kBold},
+                     "."});
+    }
     document.Heading("Chosen");
     AddSteps(document, fix, fix.chosen, nullptr);
+    AddCalling(document, fix.module);
   } else if (fix.ranking.empty()) {
     say("No rewrite applies to this model.");
   } else if (!fix.possible) {
@@ -220,8 +230,14 @@ Document FixDocument(const Fix& fix) {
   }
   if (fix.possible) AddPossible(document, fix, *fix.possible);
   AddLeftovers(document, fix.after);
-  for (const std::string& name : fix.unmatched)
+  for (const auto& [name, why] : fix.declined) {
+    document.Gap();
+    document.Paragraph(fmt::format("{} was not applied: {}.", name, why));
+  }
+  for (const std::string& name : fix.unmatched) {
+    if (llvm::is_contained(llvm::make_first_range(fix.declined), name)) continue;
     say(name + " matches nothing here, so it was not applied.");
+  }
   return document;
 }
 
@@ -234,6 +250,11 @@ std::string FixJson(const Fix& fix) {
   document["chosen"] = TrialJson(fix, fix.chosen);
   document["possible"] = fix.possible ? TrialJson(fix, *fix.possible) : Json();
   document["unmatched"] = fix.unmatched;
+  document["declined"] = Json::array();
+  for (const auto& [name, why] : fix.declined) {
+    document["declined"].push_back({{"rewrite", name}, {"reason", why}});
+  }
+  document["functions"] = CallingJson(fix.module);
   Json ranking = Json::array();
   std::vector<bool> mentioned(fix.rewrites.size());
   for (const Trial& trial : fix.ranking) {
