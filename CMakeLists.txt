@@ -79,6 +79,11 @@ endfunction()
 
 seamline_library(ir ir seamline_generated seamline::llvm fmt::fmt nlohmann_json::nlohmann_json
                  Eigen3::Eigen)
+# Each of these turns on its own vector instructions, for its own copy of Eigen.
+file(GLOB simd_sources ir/eval/simd/*.cc)
+set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# At -O2, GCC vectorises only loops of a known length, which the evaluators' are not.
+target_compile_options(seamline_ir PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)
 seamline_library(patterns patterns seamline_ir)
 seamline_library(passes passes seamline_patterns)
 seamline_library(targets targets seamline_passes)

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "ir/editor.h"
-#include "ir/ops/kernels.h"
+#include "ir/eval/fold.h"
 #include "ir/ops/op_view.h"
 #include "ir/ops/shapes.h"
 #include "ir/uses.h"

@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "ir/eval/fold.h"
 #include "ir/formats/npy/npy.h"
-#include "ir/ops/kernels.h"
 #include "passes/transforms/canonicalise.h"
 
 namespace seamline {

@@ -1,6 +1,7 @@
 """The MIL table against coremltools, and the NumPy evaluator against PyTorch and coremltools."""
 
 import re
+from copy import deepcopy
 from unittest import mock
 
 import numpy as np
@@ -169,7 +170,8 @@ def save(cases, path):
     def program(x):
         outputs = [mb.relu(x=x)]
         for number, (name, params) in enumerate(cases):
-            given = {key: value for key, value in params.items() if value is not None}
+            # Copies, since coremltools works out some values in its operands' own memory.
+            given = {key: deepcopy(value) for key, value in params.items() if value is not None}
             made = getattr(mb, name)(**given, name=f"{name}_case{number}")
             for var in made if isinstance(made, tuple | list) else [made]:
                 # Its value for a concat takes no notice of `interleave`.

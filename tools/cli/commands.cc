@@ -14,8 +14,8 @@ constexpr Entry kCommands[] = {
     {"plan", AddPlanCommand},       {"explain", AddExplainCommand}, {"diff", AddDiffCommand},
     {"compare", AddCompareCommand}, {"check", AddCheckCommand},     {"inspect", AddInspectCommand},
     {"opt", AddOptCommand},         {"split", AddSplitCommand},     {"fix", AddFixCommand},
-    {"what-if", AddWhatIfCommand},  {"probe", AddProbeCommand},     {"learn", AddLearnCommand},
-    {"targets", AddTargetsCommand},
+    {"run", AddRunCommand},         {"verify", AddVerifyCommand},   {"what-if", AddWhatIfCommand},
+    {"probe", AddProbeCommand},     {"learn", AddLearnCommand},     {"targets", AddTargetsCommand},
 };
 
 void DeclareAll(Command& root) {

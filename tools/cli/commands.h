@@ -16,6 +16,8 @@ void AddCompareCommand(Command& root);
 void AddCheckCommand(Command& root);
 void AddInspectCommand(Command& root);
 void AddOptCommand(Command& root);
+void AddRunCommand(Command& root);
+void AddVerifyCommand(Command& root);
 void AddSplitCommand(Command& root);
 void AddWhatIfCommand(Command& root);
 void AddProbeCommand(Command& root);

@@ -1,6 +1,7 @@
 #include "ir/formats/npy/npy.h"
 
 #include <llvm/ADT/StringRef.h>
+#include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -8,7 +9,7 @@
 #include <optional>
 #include <utility>
 
-#include "ir/ops/kernels.h"
+#include "ir/eval/fold.h"
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
 
@@ -40,6 +41,18 @@ Result<Dims> ParseShape(llvm::StringRef text) {
     dims.push_back(ParseInt(size).value_or(kUnknownDim));
   }
   return dims;
+}
+
+// Of version 1, padded so that the data is aligned.
+std::string NpyHeader(std::string_view description, const Dims& dims) {
+  std::string shape;
+  for (const int64_t dim : dims) shape += fmt::format("{}, ", dim);
+  std::string text =
+      fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}", description, shape);
+  constexpr size_t kPrefix = 10;
+  text.append(63 - (kPrefix + text.size()) % 64, ' ') += '\n';
+  return std::string("\x93NUMPY\x01") + '\0' + static_cast<char>(text.size() % 256) +
+         static_cast<char>(text.size() / 256) + text;
 }
 
 }  // namespace
@@ -77,6 +90,31 @@ Result<Tensor> ParseNpy(std::string_view bytes) {
   Dims perm;
   for (int axis = type.rank(); axis-- > 0;) perm.push_back(axis);
   return TransposeTensor(Tensor::FromBytes(type, std::move(data)), perm);
+}
+
+Result<std::string> FormatNpy(const Tensor& tensor) {
+  const Type& type = tensor.type();
+  if (type.dtype == DType::kString) {
+    SL_ASSIGN(const std::vector<std::string> strings, tensor.Strings());
+    std::wstring wide;
+    static_assert(sizeof(wchar_t) == 4);
+    if (strings.size() != 1 || !llvm::ConvertUTF8toWide(strings[0], wide)) {
+      return Fail("a .npy file takes one string, in UTF-8");
+    }
+    wide.resize(std::max<size_t>(wide.size(), 1));
+    return NpyHeader(fmt::format("<U{}", wide.size()), type.dims)
+        .append(reinterpret_cast<const char*>(wide.data()), 4 * wide.size());
+  }
+  const char kind = type.dtype == DType::kBool    ? 'b'
+                    : IsFloat(type.dtype)         ? 'f'
+                    : IsSignedInteger(type.dtype) ? 'i'
+                                                  : 'u';
+  const std::string description = fmt::format("<{}{}", kind, BitWidth(type.dtype) / 8);
+  if (const Result<DType> read = ParseDescription(description); !read.ok() || *read != type.dtype) {
+    return Fail("a .npy file cannot hold {}", DTypeName(type.dtype));
+  }
+  SL_ASSIGN(const std::string_view bytes, tensor.Bytes());
+  return NpyHeader(description, type.dims).append(bytes);
 }
 
 Result<Tensor> ReadNpy(const std::string& path) {

@@ -13,4 +13,7 @@ Result<Tensor> ParseNpy(std::string_view bytes);
 // The error names the file.
 Result<Tensor> ReadNpy(const std::string& path);
 
+// For bools, integers of whole bytes, fp16, fp32, fp64, and one string.
+Result<std::string> FormatNpy(const Tensor& tensor);
+
 }  // namespace seamline

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/ops/mil/evaluate.h"
+#include "ir/eval/fold.h"
 #include "ir/ops/mil/implied.h"
 #include "ir/ops/mil/infer.h"
 #include "ir/ops/mil/work.h"
@@ -49,7 +49,7 @@ void AddLayers(Table& t) {
         {.infer = InferPool, .work = PoolWork, .implied = ImpliedWindow});
   t.Add("linear", kLinear, "x, weight, bias", {.infer = InferLinear, .work = LinearWork});
   t.Add("matmul", kMatmul, "x, y, transpose_x=false, transpose_y=false",
-        {.infer = InferMatmul, .work = MatmulWork, .evaluate = EvaluateMatmul});
+        {.infer = InferMatmul, .work = MatmulWork, .evaluate = FoldOp});
   t.Add("einsum", kMatmul, "values..., equation", {.infer = InferEinsum, .work = EinsumWork});
   t.Add("scaled_dot_product_attention", kAttention, "query, key, value, attn_mask",
         {.infer = InferAttention, .work = AttentionWork});
@@ -82,7 +82,7 @@ void AddNorms(Table& t) {
 }
 
 void AddElementwise(Table& t) {
-  const OpInfo unary = {.infer = InferSame, .evaluate = EvaluateUnary};
+  const OpInfo unary = {.infer = InferSame, .evaluate = FoldOp};
   t.Add("relu relu6 sigmoid silu softplus softsign tanh", kActivation, "x", unary);
   t.Add("elu leaky_relu thresholded_relu", kActivation, "x, alpha", unary);
   t.Add("clamped_relu clip linear_activation scaled_tanh sigmoid_hard", kActivation,
@@ -100,17 +100,16 @@ void AddElementwise(Table& t) {
   t.Add("threshold", kUnary, "x, alpha", unary);
 
   t.Add("add mul maximum minimum logical_and logical_or logical_xor", kBinary, "x, y",
-        {.commutative = true, .infer = InferBinary, .evaluate = EvaluateBinary});
+        {.commutative = true, .infer = InferBinary, .evaluate = FoldOp});
   t.Add("sub real_div floor_div mod pow", kBinary, "x, y",
-        {.infer = InferBinary, .evaluate = EvaluateBinary});
+        {.infer = InferBinary, .evaluate = FoldOp});
   t.Add("equal not_equal", kCompare, "x, y",
-        {.commutative = true, .infer = InferBinary, .evaluate = EvaluateBinary});
+        {.commutative = true, .infer = InferBinary, .evaluate = FoldOp});
   t.Add("greater greater_equal less less_equal", kCompare, "x, y",
-        {.infer = InferBinary, .evaluate = EvaluateBinary});
-  t.Add("select", kSelect, "cond, a, b", {.infer = InferSelect, .evaluate = EvaluateSelect});
-  t.Add("band_part", kSelect, "x, lower=-1, upper=-1",
-        {.infer = InferSame, .evaluate = EvaluateBandPart});
-  t.Add("cast", kCast, "x, dtype", {.infer = InferCast, .evaluate = EvaluateCast});
+        {.infer = InferBinary, .evaluate = FoldOp});
+  t.Add("select", kSelect, "cond, a, b", {.infer = InferSelect, .evaluate = FoldOp});
+  t.Add("band_part", kSelect, "x, lower=-1, upper=-1", {.infer = InferSame, .evaluate = FoldOp});
+  t.Add("cast", kCast, "x, dtype", {.infer = InferCast, .evaluate = FoldOp});
   t.Add("quantize", kQuantize, "input, scale, zero_point, axis, output_dtype",
         {.infer = InferQuantize, .work = PerElement<2>});
   t.Add("dequantize", kQuantize, "input, scale, zero_point, axis",
@@ -122,11 +121,11 @@ void AddReductions(Table& t) {
       "reduce_l1_norm reduce_l2_norm reduce_log_sum reduce_log_sum_exp reduce_max reduce_mean "
       "reduce_min reduce_prod reduce_sum reduce_sum_square",
       kReduce, "x, axes, keep_dims=false",
-      {.infer = InferReduce, .evaluate = EvaluateReduce, .implied = ImpliedAxes});
+      {.infer = InferReduce, .evaluate = FoldOp, .implied = ImpliedAxes});
   t.Add("reduce_argmax reduce_argmin", kReduce, "x, axis=-1, keep_dims=false, output_dtype",
         {.infer = InferArgReduce});
   t.Add("cumsum", kReduce, "x, axis=0, exclusive=false, reverse=false",
-        {.infer = InferSame, .evaluate = EvaluateCumsum});
+        {.infer = InferSame, .evaluate = FoldOp});
   t.Add("argsort", kSort, "x, axis=-1, ascending=false", {.infer = InferArgsort});
   t.Add("topk", kSort,
         "x, k=1, axis=-1, ascending=false, sort, return_indices, output_indices_dtype",
@@ -139,18 +138,17 @@ void AddReductions(Table& t) {
 }
 
 void AddMovement(Table& t) {
-  t.Add("identity", kReshape, "x", {.infer = InferSame, .evaluate = EvaluateRetype});
-  t.Add("reshape", kReshape, "x, shape", {.infer = InferReshape, .evaluate = EvaluateRetype});
+  t.Add("identity", kReshape, "x", {.infer = InferSame, .evaluate = FoldOp});
+  t.Add("reshape", kReshape, "x, shape", {.infer = InferReshape, .evaluate = FoldOp});
   t.Add("reshape_like", kReshape, "x, ref_tensors..., begins..., ends..., end_masks...",
-        {.infer = InferReshapeLike, .evaluate = EvaluateRetype});
-  t.Add("expand_dims", kReshape, "x, axes", {.infer = InferExpandDims, .evaluate = EvaluateRetype});
-  t.Add("squeeze", kReshape, "x, axes", {.infer = InferSqueeze, .evaluate = EvaluateRetype});
-  t.Add("flatten2d", kReshape, "x, axis=1", {.infer = InferFlatten, .evaluate = EvaluateRetype});
+        {.infer = InferReshapeLike, .evaluate = FoldOp});
+  t.Add("expand_dims", kReshape, "x, axes", {.infer = InferExpandDims, .evaluate = FoldOp});
+  t.Add("squeeze", kReshape, "x, axes", {.infer = InferSqueeze, .evaluate = FoldOp});
+  t.Add("flatten2d", kReshape, "x, axis=1", {.infer = InferFlatten, .evaluate = FoldOp});
 
-  t.Add("transpose", kTranspose, "x, perm",
-        {.infer = InferTranspose, .evaluate = EvaluateTranspose});
+  t.Add("transpose", kTranspose, "x, perm", {.infer = InferTranspose, .evaluate = FoldOp});
   t.Add("reverse", kTranspose, "x, axes",
-        {.infer = InferSame, .evaluate = EvaluateReverse, .implied = ImpliedAxes});
+        {.infer = InferSame, .evaluate = FoldOp, .implied = ImpliedAxes});
   t.Add("reverse_sequence", kTranspose, "x, lengths, seq_axis=0, batch_axis=0",
         {.infer = InferSame});
   t.Add("depth_to_space", kTranspose, "x, block_size", {.infer = InferDepthToSpace});
@@ -161,22 +159,21 @@ void AddMovement(Table& t) {
   t.Add("space_to_batch", kTranspose, "x, block_shape, paddings", {.infer = InferSpaceToBatch});
 
   t.Add("slice_by_index", kSlice, "x, begin, end, stride, begin_mask, end_mask, squeeze_mask",
-        {.infer = InferSlice, .evaluate = EvaluateSlice, .implied = ImpliedSlice});
-  t.Add("slice_by_size", kSlice, "x, begin, size",
-        {.infer = InferSlice, .evaluate = EvaluateSlice});
+        {.infer = InferSlice, .evaluate = FoldOp, .implied = ImpliedSlice});
+  t.Add("slice_by_size", kSlice, "x, begin, size", {.infer = InferSlice, .evaluate = FoldOp});
   t.Add("split", kSlice, "x, num_splits, split_sizes, axis",
-        {.infer = InferSplit, .evaluate = EvaluateSplit});
+        {.infer = InferSplit, .evaluate = FoldOp});
   t.Add("crop", kSlice, "x, crop_height, crop_width", {.infer = InferCrop});
   t.Add("sliding_windows", kSlice, "x, axis, size, stride=1", {.infer = InferSlidingWindows});
   t.Add("concat", kConcat, "values..., axis, interleave=false",
-        {.infer = InferConcat, .evaluate = EvaluateConcat});
-  t.Add("stack", kConcat, "values..., axis", {.infer = InferStack, .evaluate = EvaluateConcat});
+        {.infer = InferConcat, .evaluate = FoldOp});
+  t.Add("stack", kConcat, "values..., axis", {.infer = InferStack, .evaluate = FoldOp});
   t.Add("pad", kPad, "x, pad, mode='constant', constant_val=0.0",
-        {.infer = InferPad, .evaluate = EvaluatePad});
-  t.Add("tile", kTile, "x, reps", {.infer = InferTile, .evaluate = EvaluateTile});
+        {.infer = InferPad, .evaluate = FoldOp});
+  t.Add("tile", kTile, "x, reps", {.infer = InferTile, .evaluate = FoldOp});
 
   t.Add("gather", kGather, "x, indices, axis=0, batch_dims, validate_indices",
-        {.infer = InferGather, .evaluate = EvaluateGather});
+        {.infer = InferGather, .evaluate = FoldOp});
   t.Add("gather_along_axis", kGather, "x, indices, axis=0, validate_indices",
         {.infer = InferGatherAlongAxis});
   t.Add("gather_nd", kGather, "x, indices, batch_dims, validate_indices", {.infer = InferGatherNd});
@@ -219,11 +216,10 @@ void AddResizing(Table& t) {
 }
 
 void AddSources(Table& t) {
-  t.Add("shape", kShape, "x", {.infer = InferShape, .evaluate = EvaluateShape});
-  t.Add("fill", kFill, "shape, value=0.0", {.infer = InferFill, .evaluate = EvaluateFill});
-  t.Add("fill_like", kFill, "ref_tensor, value=0.0",
-        {.infer = InferFillLike, .evaluate = EvaluateFill});
-  t.Add("range_1d", kFill, "start, end, step", {.infer = InferRange, .evaluate = EvaluateRange});
+  t.Add("shape", kShape, "x", {.infer = InferShape, .evaluate = FoldOp});
+  t.Add("fill", kFill, "shape, value=0.0", {.infer = InferFill, .evaluate = FoldOp});
+  t.Add("fill_like", kFill, "ref_tensor, value=0.0", {.infer = InferFillLike, .evaluate = FoldOp});
+  t.Add("range_1d", kFill, "start, end, step", {.infer = InferRange, .evaluate = FoldOp});
   t.Add("one_hot", kFill, "indices, one_hot_vector_size, axis=-1, on_value=1, off_value=0",
         {.infer = InferOneHot});
 

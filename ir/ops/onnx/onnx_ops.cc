@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/ops/onnx/evaluate.h"
+#include "ir/eval/fold.h"
 #include "ir/ops/onnx/shapes.h"
 #include "ir/ops/onnx/work.h"
 #include "ir/ops/op_view.h"
@@ -223,6 +223,20 @@ bool IsCommutative(std::string_view name) {
   return std::ranges::find(kNames, name) != kNames.end();
 }
 
+// The ops that are computed on constants: those that exporters use to work out shapes.
+bool Folds(std::string_view name) {
+  // clang-format off
+  constexpr auto kNames = std::to_array<std::string_view>({
+    "Add", "Sum", "Sub", "Mul", "Div", "Mod", "Pow", "Min", "Max", "And", "Or", "Xor",
+    "Equal", "Less", "LessOrEqual", "Greater", "GreaterOrEqual",
+    "Neg", "Not", "Reciprocal", "Abs", "Ceil", "Floor", "Sqrt", "Cast", "CastLike", "Where",
+    "Shape", "Size", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice",
+    "Split", "Concat", "Gather", "Expand", "Tile", "ConstantOfShape", "Range", "ReduceSum",
+    "ReduceProd"});
+  // clang-format on
+  return std::ranges::find(kNames, name) != kNames.end();
+}
+
 struct Table {
   std::vector<OpInfo> ops;
   std::vector<InferFunction> strict;  // by position in `ops`
@@ -260,7 +274,7 @@ Table BuildTable() {
                              .commutative = IsCommutative(name),
                              .infer = family.infer != nullptr ? InferLeniently : nullptr,
                              .work = family.work,
-                             .evaluate = FindEvaluator(name),
+                             .evaluate = Folds(name) ? FoldOp : nullptr,
                              .arguments = family.kind == kControl ? BodyArguments : nullptr});
       }
     }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "ir/editor.h"
-#include "ir/ops/kernels.h"
+#include "ir/eval/fold.h"
 #include "ir/ops/op_view.h"
 #include "passes/transforms/canonicalise.h"
 #include "patterns/rules.h"
