@@ -18,17 +18,18 @@ void Deepen(Command& command) {
       !llvm::all_of(command.inputs, agrees)) {
     return;
   }
-  Extent deeper = original;
-  for (int64_t* side : {&deeper.w, &deeper.h}) {
-    for (int64_t factor = 2; factor <= std::min<int64_t>(*side, 256) && deeper.c < 16;) {
-      if (*side % factor != 0) {
-        ++factor;
-        continue;
-      }
-      *side /= factor;
-      deeper.c *= factor;
+  // The smallest factors make a brick of depth, and the others a plane that is about square.
+  Extent deeper;
+  int64_t left = original.volume();
+  for (int64_t factor = 2; left > 1;) {
+    if (left % factor != 0) {
+      factor = factor * factor > left ? left : factor + 1;
+      continue;
     }
+    left /= factor;
+    (deeper.c < 16 ? deeper.c : deeper.w < deeper.h ? deeper.w : deeper.h) *= factor;
   }
+  if (deeper.h < deeper.w) std::swap(deeper.h, deeper.w);
   command.outputs[0].extent = deeper;
   for (Access& access : command.inputs) {
     if (access.extent == original) access.extent = deeper;
@@ -103,6 +104,11 @@ int ProgramBuilder::Weights(ValueId value) {
       weights_.try_emplace(value.index, static_cast<int>(program_.weights.size()));
   if (added) program_.weights.push_back(profiles_.Of(value));
   return entry->second;
+}
+
+int ProgramBuilder::PartOfWeights(ValueId value) {
+  program_.weights.push_back(profiles_.Of(value));
+  return static_cast<int>(program_.weights.size()) - 1;
 }
 
 int ProgramBuilder::UniformWeights() {

@@ -42,6 +42,7 @@ class ProgramBuilder {
 
   // Indices for Command::weights.
   int Weights(ValueId value);
+  int PartOfWeights(ValueId value);  // Stored apart from any other part.
   int UniformWeights();
 
   // The reference is good until the next command is added.

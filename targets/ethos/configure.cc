@@ -24,6 +24,9 @@ using Settings = std::map<std::string, std::string>;
 constexpr int64_t kUnlimited = int64_t{1} << 32;
 const std::vector<std::string> kMemoryKinds = {"Sram", "Dram", "OnChipFlash", "OffChipFlash"};
 const std::vector<std::string> kPorts = {"Axi0", "Axi1"};
+constexpr std::array<std::string_view, 7> kMemoryKeys = {
+    "clock_scale",   "ports_used", "burst_length", "read_latency",
+    "write_latency", "max_reads",  "max_writes"};
 
 struct System {
   double clock_hz = 1;
@@ -56,6 +59,8 @@ std::string Setting(const Settings& settings, const std::string& name,
   return found != settings.end() ? found->second : otherwise;
 }
 
+Extent ToExtent(const Json& sides) { return {sides[0], sides[1], sides[2]}; }
+
 Accelerator ReadAccelerator(const std::string& name) {
   const std::string family = name.substr(name.find('-') + 1, 3);
   const Json& shared = Data()["families"][family];
@@ -69,17 +74,22 @@ Accelerator ReadAccelerator(const std::string& name) {
                      .port_bytes = shared["port_bytes"],
                      .default_system = shared["system"],
                      .default_memory_mode = shared["memory_mode"]};
-  json["output_cycles"].get_to(npu.output_cycles);
   for (const Json& block : json["micro_blocks"]) {
-    npu.micro_blocks.push_back({block[0], block[1], block[2]});
+    npu.micro_blocks.push_back(ToExtent(block));
   }
   if (npu.is_u85()) {
     const auto kib = json["buffer_kib"].get<std::array<int64_t, 3>>();
     npu.input_buffer_bytes = 1024 * kib[0];
     npu.accumulator_bytes = 1024 * kib[1];
     npu.output_buffer_bytes = 1024 * kib[2];
+    npu.chain_buffer_bricks = json["chain_buffer_bricks"];
+    json["stage_cycles"].get_to(npu.stage_cycles);
+    for (const Json& units : json["input_units"]) {
+      npu.input_units.push_back({ToExtent(units[0]), ToExtent(units[1]), ToExtent(units[2])});
+    }
     json["read_buffer_words"].get_to(npu.read_buffer_words);
   } else {
+    json["output_cycles"].get_to(npu.output_cycles);
     npu.banks = json["banks"];
     npu.input_bank_group = json["bank_groups"][0];
     npu.accumulator_bank_group = json["bank_groups"][1];
@@ -114,6 +124,31 @@ System BuiltInSystem(int64_t port_bytes, const Json& json) {
         figures);
   }
   return system;
+}
+
+// The built-in systems and modes as Vela's own file has them, for others to inherit from.
+std::string BuiltInFile() {
+  std::string text;
+  for (const auto& system : Data()["systems"].items()) {
+    text += fmt::format("[System_Config.{}]\ncore_clock={}e6\n", system.key(),
+                        system.value()["mhz"].dump());
+    for (size_t port = 0; port < 2; ++port) {
+      const Json& row = system.value()["memories"][port];
+      const std::string kind = row[0];
+      text += fmt::format("axi{}_port={}\n", port, kind);
+      for (size_t i = 0; i < kMemoryKeys.size(); ++i) {
+        text += fmt::format("{}_{}={}\n", kind, kMemoryKeys[i], row[i + 1].dump());
+      }
+    }
+  }
+  for (const auto& mode : Data()["memory_modes"].items()) {
+    const Json& json = mode.value();
+    text += fmt::format("[Memory_Mode.{}]\nconst_mem_area=Axi{}\narena_mem_area=Axi{}\n",
+                        mode.key(), json["constants"].dump(), json["arena"].dump());
+    if (json.contains("kib"))
+      text += fmt::format("arena_cache_size={}\n", 1024 * json["kib"].get<int>());
+  }
+  return text;
 }
 
 Result<double> Number(const Ini::Section& section, const std::string& key, double otherwise,
@@ -153,12 +188,9 @@ Status CheckSpelling(const Ini::Section& section, const std::vector<std::string>
 }
 
 Result<System> UserSystem(int64_t port_bytes, const Ini::Section& section) {
-  static constexpr std::array<std::string_view, 7> kKeys = {
-      "clock_scale",   "ports_used", "burst_length", "read_latency",
-      "write_latency", "max_reads",  "max_writes"};
   std::vector<std::string> known = {"inherit", "core_clock", "axi0_port", "axi1_port"};
   for (const std::string& kind : kMemoryKinds) {
-    for (const std::string_view key : kKeys)
+    for (const std::string_view key : kMemoryKeys)
       known.push_back(fmt::format("{}_{}", Lowercase(kind), key));
   }
   SL_TRY(CheckSpelling(section, known));
@@ -169,9 +201,9 @@ Result<System> UserSystem(int64_t port_bytes, const Ini::Section& section) {
     SL_ASSIGN(const size_t kind, Choice(section, fmt::format("axi{}_port", port), kMemoryKinds));
     std::array<double, 7> figures{};
     for (size_t i = 0; i < figures.size(); ++i) {
-      const std::string key = fmt::format("{}_{}", kMemoryKinds[kind], kKeys[i]);
-      SL_ASSIGN(figures[i],
-                Number(section, key, kKeys[i] == "burst_length" ? 64 : 1, i == 0 ? 1e-6 : 0, 1e6));
+      const std::string key = fmt::format("{}_{}", kMemoryKinds[kind], kMemoryKeys[i]);
+      SL_ASSIGN(figures[i], Number(section, key, kMemoryKeys[i] == "burst_length" ? 64 : 1,
+                                   i == 0 ? 1e-6 : 0, 1e6));
     }
     system.ports[port] = MakeMemory(port_bytes, kind, figures);
   }
@@ -196,7 +228,10 @@ class Catalogue {
   Status Load(const std::string& paths) {
     files_ = paths;
     for (const std::string& path : Split(paths, ',')) {
-      SL_ASSIGN(const std::string text, ReadTextFile(path));
+      // Vela looks for a path of this form among its own files, not in the working folder.
+      const bool built_in = path == "Arm/vela.ini" || path == "Arm\\vela.ini";
+      SL_ASSIGN(const std::string text,
+                built_in ? Result<std::string>(BuiltInFile()) : ReadTextFile(path));
       if (const Status status = ini_.Read(text); !status.ok()) return status.error().In(path);
     }
     for (const std::string& name : ini_.Names("")) {

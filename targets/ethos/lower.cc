@@ -179,8 +179,10 @@ class Lowering {
         builder_.Add(Unit::kTransfer, Viewed(in, out.extent), out);
         return;
       case OpKind::kReshape:
+        builder_.Copy(in, Viewed(out, in.extent));
+        return;
       case OpKind::kQuantize:
-        builder_.Copy(in, out).only_moves = op.kind() == OpKind::kReshape;
+        builder_.Copy(in, out).only_moves = false;
         return;
       default:
         return Elementwise(op, in, out);
@@ -210,7 +212,6 @@ class Lowering {
     int64_t groups = std::clamp<int64_t>(in.extent.c / filter[3], 1, filter[0]);
     int64_t depth = filter[3];
     int64_t channels = filter[0] / groups;
-    int64_t phases = 1;
     if (op.type() == "tfl.DEPTHWISE_CONV_2D") {
       // One input channel makes it an ordinary convolution.
       const bool single = in.extent.c == 1 && filter[3] > 1;
@@ -223,10 +224,7 @@ class Lowering {
       const auto [stride_h, stride_w] = PairOf(op, "strides", 256);
       kernel = {.h = filter[1], .w = filter[2], .upscale = std::max(stride_h, stride_w)};
       if (kernel.upscale > 2 || builder_.npu().is_u85()) {
-        phases = stride_h * stride_w;
-        kernel = {.h = CeilDiv(filter[1], stride_h), .w = CeilDiv(filter[2], stride_w)};
-        out = Part(
-            out, {CeilDiv(out.extent.h, stride_h), CeilDiv(out.extent.w, stride_w), out.extent.c});
+        return Phases(weight, {filter[1], filter[2], stride_h, stride_w}, in, out);
       }
     }
     const int weights = builder_.Weights(weight);
@@ -234,10 +232,36 @@ class Lowering {
                                     Part(out, ExtentOf({out.extent.h, out.extent.w, channels})));
     command.kernel = kernel;
     command.weights = weights;
-    command.weight_sets = groups * phases;
+    command.weight_sets = groups;
     command.repeats =
         std::min(command.repeats * std::min(command.weight_sets, kLargestTensor), kLargestTensor);
     if (op.kind() == OpKind::kConv) Unroll(op, command);
+  }
+
+  // Each phase of a transposed convolution writes every stride-th element with its own taps. Vela
+  // times it as if it wrote all the elements between them too.
+  void Phases(ValueId weight, const Kernel& whole, const Access& in, const Access& out) {
+    // Phases beyond this many along an axis count as repeats of the last.
+    constexpr int64_t kDistinct = 4;
+    if (whole.stride_w > 1) builder_.buffer(out).linear = true;
+    const auto less = [](int64_t size, int64_t phase) {
+      return std::max<int64_t>(size - phase, 1);
+    };
+    const auto alike = [](int64_t stride, int64_t phase) {
+      return phase + 1 < kDistinct ? 1 : stride - phase;
+    };
+    for (int64_t y = 0; y < std::min(whole.stride_h, kDistinct); ++y) {
+      for (int64_t x = 0; x < std::min(whole.stride_w, kDistinct); ++x) {
+        const int weights = builder_.PartOfWeights(weight);
+        const Extent written = {less(out.extent.h, y), less(out.extent.w, x), out.extent.c};
+        Command& command = builder_.Add(Unit::kConvolution, in, Part(out, written));
+        command.kernel = {.h = CeilDiv(less(whole.h, y), whole.stride_h),
+                          .w = CeilDiv(less(whole.w, x), whole.stride_w)};
+        command.weights = weights;
+        command.weight_sets = alike(whole.stride_h, y) * alike(whole.stride_w, x);
+        command.repeats = std::min(command.repeats * command.weight_sets, kLargestTensor);
+      }
+    }
   }
 
   void FullyConnected(const OpView& op, const Access& in, const Access& out) {
@@ -273,7 +297,8 @@ class Lowering {
         (name == "LEAKY_RELU" && !narrow)) {
       return Elementwise(op, in, out);
     }
-    const bool built_in = !narrow && (name == "LOGISTIC" || name == "TANH");
+    const bool built_in =
+        !narrow && !builder_.npu().is_u85() && (name == "LOGISTIC" || name == "TANH");
     builder_.Activate(in, out, kTable, narrow ? 256 : built_in ? 0 : 2048);
   }
 

@@ -12,12 +12,22 @@ namespace {
 using enum OutputWork;
 
 constexpr int64_t kWide = 4;
+constexpr int64_t kLongestSide = 65536;
 
 void Pool(ProgramBuilder& builder, OutputWork work, const Kernel& kernel, const Access& in,
           const Access& out) {
   Command& command = builder.Add(Unit::kPooling, in, out);
   command.work = work;
   command.kernel = kernel;
+  if (out.extent.h <= kLongestSide || in.extent.h != out.extent.h) return;
+  // Vela cuts a pool that is too tall for one command into single blocks. Its search favours the
+  // largest of the tiny ones.
+  constexpr int64_t kRows = 4;
+  command.repeats = std::min(command.repeats * CeilDiv(out.extent.h, kRows), kLargestTensor);
+  for (Access* access : {&command.inputs[0], &command.outputs[0]}) {
+    builder.buffer(*access).linear = true;
+    *access = Part(*access, {kRows, access->extent.w, access->extent.c});
+  }
 }
 
 // A depthwise convolution with weights of the compiler's own making.
@@ -37,7 +47,7 @@ Access RowMaxima(ProgramBuilder& builder, const Access& in) {
   if (builder.npu().is_u85() && across >= 16) {
     const Access turned = builder.Temporary({extent.c, extent.area() / across, across},
                                             builder.buffer(in).element_bytes);
-    builder.Add(Unit::kPooling, in, Viewed(turned, extent)).reorders = true;
+    LowerTranspose(builder, in, turned);
     Pool(builder, kMaximum, {.h = extent.c}, turned, Viewed(maxima, {1, turned.extent.w, across}));
   } else {
     Pool(builder, kMaximum, {.w = extent.c}, Viewed(in, {extent.area(), extent.c, 1}),
@@ -117,7 +127,9 @@ void LowerReduction(ProgramBuilder& builder, const OpView& op, const Access& in,
     const Access best = builder.Temporary(result.extent, 2);
     Filter(builder, {}, in, tagged);
     Pool(builder, kMaximum, reduction.kernel, Viewed(tagged, reduction.input), best);
-    builder.WithScalar(kAdd, best, result);
+    const Access number = builder.Like(best);
+    builder.Activate(best, number, kTable, 2048);
+    builder.WithScalar(kAdd, Viewed(number, out.extent), out);
   } else {
     Pool(builder, kMaximum, reduction.kernel, plane, result);
   }
@@ -137,9 +149,15 @@ void LowerResize(ProgramBuilder& builder, const OpView& op, const Access& in, co
     const Access bordered =
         builder.Temporary({in.extent.h + 2, in.extent.w + 2, in.extent.c}, bytes);
     builder.Copy(in, Part(bordered, in.extent));
+    const auto [h, w, c] = in.extent;
+    for (const Extent& edge : {Extent{1, w, c}, {1, w, c}, {h + 2, 1, c}, {h + 2, 1, c}}) {
+      builder.Copy(Part(bordered, edge), Part(bordered, edge));
+    }
+    // Each corner writes every other element, and Vela times it as if it wrote them all.
     builder.buffer(out).linear = true;
     for (int corner = 0; corner < 4; ++corner) {
-      Filter(builder, {.h = 2, .w = 2}, bordered, Part(out, in.extent));
+      Filter(builder, {.h = 2, .w = 2}, Part(bordered, {h + 1, w + 1, c}),
+             Part(out, {2 * h - 1, 2 * w - 1, c}));
     }
   } else {
     const int64_t factor = std::min<int64_t>(
@@ -203,7 +221,7 @@ void LowerLstm(ProgramBuilder& builder, const OpView& op, const Access& in, cons
   const Access input = Part(in, {1, 1, in.extent.c});
   const Access state = Part(builder.At(op.Input("output_state")), units);
   const Access cell = Part(builder.At(op.Input("cell_state")), units);
-  for (const Access& cleared : {state, cell}) builder.Copy(builder.Constant(units, 2), cleared);
+  for (const Access& kept : {state, cell}) builder.Copy(kept, kept);
 
   builder.Begin(op.id(), in.extent.area());
   const auto product = [&](const Access& operand, const std::string& name) {
@@ -215,29 +233,27 @@ void LowerLstm(ProgramBuilder& builder, const OpView& op, const Access& in, cons
   };
   const auto squash = [&](const Access& operand) {
     const Access result = vector();
-    builder.Activate(operand, result, kTable, 0);
+    builder.Activate(operand, result, kTable, builder.npu().is_u85() ? 2048 : 0);
     return result;
   };
   const auto gate = [&](const std::string& name) {
     const Access recurrent = product(state, "r_" + name);
     const Access value =
         squash(builder.Elementwise(kAdd, {product(input, "w_" + name), recurrent}, vector()));
-    if (!builder.npu().is_u85()) return value;
-    // A U85 limits the result with a command of its own.
-    const Access limited = vector();
-    builder.Activate(value, limited, kClamp, 0);
-    return limited;
+    // A command of its own keeps a sigmoid off the ends of its range.
+    if (name != "cell") builder.Activate(value, value, kClamp, 0);
+    return value;
   };
-  const Access added = builder.Elementwise(kMultiply, {gate("cell"), gate("input")}, vector());
+  const Access output_gate = gate("output");
+  const Access added = builder.Elementwise(kMultiply, {gate("input"), gate("cell")}, vector());
   const Access kept = builder.Elementwise(kMultiply, {gate("forget"), cell}, vector());
   builder.Elementwise(kAdd, {kept, added}, cell);
-  builder.Elementwise(kMultiply, {squash(cell), gate("output")}, state);
+  builder.Elementwise(kMultiply, {squash(cell), output_gate}, state);
   builder.Copy(state, Part(out, units));
 }
 
 void LowerTranspose(ProgramBuilder& builder, const Access& in, const Access& out) {
-  builder.Add(builder.npu().is_u85() ? Unit::kPooling : Unit::kTransfer, in, Viewed(out, in.extent))
-      .reorders = true;
+  builder.Add(builder.npu().is_u85() ? Unit::kPooling : Unit::kTransfer, in, out).reorders = true;
 }
 
 // The hardware wants both matrices with the contracted axis last. A U55 or U65 has no matrix

@@ -25,7 +25,7 @@ struct Extent {
 
 enum class Family { kU55, kU65, kU85 };
 
-// What the output stage does to each element. It sets that stage's speed.
+// What the output stage does to each element. On a U55 or U65 it sets that stage's speed.
 enum class OutputWork {
   kPlain,       // Rescale and store.
   kMaximum,     // A max pool, which needs no rescale.
@@ -39,6 +39,9 @@ enum class OutputWork {
   kDivide,
 };
 
+// What sets that speed on a U85: the bits of the result, unless 32 bits are also read or passed on.
+enum class StageWidth { kTo8, kTo16, kTo32, kTo64, kThrough32, kAll32 };
+
 // The streams between an Ethos-U85 and its memories. Each has its own read buffer.
 enum class Stream { kCopy, kElementwise, kWeights, kFastWeights, kInput, kScales, kOutput };
 constexpr int kStreamCount = 7;
@@ -48,11 +51,11 @@ struct Accelerator {
   Family family = Family::kU55;
   int64_t macs = 0;  // Per cycle, over all cores.
   int64_t cores = 1;
-  int64_t port_bytes = 8;                  // Per cycle and AXI port.
-  std::vector<Extent> micro_blocks;        // The outputs that the MAC array can produce at once.
-  std::array<double, 10> output_cycles{};  // Per element, by OutputWork.
+  int64_t port_bytes = 8;            // Per cycle and AXI port.
+  std::vector<Extent> micro_blocks;  // The outputs that the MAC array can produce at once.
 
   // U55 and U65: one buffer of 1 KiB banks, handed out in groups.
+  std::array<double, 10> output_cycles{};  // Per element, by OutputWork.
   int64_t banks = 0;
   int64_t input_bank_group = 0;
   int64_t accumulator_bank_group = 0;
@@ -62,6 +65,11 @@ struct Accelerator {
   int64_t input_buffer_bytes = 0;
   int64_t accumulator_bytes = 0;
   int64_t output_buffer_bytes = 0;
+  int64_t chain_buffer_bricks = 0;       // Of 16 bytes.
+  std::array<double, 6> stage_cycles{};  // Per element, by StageWidth.
+  // By micro-block: the units in which inputs of up to 16, up to 32 and more bytes of depth are
+  // stored. Their depth is in bytes.
+  std::vector<std::array<Extent, 3>> input_units;
   std::array<int64_t, kStreamCount - 1> read_buffer_words{};  // Of 16 bytes, by Stream.
 
   std::string default_system;

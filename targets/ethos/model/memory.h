@@ -1,4 +1,4 @@
-// Where feature maps live and for how long: lifetimes, work in place, cascades, and the SRAM cache.
+// Where feature maps live and for how long: lifetimes, work in place, and the SRAM cache.
 #pragma once
 
 #include <cstdint>
@@ -25,31 +25,33 @@ class Occupancy {
   std::vector<int64_t> bytes_;
 };
 
-// Consecutive commands that run a stripe of rows at a time, so that only a few rows of the tensors
-// between them exist at once.
+// See cascades.h.
 struct Cascade {
   int first = 0;
   int last = 0;
+  int64_t bytes = 0;           // The SRAM in use while it runs.
+  std::vector<int64_t> rows;   // The height of each command's stripes.
+  std::vector<int64_t> rings;  // The bytes between each command and the next.
 };
 
 class MemoryPlan {
  public:
-  // Places what has no choice, and cascades where the SRAM is too small otherwise. `weight_bytes`
-  // is by command; a cascade holds all of its weights at once.
-  MemoryPlan(const Hardware& hardware, const Program& program,
-             std::span<const int64_t> weight_bytes);
+  // Places what has no choice.
+  MemoryPlan(const Hardware& hardware, const Program& program, std::vector<Cascade> cascades);
 
   // Where the SRAM is a cache, fills what is left of it with the most used feature maps.
   // `accesses` is by buffer.
   void FillCache(std::span<const double> accesses);
 
   const std::vector<bool>& in_sram() const { return in_sram_; }
-  // Output rows that the command computes in one go.
-  int64_t rows(int command) const { return rows_[command]; }
+  const BufferUse& use(int buffer) const { return uses_[buffer]; }
+  // Whether the command's result can take the place of this input.
+  bool CanOverwrite(int command, int input) const;
   const Cascade* cascade(int command) const {
     return cascade_of_[command] < 0 ? nullptr : &cascades_[cascade_of_[command]];
   }
   Occupancy& sram() { return sram_; }
+  const Occupancy& sram() const { return sram_; }
   int64_t ExternalPeak() const;
 
  private:
@@ -65,22 +67,13 @@ class MemoryPlan {
   std::vector<Allocation> Allocate(const std::vector<bool>& included) const;
   Occupancy Measure(const std::vector<bool>& included) const;
   int ReusedInput(int command, const std::vector<bool>& included) const;
-  const Access& MainInput(int command) const;
-  bool RunsInStripes(int command) const;
-  bool Continues(int command) const;
-  int64_t RollingBytes(int consumer, int64_t producer_rows, int64_t consumer_rows) const;
-  int64_t SetStripes(const Cascade& cascade, int64_t final_rows);
-  int64_t Surroundings(const Cascade& cascade) const;
-  int LastInCache(int first) const;
-  int LastInArena(int first, int64_t& peak) const;
-  void FindCascades(std::span<const int64_t> weight_bytes);
+  void EvictHalfServed(std::vector<bool>& cached) const;
 
   const Hardware& hardware_;
   const Program& program_;
   std::vector<BufferUse> uses_;
   std::vector<bool> in_sram_;
   std::vector<int64_t> bytes_;  // By buffer; less than its size inside a cascade.
-  std::vector<int64_t> rows_;
   std::vector<int> cascade_of_;
   std::vector<Cascade> cascades_;
   Occupancy sram_;

@@ -10,10 +10,12 @@ constexpr size_t kLongestChain = 4;
 constexpr int kChainInputs = 3;
 
 // The input of `next` that is the whole result of `command` and of interest to nothing else, or -1.
-int PrivateLink(const Command& command, const Command& next, const std::vector<BufferUse>& uses) {
+int PrivateLink(const Program& program, const Command& command, const Command& next,
+                const std::vector<BufferUse>& uses) {
   if (command.unit >= Unit::kTransfer || next.unit >= Unit::kResize) return -1;
   const Access& result = command.output();
-  if (result.partial || !uses[result.buffer].is_private_link() || command.repeats != next.repeats) {
+  if (result.partial || !uses[result.buffer].is_private_link() || command.repeats != next.repeats ||
+      program.buffers[next.output().buffer].persistent) {
     return -1;
   }
   for (size_t i = 0; i < next.inputs.size(); ++i) {
@@ -39,8 +41,7 @@ bool FuseActivation(Command& command, const Command& next) {
 
 bool Chain(const Program& program, Command& command, const Command& next, int link) {
   if (next.unit != Unit::kElementwise || command.unit == Unit::kResize || command.reorders ||
-      command.chained.size() + 1 >= kLongestChain ||
-      next.output().extent != command.output().extent) {
+      command.stages.size() >= kLongestChain || next.output().extent != command.output().extent) {
     return false;
   }
   const auto is_fetched = [&](const Access& access) {
@@ -52,7 +53,7 @@ bool Chain(const Program& program, Command& command, const Command& next, int li
     command.inputs.push_back(*other);
     ++command.chained_inputs;
   }
-  command.chained.push_back(next.work);
+  command.stages.push_back(next.stages.front());
   command.activation = next.activation;
   TakeOutput(command, next);
   return true;
@@ -102,12 +103,26 @@ std::vector<BufferUse> FindUses(const Program& program) {
   return uses;
 }
 
+const Access& MainInput(const Program& program, const Command& command) {
+  const Access& first = command.input();
+  const bool second = command.unit == Unit::kElementwise && command.own_inputs() == 2 &&
+                      (program.buffers[first.buffer].constant ||
+                       first.extent.volume() < command.inputs[1].extent.volume());
+  return command.inputs[second ? 1 : 0];
+}
+
 void Pack(const Accelerator& npu, Program& program) {
   const std::vector<BufferUse> uses = FindUses(program);
   std::vector<Command> packed;
   packed.reserve(program.commands.size());
   for (Command& next : program.commands) {
-    const int link = packed.empty() ? -1 : PrivateLink(packed.back(), next, uses);
+    if (next.unit != Unit::kHost) {
+      next.stages = {{program.buffers[next.input().buffer].element_bytes,
+                      program.buffers[next.output().buffer].element_bytes,
+                      next.unit == Unit::kElementwise && next.inputs.size() == 2,
+                      next.work == OutputWork::kDivide}};
+    }
+    const int link = packed.empty() ? -1 : PrivateLink(program, packed.back(), next, uses);
     const bool merged = link >= 0 && (FuseActivation(packed.back(), next) ||
                                       (npu.is_u85() && Chain(program, packed.back(), next, link)));
     if (!merged) packed.push_back(std::move(next));

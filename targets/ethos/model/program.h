@@ -61,6 +61,14 @@ struct Kernel {
   int64_t span_w() const { return (w - 1) * dilation_w + 1; }
 };
 
+// One pass of each element through a U85's output unit, whose speed goes by these.
+struct Stage {
+  int64_t input_bytes = 1;
+  int64_t output_bytes = 1;
+  bool binary = false;
+  bool divides = false;
+};
+
 struct Command {
   int op = -1;  // The caller's number for the source operator.
   Unit unit = Unit::kElementwise;
@@ -77,8 +85,9 @@ struct Command {
   int64_t repeats = 1;                   // Batches, time steps or matrix columns.
   int64_t weight_sets = 1;  // How many of the repeats have weights of their own, as groups do.
   int scaling = 0;          // Commands with the same number share their scales and tables.
-  // U85: elementwise commands that run inside this one. Their other operands follow its own.
-  llvm::SmallVector<OutputWork, 3> chained;
+  // Its own, and on a U85 those of the elementwise commands that run inside it. Their other
+  // operands follow its own. Pack sets both.
+  llvm::SmallVector<Stage, 1> stages;
   int chained_inputs = 0;
 
   const Access& input() const { return inputs.front(); }
@@ -110,6 +119,9 @@ struct Program {
 };
 
 std::vector<BufferUse> FindUses(const Program& program);
+
+// The input that sets the pace of the rows: not a constant, and not broadcast.
+const Access& MainInput(const Program& program, const Command& command);
 
 // Merges activations into the command before them and, on a U85, chains elementwise commands onto
 // it. Then marks the buffers that must be linear.

@@ -27,6 +27,9 @@ constexpr int64_t InputSpan(int64_t outputs, int64_t stride, int64_t span, int64
   return CeilDiv((outputs - 1) * stride + span, upscale);
 }
 
+// The command cut down to `rows` and `channels` of its output, and the input rows that these read.
+Command Portion(const Command& command, int64_t rows, int64_t channels);
+
 // The part of `block` that lies inside `whole`.
 Extent Clip(const Extent& block, const Extent& whole);
 

@@ -59,6 +59,19 @@ double Cycles(const Accelerator& npu, const Memory& memory, const Traffic& traff
   return std::max(total / memory.bytes_per_cycle, slowest_stream);
 }
 
+double CopyCycles(const Hardware& hardware, int64_t bytes) {
+  const auto side = [&](const Memory& memory, Stream stream, int64_t latency) {
+    return Real(latency) + Real(bytes) / BytesPerCycle(hardware.npu, memory, stream);
+  };
+  return std::max(side(hardware.external, Stream::kCopy, hardware.external.read_latency),
+                  side(hardware.sram, Stream::kOutput, hardware.sram.write_latency));
+}
+
+int64_t ScaleBytes(const Accelerator& npu, const Tiling& tiling, int64_t channels) {
+  if (npu.is_u85()) channels = RoundUp(channels, std::max<int64_t>(tiling.micro.c, 16));
+  return RoundUp(channels * kScaleBytesPerChannel, 16);
+}
+
 WeightStream EncodeWeights(const Hardware& hardware, const Program& program, const Command& command,
                            const Tiling& tiling) {
   if (command.weights < 0) return {};
@@ -69,17 +82,20 @@ WeightStream EncodeWeights(const Hardware& hardware, const Program& program, con
       channels * command.kernel.taps() * (command.mixes_channels() ? command.input().extent.c : 1);
   const int64_t padded = PaddedWeights(npu, command, tiling);
   WeightStream encoded = {CompressedBytes(profile, weights, padded - weights),
-                          RoundUp(channels * kScaleBytesPerChannel, 16)};
+                          ScaleBytes(npu, tiling, channels)};
   if (!npu.is_u85() || !command.mixes_channels()) return encoded;
 
   const double zeros = Real(padded - weights) + Real(weights) * profile.count(0) /
                                                     Real(std::max<int64_t>(profile.total(), 1));
   const int64_t fixed = FixedWidthBytes(profile, padded);
-  const double standard_cycles = std::max(
-      DecodeCycles(npu, padded, zeros),
-      Real(encoded.weight_bytes) / BytesPerCycle(npu, hardware.external, Stream::kWeights));
-  const double fixed_cycles = std::max(
-      Real(padded) / 32, Real(fixed) / BytesPerCycle(npu, hardware.external, Stream::kFastWeights));
+  const auto fetch = [&](int64_t bytes, Stream stream) {
+    return Real(hardware.external.read_latency) +
+           Real(bytes) / BytesPerCycle(npu, hardware.external, stream);
+  };
+  const double standard_cycles =
+      std::max(DecodeCycles(npu, padded, zeros), fetch(encoded.weight_bytes, Stream::kWeights));
+  const double fixed_cycles = std::max(Real(padded) / (profile.distinct() < 16 ? 64 : 32),
+                                       fetch(fixed, Stream::kFastWeights));
   if (hardware.minimise_sram ? fixed < encoded.weight_bytes : fixed_cycles < standard_cycles) {
     encoded.weight_bytes = fixed;
     encoded.stream = Stream::kFastWeights;
@@ -88,27 +104,43 @@ WeightStream EncodeWeights(const Hardware& hardware, const Program& program, con
 }
 
 CommandTimer::CommandTimer(const Hardware& hardware, const Program& program, const Command& command,
-                           const Tiling& tiling, const std::vector<bool>& in_sram)
+                           const Tiling& tiling, const std::vector<bool>& in_sram,
+                           bool input_in_sram)
     : hardware_(hardware),
       npu_(hardware.npu),
       program_(program),
       command_(command),
       tiling_(tiling),
       in_sram_(in_sram),
+      input_in_sram_(input_in_sram),
       input_bytes_(program.buffers[command.input().buffer].element_bytes) {
   for (int i = 0; i < command.own_inputs(); ++i) {
-    fetch_cycles_ = std::max(fetch_cycles_, BlockTransferCycles(command.inputs[i], false));
+    const Access& in = command.inputs[i];
+    Buffer read = program.buffers[in.buffer];
+    // Vela times the sum in a U55's matrix product as if it read the 8-bit factors.
+    if (read.scratch) read.element_bytes = 1;
+    fetch_cycles_ = std::max(fetch_cycles_, BlockTransferCycles(read, in, MemoryOf(in), false));
   }
-  store_cycles_ = BlockTransferCycles(command.output(), true);
+  const Access& out = command.output();
+  if (command.stages.size() > 1) {
+    // The first result of a chain never leaves the NPU, yet Vela times it as a store to the arena.
+    const Buffer passed = {.element_bytes = command.stages.front().output_bytes};
+    store_cycles_ = BlockTransferCycles(
+        passed, out, hardware.sram_is_cache ? hardware.external : hardware.sram, true);
+  } else {
+    store_cycles_ = BlockTransferCycles(program.buffers[out.buffer], out, MemoryOf(out), true);
+  }
 }
 
 const Memory& CommandTimer::MemoryOf(const Access& access) const {
-  return in_sram_[access.buffer] ? hardware_.sram : hardware_.external;
+  return in_sram_[access.buffer] || (input_in_sram_ && &access == &command_.input())
+             ? hardware_.sram
+             : hardware_.external;
 }
 
 // A burst costs its full length, however few contiguous bytes a block has to offer.
-double CommandTimer::BurstWaste(const Access& access, bool write) const {
-  const Buffer& buffer = program_.buffers[access.buffer];
+double CommandTimer::BurstWaste(const Buffer& buffer, const Access& access, const Memory& memory,
+                                bool write) const {
   const Extent& block = write ? tiling_.output : tiling_.input;
   const int64_t brick = 16 * buffer.element_bytes * (write ? npu_.cores : 1);
   int64_t contiguous = block.c * buffer.element_bytes;
@@ -119,26 +151,44 @@ double CommandTimer::BurstWaste(const Access& access, bool write) const {
   } else if (write) {
     contiguous = std::min({contiguous, brick, int64_t{64}});
   }
-  const int64_t burst = MemoryOf(access).burst_bytes;
+  const int64_t burst = memory.burst_bytes;
   return Real(burst) / Real(std::min(burst, contiguous));
 }
 
-double CommandTimer::BlockTransferCycles(const Access& access, bool write) const {
-  const Memory& memory = MemoryOf(access);
-  const int64_t bytes = Clip(write ? tiling_.output : tiling_.input, access.extent).volume() *
-                        program_.buffers[access.buffer].element_bytes;
+double CommandTimer::BlockTransferCycles(const Buffer& buffer, const Access& access,
+                                         const Memory& memory, bool write) const {
+  const int64_t bytes =
+      Clip(write ? tiling_.output : tiling_.input, access.extent).volume() * buffer.element_bytes;
   return Real(write ? memory.write_latency : memory.read_latency) +
-         Real(bytes) * BurstWaste(access, write) / memory.bytes_per_cycle;
+         Real(bytes) * BurstWaste(buffer, access, memory, write) / memory.bytes_per_cycle;
+}
+
+// A U85's speed goes by the widths of each stage. Activations cost nothing more.
+double CommandTimer::ChainCyclesPerElement() const {
+  constexpr double kDivisionCycles = 33;
+  double cycles = 0;
+  for (const Stage& stage : command_.stages) {
+    const bool passes_on = &stage != &command_.stages.back();
+    const bool wide_in = stage.input_bytes == 4;
+    const bool wide_out = stage.output_bytes == 4;
+    StageWidth width = stage.output_bytes == 1   ? StageWidth::kTo8
+                       : stage.output_bytes == 2 ? StageWidth::kTo16
+                       : wide_out                ? StageWidth::kTo32
+                                                 : StageWidth::kTo64;
+    if (stage.binary && wide_in) width = wide_out ? StageWidth::kAll32 : StageWidth::kThrough32;
+    if (passes_on && (wide_in || wide_out)) width = StageWidth::kThrough32;
+    cycles += stage.divides ? kDivisionCycles : npu_.stage_cycles[static_cast<size_t>(width)];
+  }
+  return cycles;
 }
 
 double CommandTimer::OutputCyclesPerElement() const {
+  if (npu_.is_u85()) return ChainCyclesPerElement();
   const auto rate = [&](OutputWork work) { return npu_.output_cycles[static_cast<size_t>(work)]; };
-  double cycles = rate(tiling_.wide_accumulators ? OutputWork::kMultiply : command_.work);
-  // On a U55 or U65, Vela charges the rate of a table unless a clamp is merged into the command.
+  const double cycles = rate(tiling_.wide_accumulators ? OutputWork::kMultiply : command_.work);
+  // Vela charges the rate of a table unless a clamp is merged into the command.
   const bool clamps = command_.activation == OutputWork::kClamp && !command_.only_activates;
-  cycles = std::max(cycles, rate(clamps ? OutputWork::kClamp : OutputWork::kTable));
-  for (const OutputWork work : command_.chained) cycles += rate(work);
-  return cycles;
+  return std::max(cycles, rate(clamps ? OutputWork::kClamp : OutputWork::kTable));
 }
 
 // A 2x2 array lays itself out as 1x4 for a single row of even width.
@@ -155,7 +205,9 @@ Extent CommandTimer::MicroBlock() const {
 double CommandTimer::SubkernelCycles(int64_t taps, const Extent& micro_blocks) const {
   const int64_t depth = std::min(tiling_.input.c, command_.input().extent.c);
   const bool smallest = npu_.macs == 32;
-  const int64_t stall = smallest ? 3 : 2;  // A lone micro-block waits for its own last result.
+  // A lone micro-block waits for its own last result.
+  const bool slow = tiling_.wide_accumulators && npu_.macs <= 128;
+  const int64_t stall = smallest ? (slow ? 7 : 3) : (slow ? 3 : 2);
   if (command_.unit == Unit::kPooling) {
     return Real(std::max<int64_t>(taps, 4) * micro_blocks.volume() *
                     (smallest ? 1 : 4 * input_bytes_) +
@@ -202,9 +254,8 @@ double CommandTimer::MacCyclesPerBlock(const Extent& block) const {
   return npu_.is_u85() ? cycles : cycles / Real(npu_.cores);
 }
 
-double CommandTimer::ComputeCycles(int64_t channels, const Memory& constants) const {
+double CommandTimer::ComputeCycles(const Memory& constants, bool fills, bool drains) const {
   Extent out = command_.output().extent;
-  out.c = channels;
   if (command_.unit == Unit::kResize) return 0;
   if (command_.unit == Unit::kTransfer) {
     const Memory& from = MemoryOf(command_.input());
@@ -212,7 +263,9 @@ double CommandTimer::ComputeCycles(int64_t channels, const Memory& constants) co
   }
   const double per_element = OutputCyclesPerElement();
   if (command_.unit == Unit::kElementwise) {
-    if (!program_.buffers[command_.output().buffer].linear) out.c = RoundUp(out.c, 16);
+    if (!program_.buffers[command_.output().buffer].linear || command_.stages.size() > 1) {
+      out.c = RoundUp(out.c, 16);
+    }
     const double transfer = std::max(fetch_cycles_, store_cycles_) / Real(tiling_.output.volume());
     return std::ceil(Real(out.volume()) *
                      std::max(per_element, (transfer + per_element) / kBlocksInFlight));
@@ -231,9 +284,10 @@ double CommandTimer::ComputeCycles(int64_t channels, const Memory& constants) co
   const double issue = (waiting + multiply + output) / kBlocksInFlight;
   // The slowest stage sets the pace, and the other runs once more at the start or the end.
   const double pace = std::max({multiply, output, issue});
-  const double other =
-      multiply > std::max(output, issue) ? std::max(output, issue) : std::max(multiply, issue);
-  return pace * blocks + other + LatencyCycles();
+  const double other = multiply <= std::max(output, issue) ? std::max(multiply, issue)
+                       : drains                            ? std::max(output, issue)
+                                                           : 0;
+  return pace * blocks + other + (fills ? fetch_cycles_ : 0) + (drains ? store_cycles_ : 0);
 }
 
 int64_t CommandTimer::WeightPasses() const {
@@ -267,14 +321,18 @@ double CommandTimer::ElementsRead(size_t input) const {
 void CommandTimer::AddFeatureMapTraffic(Traffic& sram, Traffic& external) const {
   const auto add = [&](const Access& access, Stream stream, double elements) {
     (in_sram_[access.buffer] ? sram : external)
-        .Add(stream, elements * BurstWaste(access, stream == Stream::kOutput));
+        .Add(stream, elements * BurstWaste(program_.buffers[access.buffer], access,
+                                           MemoryOf(access), stream == Stream::kOutput));
   };
   for (size_t i = 0; i < command_.inputs.size(); ++i) {
     add(command_.inputs[i], command_.uses_macs() && i == 0 ? Stream::kInput : Stream::kElementwise,
         ElementsRead(i));
   }
-  // Vela leaves out the result of a chain that reads a further tensor.
-  if (command_.chained_inputs > 0) return;
+  // Vela leaves out the result of a chain that ends in an operation on two operands.
+  if (command_.stages.size() > 1 && command_.stages.back().binary &&
+      command_.activation == OutputWork::kPlain) {
+    return;
+  }
   const Access& out = command_.output();
   const bool linear = program_.buffers[out.buffer].linear;
   add(out, Stream::kOutput,

@@ -21,6 +21,9 @@ struct Traffic {
 double BytesPerCycle(const Accelerator& npu, const Memory& memory, Stream stream);
 double Cycles(const Accelerator& npu, const Memory& memory, const Traffic& traffic);
 
+// To bring constants into SRAM.
+double CopyCycles(const Hardware& hardware, int64_t bytes);
+
 // A command's weights and its per-channel scales and biases, as they are stored.
 struct WeightStream {
   int64_t weight_bytes = 0;
@@ -30,20 +33,22 @@ struct WeightStream {
   int64_t bytes() const { return weight_bytes + scale_bytes; }
 };
 
+// Of the scales and biases of this many output channels.
+int64_t ScaleBytes(const Accelerator& npu, const Tiling& tiling, int64_t channels);
+
 WeightStream EncodeWeights(const Hardware& hardware, const Program& program, const Command& command,
                            const Tiling& tiling);
 
 // Times a single execution of a command. The arguments must outlive the timer.
 class CommandTimer {
  public:
-  // `in_sram` says, for each buffer, where it is.
+  // `in_sram` says, for each buffer, where it is; `input_in_sram` moves the first input there.
   CommandTimer(const Hardware& hardware, const Program& program, const Command& command,
-               const Tiling& tiling, const std::vector<bool>& in_sram);
+               const Tiling& tiling, const std::vector<bool>& in_sram, bool input_in_sram = false);
 
-  // Cycles for `channels` of the output if memory keeps up. Biases are read from `constants`.
-  double ComputeCycles(int64_t channels, const Memory& constants) const;
-  // The part of ComputeCycles that fills and drains the pipeline, which slices pay only once.
-  double LatencyCycles() const { return fetch_cycles_ + store_cycles_; }
+  // Cycles if memory keeps up. Biases are read from `constants`. Of a command's slices only the
+  // first fills the pipeline, and only the last drains it.
+  double ComputeCycles(const Memory& constants, bool fills = true, bool drains = true) const;
   // How many times the weights are read.
   int64_t WeightPasses() const;
   // Elements read of an input, with overlap between blocks and repeated passes.
@@ -53,8 +58,11 @@ class CommandTimer {
 
  private:
   const Memory& MemoryOf(const Access& access) const;
-  double BurstWaste(const Access& access, bool write) const;
-  double BlockTransferCycles(const Access& access, bool write) const;
+  double BurstWaste(const Buffer& buffer, const Access& access, const Memory& memory,
+                    bool write) const;
+  double BlockTransferCycles(const Buffer& buffer, const Access& access, const Memory& memory,
+                             bool write) const;
+  double ChainCyclesPerElement() const;
   double OutputCyclesPerElement() const;
   Extent MicroBlock() const;
   double MacCyclesPerBlock(const Extent& block) const;
@@ -66,6 +74,7 @@ class CommandTimer {
   const Command& command_;
   const Tiling& tiling_;
   const std::vector<bool>& in_sram_;
+  bool input_in_sram_;
   int64_t input_bytes_;
   double fetch_cycles_ = 0;  // For one block.
   double store_cycles_ = 0;
