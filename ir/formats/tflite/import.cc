@@ -27,7 +27,8 @@ constexpr std::array kElementTypes = {
     DType::kFp32,   DType::kFp16,       DType::kInt32,  DType::kUint8,     DType::kInt64,
     DType::kString, DType::kBool,       DType::kInt16,  DType::kComplex64, DType::kInt8,
     DType::kFp64,   DType::kComplex128, DType::kUint64, DType::kUnknown,   DType::kUnknown,
-    DType::kUint32, DType::kUint16,     DType::kInt4,   DType::kBf16};
+    DType::kUint32, DType::kUint16,     DType::kInt4,   DType::kBf16,      DType::kInt2,
+    DType::kUint4};
 
 template <typename T>
 size_t Size(const flatbuffers::Vector<T>* vector) {

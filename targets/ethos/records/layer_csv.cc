@@ -1,12 +1,16 @@
 // The *_per-layer.csv that Vela writes.
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringRef.h>
 
+#include <algorithm>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/ops/op_view.h"
 #include "ir/support/csv.h"
+#include "ir/support/strings.h"
 #include "targets/ethos/records/layer_rows.h"
 #include "targets/ethos/records/readers.h"
 
@@ -19,7 +23,44 @@ std::optional<CsvHeader> FindHeader(std::string_view line) {
 
 bool HasDevices(const CsvHeader& header) { return header.Column("target") < header.size(); }
 
-std::optional<Row> ParseRow(const CsvHeader& header, const CsvHeader::Row& cells) {
+// The decimal sign, which a spreadsheet may have changed. Percentages show it, as they never have
+// thousands to group.
+char DecimalSign(const CsvHeader& header,
+                 const std::vector<std::pair<int, CsvHeader::Row>>& lines) {
+  for (const auto& [number, cells] : lines) {
+    for (const char* column : {"network% (cycles)", "network%", "peak% (staging)", "peak%"}) {
+      const std::string cell = header.Cell(cells, column);
+      if (const size_t at = cell.find_first_of(".,"); at != std::string::npos) return cell[at];
+    }
+  }
+  return 0;
+}
+
+// Whatever else stands between groups of three digits separates thousands. If the table shows no
+// decimal sign, its numbers were rounded, and that holds for any sign.
+std::optional<double> ParseCount(std::string_view cell, char decimal_sign) {
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  std::string plain;
+  for (size_t i = 0; i < cell.size(); ++i) {
+    if (is_digit(cell[i])) {
+      plain += cell[i];
+      continue;
+    }
+    const size_t group = std::min(cell.find_first_of("0123456789", i), cell.size());
+    const size_t end = std::min(cell.find_first_not_of("0123456789", group), cell.size());
+    if (cell[i] == decimal_sign || i == 0 || end - group != 3 || llvm::isAlpha(cell[i])) {
+      const bool is_sign =
+          decimal_sign != 0 ? cell[i] == decimal_sign : cell[i] == '.' || cell[i] == ',';
+      if (!is_sign && !llvm::isAlpha(cell[i])) return std::nullopt;
+      return ParseDouble(plain + (is_sign ? '.' : cell[i]) + std::string(cell.substr(i + 1)));
+    }
+    i = group - 1;
+  }
+  return ParseDouble(plain);
+}
+
+std::optional<Row> ParseRow(const CsvHeader& header, const CsvHeader::Row& cells,
+                            char decimal_sign) {
   const size_t column = header.Column("name");
   if (cells.size() <= column) return std::nullopt;
   // Vela leaves the commas in a name unquoted.
@@ -30,7 +71,8 @@ std::optional<Row> ParseRow(const CsvHeader& header, const CsvHeader::Row& cells
   const bool newer = HasDevices(header);
   return MakeRow(header.Cell(cells, newer ? "original operator" : "tflite_operator"),
                  header.Cell(cells, "nng operator"), newer ? header.Cell(cells, "target") : "NPU",
-                 header.Number(cells, "op cycles"), header.Number(cells, "mac count"), name);
+                 ParseCount(header.Cell(cells, "op cycles"), decimal_sign),
+                 ParseCount(header.Cell(cells, "mac count"), decimal_sign), name);
 }
 
 // Whether the table stops before the model does. Ops that the NPU does in passing have no row, so
@@ -60,7 +102,7 @@ Result<std::optional<Record>> ReadLayerTable(const RecordSource& source) {
         "*_vela.tflite");
   }
   std::optional<CsvHeader> header;
-  std::vector<Row> rows;
+  std::vector<std::pair<int, CsvHeader::Row>> lines;
   llvm::StringRef text = source.text;
   for (int number = 1; !text.empty(); ++number) {
     const auto [line, rest] = text.split('\n');
@@ -68,12 +110,17 @@ Result<std::optional<Record>> ReadLayerTable(const RecordSource& source) {
     if (!header) {
       header = FindHeader(line);
     } else if (const CsvHeader::Row cells = header->Split(line); CsvHeader::HoldsData(cells)) {
-      const std::optional<Row> row = ParseRow(*header, cells);
-      if (!row) return Fail("line {}: is not a whole row of Vela's per-layer table", number);
-      rows.push_back(*row);
+      lines.emplace_back(number, cells);
     }
   }
   if (!header) return std::nullopt;
+  const char decimal_sign = DecimalSign(*header, lines);
+  std::vector<Row> rows;
+  for (const auto& [number, cells] : lines) {
+    const std::optional<Row> row = ParseRow(*header, cells, decimal_sign);
+    if (!row) return Fail("line {}: is not a whole row of Vela's per-layer table", number);
+    rows.push_back(*row);
+  }
   if (rows.empty()) return Fail("Vela's per-layer table has no rows");
   SL_ASSIGN(Ledger ledger, Ledger::Open(source));
   SL_TRY(EnterRows(rows, ledger));

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <array>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -16,6 +17,14 @@ std::optional<Row> MakeRow(std::string type, std::string primitive, const std::s
   return Row{
       std::move(type), std::move(primitive), device == "CPU" ? Device::kCpu : Device::kNpu, *cycles,
       *macs,           std::move(name)};
+}
+
+bool IsVelasOwn(const Row& row, const Ledger& ledger) {
+  static constexpr std::array<std::string_view, 4> kAdded = {"N/A", "Cast", "VariableRead",
+                                                             "VariableWrite"};
+  return row.type == "None" ||
+         (row.device == Device::kNpu && llvm::is_contained(kAdded, row.type) &&
+          ledger.OfType(row.type).empty());
 }
 
 std::vector<OpId> MatchUnnamed(const std::vector<Row>& rows, const Ledger& ledger) {
@@ -47,7 +56,11 @@ Status EnterRows(const std::vector<Row>& rows, Ledger& ledger) {
     const bool continues = i > 0 && rows[i].name == rows[i - 1].name &&
                            rows[i].type == rows[i - 1].type &&
                            rows[i].primitive != rows[i - 1].primitive;
-    if (!ops[i].valid()) ops[i] = continues ? ops[i - 1] : ledger.Find(rows[i].type, rows[i].name);
+    if (!ops[i].valid()) {
+      ops[i] = continues
+                   ? ops[i - 1]
+                   : ledger.Find(IsVelasOwn(rows[i], ledger) ? "None" : rows[i].type, rows[i].name);
+    }
     if (ops[i].valid()) ledger[ops[i]].device = rows[i].device;
   }
   const bool any_matched = llvm::any_of(ops, [](OpId op) { return op.valid(); });
@@ -63,7 +76,7 @@ Status EnterRows(const std::vector<Row>& rows, Ledger& ledger) {
       ops[i] = ops[i - 1];
     }
     if (!ops[i].valid()) {
-      const bool plausible = rows[i].type == "None" || !ledger.OfType(rows[i].type).empty();
+      const bool plausible = IsVelasOwn(rows[i], ledger) || !ledger.OfType(rows[i].type).empty();
       if (rows[i].device == Device::kCpu || !any_matched || !plausible) {
         return AnotherModel(rows[i].type, rows[i].name);
       }

@@ -27,6 +27,10 @@ std::optional<Row> MakeRow(std::string type, std::string primitive, const std::s
                            std::optional<double> cycles, std::optional<double> macs,
                            std::string name);
 
+// Whether the row is of work that Vela adds or has lost the origin of, so that the model need not
+// have an op of its type.
+bool IsVelasOwn(const Row& row, const Ledger& ledger);
+
 // Finds the op of each row whose tensor has no name: the k-th of its type among such ops.
 std::vector<OpId> MatchUnnamed(const std::vector<Row>& rows, const Ledger& ledger);
 // Gives each row's op its device and figures.

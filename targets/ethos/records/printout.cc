@@ -70,7 +70,8 @@ class PrintoutReader {
     for (const Row& row : rows_) {
       // The printed table cuts long types short.
       constexpr size_t kTypeWidth = 20;
-      if (row.type != "None" && row.type.size() < kTypeWidth && ledger_.OfType(row.type).empty()) {
+      if (!IsVelasOwn(row, ledger_) && row.type.size() < kTypeWidth &&
+          ledger_.OfType(row.type).empty()) {
         return AnotherModel(row.type, row.name);
       }
     }
