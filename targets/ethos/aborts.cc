@@ -5,6 +5,8 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "ir/ops/op_view.h"
 #include "ir/support/strings.h"
@@ -53,13 +55,52 @@ bool IsTooWide(const Flow& flow, const OpView& op) {
          (bits == 64 && (op.kind() == OpKind::kBinary || op.kind() == OpKind::kCompare));
 }
 
-std::optional<Refusal> Abort(const Flow& flow, const Accelerator& npu, const OpView& op) {
-  if (!npu.is_u85() && HasBoolInterface(flow, op)) {
+// What the legacy core accepts of an operator, and then fails on.
+std::optional<std::string_view> LegacyTrouble(const OpView& op) {
+  if (op.op().results.empty() || !op.Input("x").valid()) return std::nullopt;
+  const Module& module = op.module();
+  const Quantization* in = module[op.Input("x")].quantization.get();
+  const Quantization* out = module[op.op().results[0]].quantization.get();
+  if (op.type() == "tfl.TRANSPOSE" && (in == nullptr || in->scales.empty())) return "no scale";
+  if (op.kind() == OpKind::kBinary && in != nullptr && in->zero_points.empty())
+    return "no zero point";
+  if (out != nullptr && out->scales.size() > 1) return "several output scales";
+  // Its table is computed over the whole range of the input, in doubles.
+  constexpr double kLargestExponent = 709.78;
+  if (op.type() == "tfl.EXP" && op.InputType("x").dtype == DType::kInt16 && in != nullptr &&
+      !in->scales.empty() && 32767.0 * in->scales[0] > kLargestExponent) {
+    return "an input range that overflows";
+  }
+  if (op.type() == "tfl.FULLY_CONNECTED" && op.InputType("weight").rank() != 2) {
+    return "weights that are not a matrix";
+  }
+  if (op.type() == "tfl.SPLIT" && op.Int("num_splits") != std::ssize(op.op().results)) {
+    return "a wrong num_splits";
+  }
+  const ValueId bias = op.Input("bias");
+  if (bias.valid() && !module[bias].is_constant()) return "a computed bias";
+  const auto too_large = [](int64_t value) { return value >= int64_t{1} << 39; };
+  if (op.TypeOf(bias).dtype == DType::kInt64 &&
+      llvm::any_of(op.Ints("bias").value_or(std::vector<int64_t>()), too_large)) {
+    return "a bias of 2^39 or more";
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> Abort(const Flow& flow, const Accelerator& npu, bool legacy,
+                             const OpView& op) {
+  if (!npu.is_u85() && !legacy && HasBoolInterface(flow, op)) {
     return Seen("boolean_interface",
                 "Vela converts a bool input or output with a command that only an Ethos-U85 has",
                 "pass the tensor as int8");
   }
   if (flow.fate(op.id()) != Fate::kNpu) return std::nullopt;
+  if (const auto trouble = legacy ? LegacyTrouble(op) : std::nullopt) {
+    return Seen("legacy_core_fails",
+                fmt::format("Vela's legacy core accepts {} with {}, and then fails",
+                            op.type().base(), *trouble),
+                "update Vela");
+  }
   if (npu.is_u85() && IsTooWide(flow, op)) {
     return Seen(
         "too_wide_to_compile",
@@ -86,12 +127,12 @@ std::optional<Refusal> Abort(const Flow& flow, const Accelerator& npu, const OpV
 
 }  // namespace
 
-std::vector<Finding> FindAborts(const Flow& flow, const Accelerator& npu) {
+std::vector<Finding> FindAborts(const Flow& flow, const Accelerator& npu, bool legacy) {
   std::vector<Finding> findings;
   std::map<std::string, size_t> by_message;
   for (size_t i = 0; i < flow.module().num_ops(); ++i) {
     if (flow.fate(OpId(i)) == Fate::kDropped) continue;
-    const std::optional<Refusal> abort = Abort(flow, npu, {flow.module(), OpId(i)});
+    const std::optional<Refusal> abort = Abort(flow, npu, legacy, {flow.module(), OpId(i)});
     if (!abort) continue;
     const auto [entry, added] = by_message.try_emplace(abort->message, findings.size());
     if (added) findings.push_back({FindingKind::kBlocker, *abort, {}});

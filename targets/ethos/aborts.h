@@ -10,6 +10,6 @@
 
 namespace seamline::ethos {
 
-std::vector<Finding> FindAborts(const Flow& flow, const Accelerator& npu);
+std::vector<Finding> FindAborts(const Flow& flow, const Accelerator& npu, bool legacy);
 
 }  // namespace seamline::ethos

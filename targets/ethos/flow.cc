@@ -47,7 +47,10 @@ IdMap<OpId, Fate> FindFates(const Module& module, const IdMap<OpId, bool>& on_np
           fates[id] == Fate::kNpu && (op.kind() == OpKind::kReshape ||
                                       op.kind() == OpKind::kResize || op.kind() == OpKind::kState);
       for (const Operand& operand : op.op().operands) {
-        if (!only_data || operand.name == "x") keep(module[operand.value].producer);
+        // A SHAPE that Vela accepts becomes a constant.
+        const OpId source = module[operand.value].producer;
+        const bool folds = source.valid() && on_npu[source] && module[source].type == "tfl.SHAPE";
+        if (!folds && (!only_data || operand.name == "x")) keep(source);
       }
     }
   }

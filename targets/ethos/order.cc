@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <limits>
 #include <tuple>
+#include <utility>
 
 #include "ir/dependencies.h"
 
@@ -61,6 +62,7 @@ class Sequencer {
     llvm::SmallVector<uint32_t, 2> after;
     bool seen = false;
     bool reads_a_chore = false;
+    bool has_piece = false;
     Stage stage = kMiddle;
     size_t slot = 0;
     size_t first_chore = kNever;  // The slot of the first chore that reads it.
@@ -74,7 +76,7 @@ class Sequencer {
   };
 
   struct Task {
-    enum Kind : uint8_t { kVisit, kFinish, kChore } kind;
+    enum Kind : uint8_t { kVisit, kFinish, kChore, kPiece } kind;
     uint32_t node;
     ValueId value;  // What a chore reads.
   };
@@ -119,7 +121,28 @@ class Sequencer {
         copy != copies_.end() && !nodes_[copy->second].seen) {
       tasks_.push_back({Task::kVisit, copy->second, {}});
     } else if (const OpId producer = module_[value].producer; producer.valid()) {
-      tasks_.push_back({Task::kVisit, flow_.uses().position(producer), {}});
+      const uint32_t node = flow_.uses().position(producer);
+      if (OpView(module_, producer).kind() == OpKind::kSlice && !IsHost(node) &&
+          !flow_.IsWindow(value)) {
+        tasks_.push_back({Task::kPiece, node, value});
+      }
+      tasks_.push_back({Task::kVisit, node, {}});
+    }
+  }
+
+  // Whether the NPU widens or transposes this input by itself, as soon as it is ready.
+  static bool IsPrepared(const OpView& op, const Operand& operand) {
+    if (op.type() == "tfl.BATCH_MATMUL") {
+      return operand.name == "x" ? op.Bool("adj_x") == true : op.Bool("adj_y") != true;
+    }
+    return op.type() == "tfl.SQUARED_DIFFERENCE";
+  }
+
+  // A split copies each result when it is first needed. The first copy stands for the op.
+  void AddPiece(const Task& task) {
+    if (copied_.insert(task.value.index).second &&
+        std::exchange(nodes_[task.node].has_piece, true)) {
+      steps_.push_back({task.node, true, steps_.size()});
     }
   }
 
@@ -140,7 +163,7 @@ class Sequencer {
       const bool converts =
           !module_[operand.value].producer.valid() && NeedsConversion(operand.value);
       nodes_[node].reads_a_chore |= converts;
-      if (converts || joins) {
+      if (converts || joins || (!IsHost(node) && IsPrepared(op, operand))) {
         tasks_.push_back({Task::kChore, node, operand.value});
       }
       PushSource(operand.value);
@@ -178,6 +201,8 @@ class Sequencer {
       tasks_.pop_back();
       if (task.kind == Task::kChore) {
         AddChore(task);
+      } else if (task.kind == Task::kPiece) {
+        AddPiece(task);
       } else if (task.kind == Task::kFinish) {
         nodes_[task.node].slot = steps_.size();
         steps_.push_back({task.node});
@@ -244,6 +269,7 @@ class Sequencer {
   std::vector<uint32_t> visited_;              // The nodes among the steps.
   llvm::DenseMap<uint32_t, uint32_t> copies_;  // The reshape that copies a value.
   llvm::DenseSet<uint32_t> converted_;
+  llvm::DenseSet<uint32_t> copied_;
 };
 
 }  // namespace

@@ -52,9 +52,23 @@ Flow MakeFlow(const Graph& graph, const Placement& placement) {
   return {graph.module, std::move(fates)};
 }
 
+// NPU operators whose weights are constants without values, as in text IR.
+int64_t CountWithoutWeights(const Flow& flow) {
+  int64_t count = 0;
+  for (size_t i = 0; i < flow.module().num_ops(); ++i) {
+    if (flow.fate(OpId(i)) != Fate::kNpu) continue;
+    const OpView op(flow.module(), OpId(i));
+    const ValueId weight = op.Input(op.Has("w_input") ? "w_input" : "weight");
+    count += weight.valid() && flow.module()[weight].is_constant() &&
+             !flow.module()[weight].constant->Bytes().ok();
+  }
+  return count;
+}
+
 class EthosTarget : public Target {
  public:
-  EthosTarget(Hardware hardware, const std::string& version) : hardware_(std::move(hardware)) {
+  EthosTarget(Hardware hardware, const std::string& version)
+      : hardware_(std::move(hardware)), legacy_(version == "legacy") {
     const Accelerator& npu = hardware_.npu;
     const double gigahertz = hardware_.clock_hz / 1e9;
     // The CPU's rates are nominal, and enter no figure but the rough latency of --strategy fastest.
@@ -74,7 +88,8 @@ class EthosTarget : public Target {
           .unlisted = Refusal{.rule = "unsupported_operator",
                               .message = "Vela does not compile this operator",
                               .evidence = Evidence::kDocumented,
-                              .source = "Arm Vela " + version + " (Apache-2.0)"},
+                              .source = fmt::format("Arm Vela {} (Apache-2.0)",
+                                                    legacy_ ? "5.1.0, legacy core" : version)},
           .dialects = {"tfl"},
           .ordering = Ordering::kOwn,
           .estimate_label = "NPU time only; CPU operators are not counted",
@@ -82,7 +97,7 @@ class EthosTarget : public Target {
           .transfer_gigabytes_per_second = 1e9});
     rules().AddFunction("largest_weight_sum", 2, WeightSum);
     rules().SetChipValue("is_u85", npu.is_u85());
-    rules().SetChipValue("vela", int64_t{version == "5.1.0" ? 510 : 520});
+    rules().SetChipValue("vela", int64_t{version == "5.2.0" ? 520 : 510});
   }
 
   Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
@@ -101,7 +116,8 @@ class EthosTarget : public Target {
 
   std::vector<OpId> Order(const Graph& graph, BlockId block,
                           const Placement& placement) const override {
-    std::vector<OpId> order = Sequence(MakeFlow(graph, placement), block).ops;
+    const Flow flow = MakeFlow(graph, placement);
+    std::vector<OpId> order = legacy_ ? LegacySequence(flow, block) : Sequence(flow, block).ops;
     for (const OpId op : graph.module[block].ops) {
       if (placement[op] == kNoBackend) order.push_back(op);
     }
@@ -122,7 +138,7 @@ class EthosTarget : public Target {
                    Bytes("sram_bytes", "SRAM peak", estimate.sram_bytes),
                    Bytes("flash_bytes", "flash", estimate.flash_bytes),
                    Bytes("dram_bytes", "DRAM", estimate.dram_bytes)}};
-    llvm::append_range(review.findings, FindAborts(flow, hardware_.npu));
+    llvm::append_range(review.findings, FindAborts(flow, hardware_.npu, legacy_));
     review.figures.resize(graph.module.num_ops());
     review.ms.resize(graph.module.num_ops());
     int64_t precompiled = 0;
@@ -133,6 +149,7 @@ class EthosTarget : public Target {
       review.figures[op] = Figures(estimate.ops[op]);
     }
     for (const FunctionId function : graph.functions) {
+      if (legacy_) break;
       llvm::append_range(review.extra_regions,
                          Sequence(flow, graph.module[function].body).fragments);
     }
@@ -148,6 +165,18 @@ class EthosTarget : public Target {
                       "them as {}: it assumes 8 only if the "
                       "system configuration's name starts with Ethos_U55.",
                       hardware_.npu.port_bytes, hardware_.port_bytes));
+    }
+    if (const int64_t count = CountWithoutWeights(flow); count > 0) {
+      review.notes.push_back(fmt::format(
+          "The file has no weights for {}, so the estimate takes them as incompressible. Plan the "
+          ".tflite file for its true cycles and sizes.",
+          Plural(count, "operator")));
+    }
+    if (legacy_) {
+      review.notes.emplace_back(
+          "Devices and regions are those of Vela's legacy core. Cycles and memory are what Vela "
+          "5.1.0 would reach with those devices; the legacy core schedules and counts "
+          "differently.");
     }
     if (precompiled > 0) {
       review.notes.push_back(
@@ -180,6 +209,7 @@ class EthosTarget : public Target {
   }
 
   Hardware hardware_;
+  bool legacy_;
 };
 
 Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
@@ -187,11 +217,18 @@ Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
   const auto chosen = options.settings.find("vela-version");
   std::string version = chosen != options.settings.end() ? chosen->second : "5.1.0";
   if (version == "5.1" || version == "5.2") version += ".0";
-  if (version != "5.1.0" && version != "5.2.0") {
-    return Fail("--vela-version {}: expected 5.1.0 or 5.2.0", Printable(version));
+  const bool legacy = version == "legacy";
+  if (version != "5.1.0" && version != "5.2.0" && !legacy) {
+    return Fail("--vela-version {}: expected 5.1.0 or 5.2.0, or legacy for the older Python core",
+                Printable(version));
+  }
+  if (legacy && hardware.npu.is_u85()) {
+    return Fail("--vela-version legacy: that core compiles only for an Ethos-U55 or U65");
   }
   auto target = std::make_unique<EthosTarget>(std::move(hardware), version);
-  SL_TRY(target->rules().AddEmbedded("targets/ethos/rules/"));
+  if (legacy) SL_TRY(target->rules().AddEmbedded("targets/ethos/legacy_rules/"));
+  SL_TRY(target->rules().AddEmbedded(legacy ? "targets/ethos/rules/7-advice"
+                                            : "targets/ethos/rules/"));
   return target;
 }
 
@@ -206,20 +243,21 @@ void FinishRecord(Record& record) {
 namespace seamline {
 
 TargetFamily EthosFamily() {
-  return {.name = "ethos-u",
-          .names = ethos::AcceleratorNames,
-          .make = ethos::Make,
-          .settings =
-              {{"config", "Ethos-U: a Vela .ini file"},
-               {"system-config", "Ethos-U: a system configuration, as in Ethos_U55_Deep_Embedded"},
-               {"memory-mode", "Ethos-U: Sram_Only, Shared_Sram, Dedicated_Sram_384KB and so on"},
-               {"arena-cache-size", "Ethos-U: the bytes of SRAM that the model may use"},
-               {"optimise", "Ethos-U: Performance (default) or Size"},
-               {"vela-version", "Ethos-U: the release to follow, 5.1.0 (default) or 5.2.0"}},
-          .default_for = {{"tflite", "ethos-u55-128"}},
-          .record_readers = {{"vela-model", ethos::ReadCompiledModel, ethos::FinishRecord},
-                             {"vela-layers", ethos::ReadLayerTable, ethos::FinishRecord},
-                             {"vela-printout", ethos::ReadPrintout, ethos::FinishRecord}}};
+  return {
+      .name = "ethos-u",
+      .names = ethos::AcceleratorNames,
+      .make = ethos::Make,
+      .settings =
+          {{"config", "Ethos-U: a Vela .ini file"},
+           {"system-config", "Ethos-U: a system configuration, as in Ethos_U55_Deep_Embedded"},
+           {"memory-mode", "Ethos-U: Sram_Only, Shared_Sram, Dedicated_Sram_384KB and so on"},
+           {"arena-cache-size", "Ethos-U: the bytes of SRAM that the model may use"},
+           {"optimise", "Ethos-U: Performance (default) or Size"},
+           {"vela-version", "Ethos-U: the release to follow, 5.1.0 (default), 5.2.0 or legacy"}},
+      .default_for = {{"tflite", "ethos-u55-128"}},
+      .record_readers = {{"vela-model", ethos::ReadCompiledModel, ethos::FinishRecord},
+                         {"vela-layers", ethos::ReadLayerTable, ethos::FinishRecord},
+                         {"vela-printout", ethos::ReadPrintout, ethos::FinishRecord}}};
 }
 
 }  // namespace seamline
