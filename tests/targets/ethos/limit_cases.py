@@ -99,6 +99,9 @@ def weighted(rng):
         yield ly.transpose_conv(fm(1, 1, 4, 4), 4, (1, 3), strides)
         yield ly.transpose_conv(fm(1, 4, 1, 4), 4, (3, 1), strides)
     yield ly.transpose_conv(fm(1, 4, 4, 4), 4, (3, 3), (2, 2), extra=-1)
+    for rows in (64, 65):
+        yield ly.conv(fm(1, rows, 1, 4), 4, (rows, 1), padding="VALID")
+    yield ly.conv(fm(1, 4, 4, 4), 8, w=const(np.ones([8, 3, 3, 4]), "int8", scale=0.01, zero=3))
     extra = const(np.ones(4), "int16", scale=0.1)
     for changes in [{}, {1: None, 5: None}, {10: extra}, {16: ly.weights([4, 4])}, {21: extra}]:
         yield ly.lstm(fm(1, 2, 8), 4, changes)
@@ -210,7 +213,10 @@ def with_computed(op, position):
     """The op, with one of its parameters worked out from the shape of another tensor."""
     size = op.inputs[position].shape[0]
     op.inputs[position] = fm(size, dtype="int32")
-    return [Op("SHAPE", [fm(*[2] * size)], [op.inputs[position]]), op]
+    return [
+        Op("SHAPE", [fm(*[2] * size)], [op.inputs[position]], ("ShapeOptions", {"OutType": 2})),
+        op,
+    ]
 
 
 def whole_models():

@@ -4,6 +4,7 @@ import statistics
 
 import pytest
 
+from tests.targets.ethos.generated_networks import performance_case
 from tests.targets.ethos.performance_cases import NETWORKS, SYSTEMS, system_flags
 from tests.targets.ethos.tflite_builder import build
 from tests.targets.ethos.vela_oracle import compile_model
@@ -65,6 +66,23 @@ def test_estimate_follows_vela_on_every_accelerator(seamline, tmp_path):
     for key in ("cycles", "sram", "off_chip"):
         assert statistics.median(error[key] for error in found) < 0.05, key
         assert statistics.fmean(error[key] < 0.3 for error in found) >= 0.85, key
+
+
+@pytest.mark.parametrize("release", ["5.1.0", "5.2.0"])
+def test_cycles_have_no_long_tail(seamline, tmp_path, release, vela):
+    found = []
+    for seed in range(20):
+        ops, target, flags = performance_case(seed)
+        model = tmp_path / f"{seed}.tflite"
+        model.write_bytes(build(ops))
+        config = ["--config", "Arm/vela.ini"] if flags else []
+        theirs = vela(model, target, model.with_suffix(""), *config, *flags).estimate()
+        ours = seamline.json(
+            "plan", model, "-t", target, *config, *flags, "--vela-version", release
+        )
+        found.append(errors(ours["estimate"], theirs)["cycles"])
+    assert statistics.median(found) < 0.01
+    assert statistics.fmean(error < 0.1 for error in found) >= 0.9
 
 
 def test_a_users_configuration_means_what_it_does_to_vela(seamline, tmp_path):

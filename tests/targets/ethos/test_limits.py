@@ -1,16 +1,15 @@
-"""Placement, regions and blockers against the installed Vela, on both sides of each constraint."""
+"""Placement, regions and blockers against each Vela, on both sides of each constraint."""
 
 import itertools
 import random
 import re
 from collections import Counter
-from importlib.metadata import version
 
 import pytest
 
 from tests.targets.ethos import limit_cases
+from tests.targets.ethos.generated_networks import region_case
 from tests.targets.ethos.tflite_builder import build
-from tests.targets.ethos.vela_oracle import compile_model
 
 ACCELERATORS = ["ethos-u55-128", "ethos-u85-256"]
 SEED = 6
@@ -19,20 +18,22 @@ SEED = 6
 class Referee:
     """Gives a model to Seamline and to Vela, and remembers which rules spoke."""
 
-    def __init__(self, seamline, folder):
+    def __init__(self, seamline, folder, release, vela):
         self.seamline, self.folder, self.numbers = seamline, folder, itertools.count()
+        self.release, self.vela = release, vela
+        self.accelerators = ACCELERATORS[:1] if release == "legacy" else ACCELERATORS
         self.rules = set()
 
     def plan(self, ops, accelerator):
         path = self.folder / f"model{next(self.numbers)}.tflite"
         path.write_bytes(build(ops))
-        flags = ["--target", accelerator, "--vela-version", version("ethos-u-vela")]
+        flags = ["--target", accelerator, "--vela-version", self.release]
         return path, self.seamline.json("plan", path, "--merge-regions", *flags)
 
     def check(self, ops, accelerator):
         """Returns the plan and Vela's result, or None if both reject the model."""
         path, plan = self.plan(ops, accelerator)
-        compiled = compile_model(path, accelerator, path.with_suffix(""))
+        compiled = self.vela(path, accelerator, path.with_suffix(""))
         case = f"{path} on {accelerator}"
         assert bool(plan["blockers"]) == (compiled.model is None), f"{case}: {plan['blockers']}"
         self.rules |= {blocker["rule"] for blocker in plan["blockers"]}
@@ -55,26 +56,36 @@ class Referee:
 
 
 @pytest.fixture
-def referee(seamline, tmp_path):
-    return Referee(seamline, tmp_path)
+def referee(seamline, tmp_path, release, vela):
+    return Referee(seamline, tmp_path, release, vela)
+
+
+def stops_the_legacy_core(op):
+    """For reasons other than the operator: our files' empty custom options, and today's NumPy."""
+    grouped = op.type == "CONV_2D" and op.inputs[0].shape[3] != op.inputs[1].shape[3]
+    return op.type == "CUSTOM" or grouped
 
 
 def test_every_constraint_agrees_with_vela(referee, root):
     ops = limit_cases.single_operators(SEED)
-    for accelerator in ACCELERATORS:
+    if referee.release == "legacy":
+        ops = [op for op in ops if not stops_the_legacy_core(op)]
+    for accelerator in referee.accelerators:
         for start in range(0, len(ops), 40):
             referee.check_independent(ops[start : start + 40], accelerator)
         for model in limit_cases.whole_models():
             referee.check(model, accelerator)
-    text = "".join(path.read_text() for path in (root / "targets/ethos/rules").iterdir())
+    folder = "legacy_rules" if referee.release == "legacy" else "rules"
+    text = "".join(path.read_text() for path in (root / "targets/ethos" / folder).iterdir())
     declared = set(re.findall(r"^(?:limit|blocker) (\w+)", text, re.MULTILINE))
     assert declared - referee.rules <= {"matmul_ranks"}, "some rules were never on the failing side"
 
 
-@pytest.mark.parametrize("accelerator", ACCELERATORS)
-def test_regions_agree_with_vela(referee, accelerator):
-    rng = random.Random(f"{SEED} {accelerator}")
-    for _ in range(25):
-        plan, compiled = referee.check(limit_cases.random_graph(rng), accelerator)
+def test_regions_agree_with_vela(referee):
+    rng = random.Random(SEED)
+    graphs = [limit_cases.random_graph(rng) for _ in range(10)]
+    graphs += [region_case(seed)[0] for seed in range(20)]
+    for ops, accelerator in zip(graphs, itertools.cycle(referee.accelerators)):
+        plan, compiled = referee.check(ops, accelerator)
         regions = sum(region["device"] == "npu" for region in plan["regions"])
         assert regions == compiled.regions(), compiled.model

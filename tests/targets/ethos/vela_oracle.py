@@ -1,12 +1,22 @@
-"""Runs the real Vela in a forked child, which costs no start-up time and may crash."""
+"""Runs the real Vela in a forked child, which costs no start-up time and may crash.
+
+The installed release, with either of its cores, runs from this process. Another release runs from
+a second process that has this file as its program.
+"""
 
 import csv
+import json
 import os
 import signal
+import subprocess
+import sys
+import tempfile
 import traceback
 import warnings
 from collections import Counter
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 from ethosu.vela import vela
@@ -83,3 +93,47 @@ def compile_model(path, accelerator, folder, *flags):
             os._exit(status or 0)
     failed = os.waitpid(child, 0)[1] != 0
     return Compiled(printout, None if failed else folder / f"{path.stem}_vela.tflite")
+
+
+def installed_apart(release, cache):
+    """A folder with that release and none of its dependencies, which are the installed one's."""
+    folder = cache / f"vela-{release}-{sys.implementation.cache_tag}"
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=cache) as scratch:
+            fresh = Path(scratch) / "vela"
+            pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
+            subprocess.run([*pip, "--target", fresh, f"ethos-u-vela=={release}"], check=True)
+            with suppress(OSError):  # Another worker was quicker.
+                fresh.rename(folder)
+    return folder
+
+
+@contextmanager
+def compiler(release, cache):
+    """A function like compile_model, for a value of --vela-version."""
+    if release in ("legacy", version("ethos-u-vela")):
+        core = ["--debug-force-legacy-core"] * (release == "legacy")
+        yield lambda *arguments: compile_model(*arguments, *core)
+        return
+    environment = os.environ | {"PYTHONPATH": str(installed_apart(release, cache))}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, __file__], env=environment, **pipes) as server:
+        assert server.stdout.readline().strip() == release
+
+        def remote(*arguments):
+            print(json.dumps([str(word) for word in arguments]), file=server.stdin, flush=True)
+            return Compiled(*(path and Path(path) for path in json.loads(server.stdout.readline())))
+
+        yield remote
+
+
+def serve():
+    print(vela.__version__, flush=True)
+    for line in sys.stdin:
+        path, accelerator, folder, *flags = json.loads(line)
+        compiled = compile_model(Path(path), accelerator, Path(folder), *flags)
+        print(json.dumps([compiled.printout, compiled.model], default=str), flush=True)
+
+
+if __name__ == "__main__":
+    serve()
