@@ -20,6 +20,7 @@ namespace {
 
 // With more candidates than this, pairs are found only by growing and pruning.
 constexpr size_t kMostPaired = 8;
+constexpr double kMostOfTheCost = 0.5;
 
 Selection With(Selection choice, size_t rewrite) {
   choice.insert(rewrite);
@@ -273,6 +274,19 @@ Status Search::Run(const Selection& named, const Selection& candidates) {
   if ((best.needs_consent || best.needs_weights) && Improves(best.score, fix_.chosen.score)) {
     fix_.possible = best;
     Rank(best);
+  }
+  // A flexible model is timed at its default shape, for a decoder a context of one token. So what
+  // takes most of it onto the accelerator is offered even where that comparison shows no gain.
+  if (!fix_.possible && !module_[fix_.functions.front()].flexible_inputs.empty()) {
+    Selection all = pool;
+    all.insert(named_.begin(), named_.end());
+    SL_ASSIGN(const Selection fewest, Prune(all, Spares));
+    const Trial& moved = tried_[fewest];
+    if (moved.needs_consent && Spares(moved.score, fix_.chosen.score) &&
+        moved.score.share.value_or(0) > fix_.chosen.score.share.value_or(0) + kMostOfTheCost) {
+      fix_.possible = moved;
+      Rank(moved);
+    }
   }
   // Leaving nothing off the accelerator may be worth a little more time.
   free.insert(named_.begin(), named_.end());

@@ -201,7 +201,7 @@ def peak_memory(*command):
     return int(done.stdout.splitlines()[-1].split()[2]) * (1 if sys.platform == "darwin" else 1024)
 
 
-@pytest.mark.parametrize("command", [["opt"], ["fix", "--only=fp32_to_fp16"]])
+@pytest.mark.parametrize("command", [["opt"], ["fix", "--only=fp32_to_fp16", "--no-verify"]])
 def test_more_weights_take_no_more_memory(seamline, tmp_path, monkeypatch, command):
     monkeypatch.setenv("ASAN_OPTIONS", "quarantine_size_mb=0")
     peaks = []

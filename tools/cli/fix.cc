@@ -20,6 +20,7 @@ void AddFixCommand(Command& root) {
   command.Option("--only", "A,B", flags->only, "Apply these, and look for no others");
   command.Option("--without", "A,B", flags->without, "Never apply these");
   command.Option("--set", "NAME=VALUE", flags->settings, "Give a rewrite's parameter a value");
+  command.Flag("--no-verify", flags->no_verify, "Write the model without running it first");
   AddPlanningFlags(command, flags->planning);
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   AddViewFlags(command, flags->output);

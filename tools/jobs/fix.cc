@@ -1,6 +1,9 @@
 #include "tools/jobs/fix.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "ir/formats/load.h"
@@ -8,6 +11,7 @@
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/fix.h"
+#include "passes/analyses/fixing/check_fix.h"
 #include "tools/jobs/package.h"
 #include "tools/jobs/plan.h"
 #include "tools/report/commands/fix.h"
@@ -26,33 +30,75 @@ Result<Report> ListRewrites(const FixRequest& request) {
                 })};
 }
 
-Result<Fix> FixModel(const FixRequest& request) {
-  SL_ASSIGN(const Module module, LoadModel(request.model));
-  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module.format));
-  SL_ASSIGN(PlanOptions plan_options, ReadPlanOptions(request.planning, request.model));
-  SL_ASSIGN(plan_options.rewrite_params, ReadPairs(request.settings, "--set"));
-  FixOptions options{SplitCommas(request.with), SplitCommas(request.without), request.only.empty()};
-  for (const std::string& name : SplitCommas(request.only)) options.with.push_back(name);
-  Result<Fix> fix = FindFix(module, *target, plan_options, options);
-  if (!fix.ok()) return fix.error().In(request.model);
-  return fix;
+// A fix, and its check, which waits until a model is to be written.
+class FixedModel {
+ public:
+  Status Find(const FixRequest& request) {
+    SL_ASSIGN(original_, LoadModel(request.model));
+    SL_ASSIGN(const auto target, MakeOneTarget(request.planning, original_.format));
+    SL_ASSIGN(options_, ReadPlanOptions(request.planning, request.model));
+    SL_ASSIGN(options_.rewrite_params, ReadPairs(request.settings, "--set"));
+    FixOptions options{SplitCommas(request.with), SplitCommas(request.without),
+                       request.only.empty()};
+    for (const std::string& name : SplitCommas(request.only)) options.with.push_back(name);
+    Result<Fix> found = FindFix(original_, *target, options_, options);
+    if (!found.ok()) return found.error().In(request.model);
+    fix_ = *std::move(found);
+    skips_check_ = request.no_verify;
+    return {};
+  }
+
+  // Fails if the model must not be written.
+  Status Approve() {
+    if (fix_.chosen.steps.empty()) return {};
+    if (!check_) {
+      check_ = skips_check_ ? FixCheck{.notes = {"--no-verify was given"}}
+                            : CheckFix(original_, fix_, options_);
+    }
+    const std::string failure = FixFailureText(fix_, *check_);
+    return failure.empty() ? Status() : Error{failure};
+  }
+
+  const Fix& fix() const { return fix_; }
+  const FixCheck* check() const { return check_ ? &*check_ : nullptr; }
+
+ private:
+  Module original_;
+  PlanOptions options_;
+  Fix fix_;
+  bool skips_check_ = false;
+  std::optional<FixCheck> check_;
+};
+
+bool IsModelFile(const std::string& name) {
+  const std::string extension(Extension(name));
+  return extension == ".mlpackage" || extension == ".onnx" || extension == ".slir";
 }
 
-Result<std::string> RenderFix(const Fix& fix, std::string_view extension, const ViewOptions& view) {
-  if (extension == ".json") return FixJson(fix);
-  if (extension == ".slir") return PrintTextIr(fix.module);
+Result<std::string> RenderFix(FixedModel& model, std::string_view extension,
+                              const ViewOptions& view) {
+  const Fix& fix = model.fix();
+  if (extension == ".json") return FixJson(fix, model.check());
+  if (extension == ".slir") {
+    SL_TRY(model.Approve());
+    return PrintTextIr(fix.module);
+  }
   return RenderPair({&fix.before, "Before"}, {&fix.after, "After"}, extension, view);
 }
 
 std::string WhatWasWritten(const Fix& fix, const std::vector<std::string>& files) {
   std::string text;
   for (const std::string& file : files) {
-    if (Extension(file) != ".mlpackage" && Extension(file) != ".slir") continue;
-    text += fmt::format("\nWrote {}{}.\n", Printable(file),
-                        fix.chosen.steps.empty() ? ", with no rewrite applied" : "");
+    if (!IsModelFile(file)) continue;
+    text +=
+        fmt::format("\nWrote {}{}.{}\n", Printable(file),
+                    fix.chosen.steps.empty() ? ", with no rewrite applied" : "",
+                    Extension(file) == ".mlpackage" ? " Core ML itself has not loaded it." : "");
   }
-  if (text.empty() && !fix.chosen.steps.empty() && fix.before.format == "mlprogram") {
-    return "\nAdd -o fixed.mlpackage to write the model.\n";
+  const bool is_onnx = fix.module.format == "onnx";
+  if (text.empty() && !fix.chosen.steps.empty() && (is_onnx || fix.before.format == "mlprogram")) {
+    return fmt::format("\nAdd -o fixed.{} to check the model and write it.\n",
+                       is_onnx ? "onnx" : "mlpackage");
   }
   return text;
 }
@@ -62,25 +108,34 @@ std::string WhatWasWritten(const Fix& fix, const std::vector<std::string>& files
 JobFiles FilesOf(const FixRequest& request) {
   return {InputFiles(request.planning, request.model),
           request.list ? std::vector<std::string>{".json"}
-                       : ReportExtensions({".mlpackage", ".slir", ".json"})};
+                       : ReportExtensions({".mlpackage", ".onnx", ".slir", ".json"})};
 }
 
 Result<Report> RunJob(const FixRequest& request) {
   if (request.list) return ListRewrites(request);
   if (request.model.empty()) return Fail("MODEL is required\nSee `seamline fix --help`.");
-  SL_ASSIGN(Fix result, FixModel(request));
-  const auto fix = std::make_shared<const Fix>(std::move(result));
+  const auto fixed = std::make_shared<FixedModel>();
+  SL_TRY(fixed->Find(request));
+  if (llvm::any_of(request.outputs, IsModelFile)) {
+    if (const Status status = fixed->Approve(); !status.ok())
+      return status.error().In(request.model);
+  }
+  const std::shared_ptr<const Fix> fix(fixed, &fixed->fix());
   const JobFiles files = FilesOf(request);
   return Report{
       .files = files,
-      .text = [fix](const Style& style, bool) { return FixDocument(*fix).Text(style); },
-      .render = Whole([fix](std::string_view extension, const ViewOptions& view) {
-        return RenderFix(*fix, extension, view);
+      .text = [fixed](const Style& style,
+                      bool) { return FixDocument(fixed->fix(), fixed->check()).Text(style); },
+      .render = Whole([fixed](std::string_view extension, const ViewOptions& view) {
+        return RenderFix(*fixed, extension, view);
       }),
-      .fill = [fix, model = request.model](const Output& output) -> Result<std::string> {
-        if (!fix->chosen.needs_weights) return SavePackage(fix->module, model, output);
-        return Fail("{}: a rewrite that you named needs the model's weights, which are missing",
-                    model);
+      .fill = [fixed, model = request.model](const Output& output) -> Result<std::string> {
+        if (fixed->fix().chosen.needs_weights) {
+          return Fail("{}: a rewrite that you named needs the model's weights, which are missing",
+                      model);
+        }
+        SL_TRY(fixed->Approve());
+        return SavePackage(fixed->fix().module, model, output);
       },
       .epilogue =
           [fix](const std::vector<std::string>& written) { return WhatWasWritten(*fix, written); },

@@ -12,6 +12,7 @@ namespace seamline {
 struct FixRequest : JobRequest {
   std::string model;
   bool list = false;
+  bool no_verify = false;
   // Lists may be repeated or joined by commas.
   std::vector<std::string> with;
   std::vector<std::string> only;

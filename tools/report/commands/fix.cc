@@ -159,6 +159,37 @@ void AddLeftovers(Document& document, const Plan& plan) {
   }
 }
 
+void AddFixCheck(Document& document, const FixCheck& check) {
+  document.Heading(
+      check.cases.empty() ? "Not verified" : "Verified by running it, before and after",
+      check.cases.empty() ? Tone::kWarning : Tone::kBold);
+  Table table({{"function"},
+               {"shapes"},
+               {"calls", Align::kRight},
+               {"error", Align::kRight},
+               {"allowed", Align::kRight}});
+  for (const FixCheck::Case& one : check.cases) {
+    table.Add({one.function, one.shapes, FormatCount(one.calls), fmt::format("{:.2g}", one.error),
+               fmt::format("{:.2g}", one.allowed)});
+  }
+  if (!check.cases.empty()) document.Add(std::move(table));
+  for (const std::string& note : check.notes) {
+    document.Paragraph(note, check.cases.empty() ? "  not verified: " : "  note: ");
+  }
+}
+
+Json FixCheckJson(const FixCheck& check) {
+  Json cases = Json::array();
+  for (const FixCheck::Case& one : check.cases) {
+    cases.push_back({{"function", one.function},
+                     {"shapes", one.shapes},
+                     {"calls", one.calls},
+                     {"error", one.error},
+                     {"allowed", one.allowed}});
+  }
+  return {{"verified", !check.cases.empty()}, {"cases", std::move(cases)}, {"notes", check.notes}};
+}
+
 Json ScoreJson(const Score& score) {
   return {{"switches", score.switches},
           {"offloaded", Rounded(score.share)},
@@ -199,7 +230,23 @@ Json RewriteJson(const RuleInfo& rewrite) {
 
 }  // namespace
 
-Document FixDocument(const Fix& fix) {
+std::string FixFailureText(const Fix& fix, const FixCheck& check) {
+  const FixCheck::Case* failure = check.failure();
+  if (failure == nullptr && check.broken.empty()) return "";
+  const std::string what =
+      failure == nullptr
+          ? "the model no longer runs: " + check.broken
+          : fmt::format(
+                "'{}' of function '{}'{} is off by {:.2g} of its largest value, where {} "
+                "allows {:.2g}",
+                failure->output, failure->function,
+                failure->shapes.empty() ? "" : " at " + failure->shapes, failure->error,
+                ExactnessText(Loosest(fix, fix.chosen)), failure->allowed);
+  return fmt::format("nothing was written: after {}, {}\nLeave a rewrite out with --without.",
+                     Join(NamesOf(fix, fix.chosen), ", "), what);
+}
+
+Document FixDocument(const Fix& fix, const FixCheck* check) {
   Document document;
   const auto say = [&](const std::string& sentence) {
     document.Gap();
@@ -222,6 +269,7 @@ Document FixDocument(const Fix& fix) {
     }
     document.Heading("Chosen");
     AddSteps(document, fix, fix.chosen, nullptr);
+    if (check != nullptr) AddFixCheck(document, *check);
     AddCalling(document, fix.module);
   } else if (fix.ranking.empty()) {
     say("No rewrite applies to this model.");
@@ -241,7 +289,7 @@ Document FixDocument(const Fix& fix) {
   return document;
 }
 
-std::string FixJson(const Fix& fix) {
+std::string FixJson(const Fix& fix, const FixCheck* check) {
   Json document = NewDocument();
   document["model"] = fix.before.model;
   document["target"] = fix.before.target;
@@ -254,6 +302,7 @@ std::string FixJson(const Fix& fix) {
   for (const auto& [name, why] : fix.declined) {
     document["declined"].push_back({{"rewrite", name}, {"reason", why}});
   }
+  document["verification"] = check != nullptr ? FixCheckJson(*check) : Json();
   document["functions"] = CallingJson(fix.module);
   Json ranking = Json::array();
   std::vector<bool> mentioned(fix.rewrites.size());
