@@ -10,7 +10,7 @@ namespace {
 
 Choice ChooseShortestPath(PlanState& state, const std::vector<BlockGroups>& blocks) {
   const size_t ops = state.module().num_ops();
-  Choice choice{Placement(ops, kNoBackend), state.info().ordering, IdMap<OpId, Contest>(ops)};
+  Choice choice{Placement(ops, kNoBackend), PathOrdering(state, blocks), IdMap<OpId, Contest>(ops)};
   for (const Stretch& stretch : FindStretches(state, blocks)) {
     const Chain::Path path = stretch.chain.Shortest();
     const std::vector<Contest> contests = stretch.chain.Contests(path);

@@ -106,6 +106,10 @@ class ScenarioPlayer {
     std::vector<Scenarios> cheapest(size * width_);
     std::vector<Lanes> reached(width_);
     Lanes least{};
+    // Only each backend's cheapest path remembers the one launch, which is near enough here.
+    const BackendId once = LaunchedOnce(info_);
+    ByBackend launched{};
+    Scenarios least_launched = kAllScenarios;  // at the start, the entry is the launch
     for (size_t step = 0; step < size; ++step) {
       const ByBackend allowed = AllowedTogether(stretch.ops(step));
       for (BackendId to = 0; to < width_; ++to) {
@@ -118,11 +122,19 @@ class ScenarioPlayer {
         if (info_.estimates_transfers && (step > 0 || to > 0))
           entry += stretch.chain.transfer(step);
         if (step == 0) reached[to].fill(Chain::kRefused);
-        stays[(step * width_) + to] = Arrive(reached[to], least, entry, launches_[to]);
+        const Lanes from = to == once ? WithLaunch(least, ~least_launched, to) : least;
+        const Scenarios stay = stays[(step * width_) + to] =
+            Arrive(reached[to], from, entry, launches_[to]);
+        const Scenarios inherited = step == 0 ? 0 : ~stay & least_launched;
+        launched[to] = to == once ? kAllScenarios : (stay & launched[to]) | inherited;
         Charge(reached[to], stretch.ops(step), to, allowed[to]);
       }
       if (step + 1 == size) Finish(stretch, reached);
       FindCheapest(reached, least, &cheapest[step * width_]);
+      least_launched = 0;
+      for (BackendId at = 0; at < width_; ++at) {
+        least_launched |= cheapest[(step * width_) + at] & launched[at];
+      }
     }
 
     ByBackend on{};
@@ -187,6 +199,14 @@ class ScenarioPlayer {
     }
     allowed[0] |= ~anywhere;
     return allowed;
+  }
+
+  Lanes WithLaunch(Lanes costs, Scenarios some, BackendId backend) const {
+    for (; some != 0; some &= some - 1) {
+      const int i = std::countr_zero(some);
+      costs[i] += info_.backends[backend].estimated_launch_ms * launches_[backend][i];
+    }
+    return costs;
   }
 
   // Returns the scenarios in which staying is cheaper than coming from the cheapest backend.

@@ -1,8 +1,13 @@
 #include "passes/partition/shortest_path.h"
-#include "ir/dependencies.h"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
+#include <optional>
 #include <utility>
+
+#include "ir/dependencies.h"
+#include "passes/partition/partition.h"
 
 namespace seamline {
 namespace {
@@ -35,13 +40,23 @@ void AddTransfers(const PlanState& state, Stretch& stretch) {
 
 }  // namespace
 
+BackendId LaunchedOnce(const TargetInfo& info) {
+  for (BackendId backend = 0; backend < info.backends.size(); ++backend) {
+    const Backend& one = info.backends[backend];
+    if (one.device == info.accelerator && one.estimated_entry_ms) return backend;
+  }
+  return kNoBackend;
+}
+
 double Chain::Move(size_t step, BackendId from, BackendId to) const {
   if (from == to) return 0;
   const Backend& next = info_->backends[to];
   const bool starts = from == kNoBackend;
   const bool moves =
       !transfers_.empty() && info_->backends[starts ? 0 : from].device != next.device;
+  const bool prepays = starts && once_ != kNoBackend && to != once_;
   return (starts ? next.estimated_launch_ms : info_->EstimatedEntryMs(to)) +
+         (prepays ? info_->backends[once_].estimated_launch_ms : 0) +
          (moves ? transfers_[step] : 0);
 }
 
@@ -91,7 +106,7 @@ BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step,
     if (info_->ties == Ties::kSwitchLate) return from != next;
     if (next == kNoBackend) return info_->backends[from].device == info_->accelerator;
     const double launch = info_->backends[next].estimated_launch_ms;
-    const bool early = launch > 0 && cost(step, next) >= info_->EstimatedEntryMs(next);
+    const bool early = launch > 0 && cost(step, next) >= launch + info_->estimated_change_ms;
     return (from == next) == early;
   };
   double least = kRefused;
@@ -104,7 +119,39 @@ BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step,
   return chosen;
 }
 
+std::optional<Chain> Chain::WithoutLaunch(double limit) const {
+  if (once_ == kNoBackend) return std::nullopt;
+  double bound = 0;
+  for (size_t step = 0; step < size(); ++step) {
+    double least = kRefused;
+    for (BackendId other = 0; other < width_; ++other) {
+      if (other != once_) least = std::min(least, cost(step, other));
+    }
+    bound += least;
+  }
+  if (bound >= limit) return std::nullopt;
+  Chain chain = *this;
+  for (size_t step = 0; step < size(); ++step) chain.cost(step, once_) = kRefused;
+  chain.once_ = kNoBackend;
+  return chain;
+}
+
+std::vector<double> Chain::CostsThrough() const {
+  std::vector<double> through = CostsFromStart();
+  std::ranges::transform(through, CostsToEnd(), through.begin(), std::plus());
+  return through;
+}
+
 Chain::Path Chain::Shortest() const {
+  Path path = Trace();
+  if (const std::optional<Chain> without = WithoutLaunch(path.cost)) {
+    Path other = without->Trace();
+    if (other.cost < path.cost - Tolerance(path.cost)) return other;
+  }
+  return path;
+}
+
+Chain::Path Chain::Trace() const {
   const std::vector<double> reached = CostsFromStart();
   Path path{std::vector<BackendId>(size())};
   BackendId next = kNoBackend;
@@ -116,15 +163,18 @@ Chain::Path Chain::Shortest() const {
 }
 
 std::vector<Contest> Chain::Contests(const Path& path) const {
-  const std::vector<double> reached = CostsFromStart();
-  const std::vector<double> rest = CostsToEnd();
+  std::vector<double> through = CostsThrough();
+  if (const auto without = WithoutLaunch(path.cost + info_->estimated_change_ms)) {
+    std::ranges::transform(through, without->CostsThrough(), through.begin(),
+                           [](double a, double b) { return std::min(a, b); });
+  }
   std::vector<Contest> contests(size());
   for (size_t step = 0; step < size(); ++step) {
     const Device chosen = info_->backends[path.backends[step]].device;
     double margin = kRefused;
     BackendId rival = kNoBackend;
     for (BackendId other = 0; other < width_; ++other) {
-      const double extra = reached[At(step, other)] + rest[At(step, other)] - path.cost;
+      const double extra = through[At(step, other)] - path.cost;
       if (info_->backends[other].device != chosen && extra < margin) {
         margin = extra;
         rival = other;
@@ -149,20 +199,42 @@ double GroupEstimate(PlanState& state, llvm::ArrayRef<OpId> ops, BackendId backe
   return ms;
 }
 
+Ordering PathOrdering(const PlanState& state, const std::vector<BlockGroups>& blocks) {
+  if (state.info().ordering != Ordering::kOwn) return state.info().ordering;
+  for (const BlockGroups& groups : blocks) {
+    for (size_t group = 0; group < groups.ops.size(); ++group) {
+      if (groups.ops[group].size() > 1) return Ordering::kFile;
+    }
+  }
+  return state.outer.empty() ? Ordering::kOwn : Ordering::kFile;
+}
+
 std::vector<Stretch> FindStretches(PlanState& state, const std::vector<BlockGroups>& blocks) {
+  std::optional<Placement> greedy;
+  if (PathOrdering(state, blocks) == Ordering::kOwn) {
+    greedy = ChooseGreedily(state, blocks, state.info().accelerator).placement;
+  }
+  IdMap<OpId, uint32_t> positions(greedy ? state.module().num_ops() : 0);
   std::vector<Stretch> stretches;
   for (const BlockGroups& groups : blocks) {
-    const auto backends = [&](size_t group) {
-      return state.support[groups.ops[group][0]].backends;
-    };
-    const auto partition = [&](size_t group) { return state.PartitionOf(groups.ops[group][0]); };
-    for (size_t first = 0, end = 1; first < groups.ops.size(); first = end++) {
+    std::vector<uint32_t> order(groups.ops.size());
+    std::iota(order.begin(), order.end(), 0);
+    if (greedy) {
+      uint32_t next = 0;
+      for (const OpId op : state.target().Order(state.graph(), groups.block, *greedy)) {
+        positions[op] = next++;
+      }
+      std::ranges::sort(order, {}, [&](uint32_t group) { return positions[groups.ops[group][0]]; });
+    }
+    const auto backends = [&](size_t i) { return state.support[groups.ops[order[i]][0]].backends; };
+    const auto partition = [&](size_t i) { return state.PartitionOf(groups.ops[order[i]][0]); };
+    for (size_t first = 0, end = 1; first < order.size(); first = end++) {
       if (backends(first).empty()) continue;  // a pipeline stage
-      while (end < groups.ops.size() && !backends(end).empty() &&
-             partition(end) == partition(first)) {
+      while (end < order.size() && !backends(end).empty() && partition(end) == partition(first)) {
         ++end;
       }
-      Stretch stretch{&groups, first, Chain(state.info(), end - first)};
+      Stretch stretch{
+          &groups, {order.data() + first, order.data() + end}, Chain(state.info(), end - first)};
       for (size_t step = 0; step < stretch.chain.size(); ++step) {
         for (BackendId backend = 0; backend < state.info().backends.size(); ++backend) {
           if (!backends(first + step).contains(backend)) continue;

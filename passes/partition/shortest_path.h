@@ -1,5 +1,5 @@
 // A choice of backends as Core ML makes it: the cheapest way along the groups of a block, in file
-// order.
+// order or the target's own.
 //
 //   ane   o───o╮  ·   o───o        each step costs the group's estimate there;
 //              │      │            each change of row costs the change and the launch;
@@ -7,13 +7,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <limits>
+#include <optional>
 #include <vector>
 
 #include "passes/partition/op_groups.h"
 #include "passes/plan_state.h"
 
 namespace seamline {
+
+// An accelerator with an entry price of its own is launched once, wherever the path first reaches
+// it. kNoBackend if the target has none such.
+BackendId LaunchedOnce(const TargetInfo& info);
 
 class Chain {
  public:
@@ -22,6 +28,7 @@ class Chain {
   Chain(const TargetInfo& info, size_t size)
       : info_(&info),
         width_(info.backends.size()),
+        once_(LaunchedOnce(info)),
         costs_(size * width_, kRefused),
         transfers_(info.estimates_transfers ? size + 1 : 0) {}
 
@@ -47,6 +54,11 @@ class Chain {
   // Into `step`; `from` is kNoBackend at the start, where the inputs are on the host.
   double Move(size_t step, BackendId from, BackendId to) const;
   double Finish(BackendId from) const;
+  // The chain of the paths that avoid `once_`, unless none can cost under `limit`.
+  std::optional<Chain> WithoutLaunch(double limit) const;
+  Path Trace() const;
+  // By step and backend, the least cost of a whole path through there.
+  std::vector<double> CostsThrough() const;
   BackendId Predecessor(const std::vector<double>& reached, size_t step, BackendId next) const;
   // By step and backend: the least cost up to and with that step, and of the steps after it.
   std::vector<double> CostsFromStart() const;
@@ -54,6 +66,8 @@ class Chain {
 
   const TargetInfo* info_;
   size_t width_;
+  // Every path pays this backend's launch at the start; those that avoid it are weighed apart.
+  BackendId once_;
   std::vector<double> costs_;
   std::vector<double> transfers_;
 };
@@ -61,11 +75,14 @@ class Chain {
 // A stretch of groups that the runtime places in one go: a block, or an outer partition in it.
 struct Stretch {
   const BlockGroups* groups = nullptr;
-  size_t first = 0;
+  std::vector<uint32_t> steps;  // the groups, in the order in which the runtime weighs them
   Chain chain;
 
-  llvm::ArrayRef<OpId> ops(size_t step) const { return groups->ops[first + step]; }
+  llvm::ArrayRef<OpId> ops(size_t step) const { return groups->ops[steps[step]]; }
 };
+
+// The target's ordering, unless an outer runtime or a composite has tied ops to their neighbours.
+Ordering PathOrdering(const PlanState& state, const std::vector<BlockGroups>& blocks);
 
 // With the target's estimates; one that is unknown counts as nothing on every backend.
 std::vector<Stretch> FindStretches(PlanState& state, const std::vector<BlockGroups>& blocks);

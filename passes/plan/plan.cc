@@ -24,7 +24,8 @@ std::string_view ConfidenceName(Confidence confidence) {
 }
 
 Confidence ConfidenceOf(double probability) {
-  constexpr double kSure = 0.95;
+  // Set on families that were left out of the fit: see docs/targets/accuracy.md.
+  constexpr double kSure = 0.9;
   constexpr double kLikely = 0.75;
   if (probability >= kSure) return Confidence::kSure;
   return probability >= kLikely ? Confidence::kLikely : Confidence::kUnsure;

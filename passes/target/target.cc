@@ -44,7 +44,7 @@ Target::Estimates Target::Estimate(const OpView& op) const {
 std::vector<Doubt> Target::Doubts(const Graph& graph, const SupportTable& support) const {
   // By Evidence. Nothing calibrates these: they say that what is inferred is no more than likely,
   // and that what is unknown is a toss-up.
-  constexpr std::array kChances = {0.0, 0.0, 0.1, 0.5};
+  constexpr std::array kChances = {0.0, 0.0, 0.15, 0.5};
   std::vector<Doubt> doubts;
   std::map<std::tuple<BackendId, uint16_t, uint32_t>, size_t> positions;
   for (const OpId op : graph.ops) {

@@ -5,6 +5,9 @@
 #include <utility>
 
 #include "targets/apple/cost/edge_costs.h"
+#include "targets/apple/cost/hoist.h"
+#include "targets/apple/doubts.h"
+#include "targets/apple/fallback.h"
 #include "targets/apple/latency/latency.h"
 #include "targets/apple/model_limits.h"
 #include "targets/apple/os.h"
@@ -18,11 +21,15 @@ namespace apple {
 namespace {
 
 // What Core ML charges to change backend, to launch the GPU or ANE, and to end on either.
+// The GPU is launched for each of its segments, and the ANE only for its first.
 constexpr double kHandoverMs = 0.125;
 constexpr std::string_view kClassicCpu = "classic_cpu";
 
 TargetInfo Describe(const Chip& chip, int os, const std::string& name, Units units) {
   const auto roofline = [&](Device device) { return chip.rooflines[device.standard_position()]; };
+  // No record moves its last op to the CPU merely to escape the GPU's higher floor.
+  const bool has_floors = chip.costs.rate(Device::kGpu, CostKind::kFloor).has_value();
+  const double gpu_finish_ms = kHandoverMs - (has_floors ? 0.01 : 0);
   return {
       .name = name,
       .title = chip.title,
@@ -34,21 +41,36 @@ TargetInfo Describe(const Chip& chip, int os, const std::string& name, Units uni
       .units = std::string(UnitsName(units)),
       .backends = {{"bnns", Device::kCpu, roofline(Device::kCpu)},
                    {std::string(kClassicCpu), Device::kCpu, roofline(Device::kCpu)},
-                   {"mps_graph", Device::kGpu, roofline(Device::kGpu), kHandoverMs, kHandoverMs},
-                   {"ane", kNeuralEngine, roofline(kNeuralEngine), kHandoverMs, kHandoverMs}},
+                   {"mps_graph", Device::kGpu, roofline(Device::kGpu), kHandoverMs, gpu_finish_ms},
+                   {"ane", kNeuralEngine, roofline(kNeuralEngine), kHandoverMs, kHandoverMs,
+                    kHandoverMs}},
       .accelerator = kNeuralEngine,
       .dialects = {"mil", "nn", "coreml"},
       .lowerings = {{"onnx", "mil", "ort-partition"}},
       .placing = Placing::kShortestPath,
       // As most recorded ties go.
       .ties = Ties::kFavourAccelerator,
-      .ordering = Ordering::kFile,
+      .ordering = chip.values.at("hoists_input_ops") != 0 ? Ordering::kOwn : Ordering::kFile,
       .estimate_label = "Core ML's own estimate, not latency",
       .estimate_is_latency = false,
       .estimated_change_ms = kHandoverMs,
       // Memory is shared, so a transfer is a hand-over and one pass over the tensor.
       .transfer_ms = 0.02,
       .transfer_gigabytes_per_second = roofline(kNeuralEngine).gigabytes_per_second};
+}
+
+// For tools/fit, which so tries other rates without planning again.
+void ListCostFeatures(const Graph& graph, Review& review) {
+  review.figures = IdMap<OpId, std::vector<Figure>>(graph.module.num_ops());
+  for (const OpId op : graph.ops) {
+    const std::optional<CostFeatures> features = FeaturesOf(OpView(graph.module, op));
+    if (!features) continue;
+    const std::string work = fmt::format("work_{}", CostKindName(features->kind));
+    review.figures[op] = {
+        {Symbol(work), Symbol("work"), Figure::Unit::kCount, features->work},
+        {Symbol("traffic_bytes"), Symbol("traffic"), Figure::Unit::kBytes, features->bytes},
+        {Symbol("rate_step"), Symbol("rate step"), Figure::Unit::kShare, features->step}};
+  }
 }
 
 class AppleTarget : public Target {
@@ -59,7 +81,7 @@ class AppleTarget : public Target {
     LatencyScale scale;
     for (const Profile& profile : profiles_) {
       for (const auto& [device, factor] : profile.latency_scale) scale[device] = factor;
-      chip_.costs.Overlay(profile.costs);
+      chip_.costs.Overlay(profile.costs, profile.chip);
       if (profile.chip == chip_.name) chip_.caveat.clear();
     }
     Init(Describe(chip_, os, name, units));
@@ -73,7 +95,19 @@ class AppleTarget : public Target {
       const auto backend = static_cast<BackendId>(i);
       if (info().backends[i].device == kNeuralEngine) RefuseOtherShapes(graph, backend, support);
     }
+    ApplyFallback(graph, chip_, info(), support);
     return {};
+  }
+
+  std::vector<Doubt> Doubts(const Graph& graph, const SupportTable& support) const override {
+    return ListDoubts(graph, support, chip_, info());
+  }
+
+  std::vector<OpId> Order(const Graph& graph, BlockId block,
+                          const Placement& placement) const override {
+    return HoistInputOps(graph.module, block, [&](OpId op) {
+      return placement[op] != kNoBackend && info().backends[placement[op]].device == kNeuralEngine;
+    });
   }
 
   Estimates Estimate(const OpView& op) const override {
@@ -102,6 +136,7 @@ class AppleTarget : public Target {
     });
     AssessSizeAndShapes(graph, chip_, uses_ane, review);
     AssessEdges(graph, info(), placement, review);
+    if (chip_.is_refitted) ListCostFeatures(graph, review);
     for (const Profile& profile : profiles_) {
       review.notes.push_back(fmt::format(
           "Support and rates follow {} where it has a measurement{}.", profile.Citation(),

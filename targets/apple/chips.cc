@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <system_error>
+#include <utility>
 
 #include "ir/support/embedded.h"
 #include "ir/support/json.h"
@@ -46,7 +47,42 @@ Result<CostTable> FittedCosts(std::string_view chip, const std::string& folder) 
   return profile.costs;
 }
 
-Status Inherit(const json& entry, const std::string& fitted_folder, Chip& chip) {
+// A device's rates are those of the chip that it is like, under what is assumed and then what is
+// fitted for its own.
+class RateFinder {
+ public:
+  explicit RateFinder(const std::string& folder) : folder_(folder) {}
+
+  // Returns the cores of the GPU whose rates `costs` now has; 0 if they do not go by cores.
+  Result<double> Add(const json& entry, Device device, CostTable& costs) {
+    const std::string name = TextOf(Member(entry, "name"));
+    const json& own_parent = Member(Member(entry, "rates_like"), DeviceName(device));
+    const json* parent =
+        FindEntry("chips", TextOf(own_parent.is_null() ? Member(entry, "like") : own_parent));
+    double inherited_cores = 0;
+    if (parent != nullptr) {
+      SL_ASSIGN(inherited_cores, Add(*parent, device, costs));
+    }
+    const double cores = entry.value("gpu_cores", inherited_cores);
+    if (device == Device::kGpu && cores > 0 && inherited_cores > 0) {
+      costs.ScaleGpu(cores / inherited_cores);
+    }
+    if (!own_.contains(name)) {
+      SL_ASSIGN(CostTable own, CostTable::FromJson(Member(entry, "assumed_costs")));
+      SL_ASSIGN(const CostTable fitted, FittedCosts(name, folder_));
+      own.Overlay(fitted);
+      own_[name] = std::move(own);
+    }
+    costs.Overlay(own_[name], device, name);
+    return cores;
+  }
+
+ private:
+  const std::string& folder_;
+  std::map<std::string, CostTable> own_;
+};
+
+void Inherit(const json& entry, Chip& chip) {
   for (const auto& value : Member(entry, "values").items()) {
     chip.values[value.key()] = value.value().get<int64_t>();
   }
@@ -55,11 +91,6 @@ Status Inherit(const json& entry, const std::string& fitted_folder, Chip& chip) 
     if (figures.is_null()) continue;
     chip.rooflines[device.standard_position()] = {figures[0], figures[1], figures[2]};
   }
-  SL_ASSIGN(const CostTable assumed, CostTable::FromJson(Member(entry, "assumed_costs")));
-  chip.costs.Overlay(assumed);
-  SL_ASSIGN(const CostTable fitted, FittedCosts(TextOf(Member(entry, "name")), fitted_folder));
-  chip.costs.Overlay(fitted);
-  return {};
 }
 
 // A chip with no records of its own is inferred from its nearest ancestor that has some.
@@ -85,6 +116,11 @@ std::vector<std::string> ChipNames() {
   return names;
 }
 
+std::string ChipTitle(std::string_view name) {
+  const json* entry = FindEntry("chips", name);
+  return entry != nullptr ? TextOf(Member(*entry, "title")) : Printable(name);
+}
+
 std::vector<std::string> Ancestry(std::string_view chip) {
   std::vector<std::string> names;
   for (const json* entry = FindEntry("chips", chip); entry != nullptr;
@@ -107,8 +143,15 @@ Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
     return Fail("unknown Apple chip '{}'{}", Printable(name), DidYouMean(name, ChipNames()));
   }
   for (const std::string& ancestor : Ancestry(chip.name)) {
-    SL_TRY(Inherit(*FindEntry("chips", ancestor), fitted_folder, chip));
+    Inherit(*FindEntry("chips", ancestor), chip);
   }
+  RateFinder finder(fitted_folder);
+  for (Device device : kAppleDevices) {
+    const Result<double> added = finder.Add(*entry, device, chip.costs);
+    if (!added.ok()) return added.error();
+  }
+  SL_ASSIGN(chip.track_record, TrackRecord::Load(fitted_folder));
+  chip.is_refitted = !fitted_folder.empty();
   const std::string title = TextOf(Member(*entry, "title"));
   chip.title =
       phone != nullptr ? fmt::format("{} ({})", TextOf(Member(*phone, "title")), title) : title;

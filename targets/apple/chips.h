@@ -11,6 +11,7 @@
 #include "ir/support/result.h"
 #include "passes/target/target.h"
 #include "targets/apple/cost/cost_table.h"
+#include "targets/apple/cost/track_record.h"
 
 namespace seamline::apple {
 
@@ -27,10 +28,14 @@ struct Chip {
   std::map<std::string, int64_t> values;  // what rules read as `chip.NAME`
   std::array<Roofline, std::size(kAppleDevices)> rooflines;  // by Device
   CostTable costs;
+  TrackRecord track_record;
+  bool is_refitted = false;  // its rates are from a folder, and not the built-in ones
 };
 
 // Chips, then phones.
 std::vector<std::string> ChipNames();
+// "M1 Max" for "m1-max"; the name itself if there is no such chip.
+std::string ChipTitle(std::string_view name);
 // With a `fitted_folder`, its CHIP.json profiles stand in for all the built-in fitted rates.
 Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder = {});
 // The chip and those that it inherits from, the most distant first.

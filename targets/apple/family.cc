@@ -54,7 +54,8 @@ Result<std::vector<TargetEntry>> ListChips() {
 std::vector<std::string> FittedChips() {
   std::vector<std::string> names;
   for (const EmbeddedFile& rates : EmbeddedFilesUnder("targets/apple/data/fitted/")) {
-    names.push_back(std::filesystem::path(rates.path).stem().string());
+    const std::filesystem::path path(rates.path);
+    if (path.filename() != TrackRecord::kFile) names.push_back(path.stem().string());
   }
   return names;
 }

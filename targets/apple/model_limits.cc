@@ -31,9 +31,13 @@ void Add(Review& review, FindingKind kind, Refusal about) {
   review.findings.push_back({kind, std::move(about), {}});
 }
 
+int64_t MostWeightBytes(bool is_phone) {
+  return is_phone ? kPhoneWeightBytes : kLargestResidentBytes;
+}
+
 void AssessSize(const Graph& graph, bool is_phone, Review& review) {
   const int64_t bytes = StoredWeightBytes(graph.module, graph.functions);
-  const int64_t limit = is_phone ? kPhoneWeightBytes : kLargestResidentBytes;
+  const int64_t limit = MostWeightBytes(is_phone);
   if (bytes <= limit) return;
   Add(review, FindingKind::kHazard,
       {.rule = "oversized_model",
@@ -95,6 +99,10 @@ void RefuseOtherShapes(const Graph& graph, BackendId ane, SupportTable& support)
       if (support[op].backends.contains(ane)) support[op].Refuse(ane, refusal);
     }
   }
+}
+
+bool IsOversized(const Graph& graph, const Chip& chip) {
+  return StoredWeightBytes(graph.module, graph.functions) > MostWeightBytes(chip.is_phone());
 }
 
 void AssessOs(const Graph& graph, int os, Review& review) {

@@ -14,5 +14,7 @@ void AssessOs(const Graph& graph, int os, Review& review);
 
 // Adds hazards, and advice on range shapes if the plan uses the ANE.
 void AssessSizeAndShapes(const Graph& graph, const Chip& chip, bool uses_ane, Review& review);
+// Whether it has more weights than the ANE is known to hold.
+bool IsOversized(const Graph& graph, const Chip& chip);
 
 }  // namespace seamline::apple

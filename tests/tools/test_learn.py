@@ -68,6 +68,14 @@ def test_placements_alone_move_a_rate(seamline, tmp_path):
     assert only_op(seamline, unseen, "--profile", tmp_path / "p.json")["device"] == "ane"
 
 
+def test_a_profile_raises_confidence(seamline, tmp_path):
+    wide = "%x: fp16[8192,8192]", "%y: fp16[8192,8192] = mil.prelu(x: %x)"
+    model = write_case(tmp_path, "prelu", wide, "ane", ["cpu", "ane"])
+    seamline.run("learn", tmp_path, "-o", tmp_path / "p.json")
+    assert only_op(seamline, model)["confidence"] == "likely"
+    assert only_op(seamline, model, "--profile", tmp_path / "p.json")["confidence"] == "sure"
+
+
 def test_a_new_chip_starts_from_nothing(seamline, tmp_path):
     write_case(tmp_path, "relu", unary("relu"), "cpu", ["cpu", "ane"], chip="m9")
     lesson = seamline.json("learn", tmp_path)
@@ -99,8 +107,15 @@ def test_the_fitting_program_takes_any_folder_of_cases(seamline, root, tmp_path)
     command = [sys.executable, root / "tools/fit/fit.py", tmp_path / "cases", "--cross-validate"]
     command += ["-o", tmp_path / "fitted", "--seamline", seamline.path]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert [path.name for path in (tmp_path / "fitted").iterdir()] == ["m1.json"]
-    assert "| k2100 | 1 | 1.000 | 0.000 |" in done.stdout
+    assert {path.name for path in (tmp_path / "fitted").iterdir()} == {
+        "m1.json",
+        "track-record.json",
+    }
+    left_out, _, _, fitted = done.stdout.strip().split("\n\n")
+    assert (
+        "| cases | 2 | 0.000 | 0.000 |" in left_out or "| cases | 2 | 0.500 | 0.500 |" in left_out
+    )
+    assert "| cases | 2 | 1.000 | 1.000 |" in fitted
 
 
 def test_targets_lists_every_family_and_charts_in_every_format(seamline, tmp_path):
@@ -108,7 +123,8 @@ def test_targets_lists_every_family_and_charts_in_every_format(seamline, tmp_pat
     assert {"m1", "m6", "a14", "a19-pro", "bare"} <= set(targets)
     assert "iphone15-pro" in targets["a17-pro"]["aliases"]
     assert targets["m4"]["evidence"].startswith("recorded")
-    assert targets["a15"]["evidence"].startswith("inferred from Macs")
+    assert targets["a14"]["evidence"].startswith("inferred from Macs")
+    assert "iphone17e" in targets["a19"]["aliases"]
 
     files = [tmp_path / f"chart.{extension}" for extension in ("csv", "md", "html")]
     seamline.run("targets", "m4", *(flag for file in files for flag in ("-o", file)))
@@ -124,8 +140,10 @@ def test_targets_lists_every_family_and_charts_in_every_format(seamline, tmp_pat
 
 def test_the_chart_in_the_docs_is_current(seamline, root, tmp_path):
     seamline.run("targets", *CHART_TARGETS, "-o", tmp_path / "chart.md")
-    assert (tmp_path / "chart.md").read_text() == (root / "docs/apple-ops.md").read_text(), (
-        f"run: build/seamline targets {' '.join(CHART_TARGETS)} -o docs/apple-ops.md"
+    assert (tmp_path / "chart.md").read_text() == (
+        root / "docs/targets/apple-ops.md"
+    ).read_text(), (
+        f"run: build/seamline targets {' '.join(CHART_TARGETS)} -o docs/targets/apple-ops.md"
     )
 
 

@@ -1,143 +1,219 @@
 #!/usr/bin/env python3
-"""Fit the rates of Core ML's cost model, and say how well they predict.
+"""Fit the constants of Core ML's cost model, and say how well they predict what was left out.
 
-  fit.py CASES... --estimates DIR... -o targets/apple/data/fitted
-  fit.py CASES... --estimates DIR... --cross-validate
+  fit.py CASES... --estimates DIR... -o targets/apple/data/fitted --cross-validate
 
-A case is a folder with one `model.*` and its `*.plan.json` captures. Under an --estimates folder,
-a file such as `in-context/add.mil` holds Core ML's own estimates for the case that its path names.
-`seamline learn` does the fitting, chip by chip, so the formulas live in one place.
+A case is a folder with one `model.*` and its `*.plan.json` or `*.totals.json` records; the folder
+above it names its set. Under an --estimates folder, a file such as `in-context/add.mil` holds Core
+ML's own estimates for the case that its path names.
+
+1. `seamline learn` reads rates from the records that have costs, chip by chip.
+2. Leaving out a model or a chip at a time shows how far such rates are off: their spreads.
+3. The other rates move until the recorded placements come out (tune.py).
+4. Each verdict is tallied against the records (track_record.py).
+
+--cross-validate repeats 1, 3 and 4 without each family and without each chip, and has the planner
+itself predict what was left out.
 """
 
 import argparse
 import json
-import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-ROOT = Path(__file__).resolve().parents[2]
-# A set with more cases than this holds variations on one theme, and is one family.
-MOST_CASES_APART = 10
+from cases import DEFAULT_CHIP, DEVICES, WHOLE, Capture, Json, Seamline, find_captures
+from rates import CHIPS, ROOT, Graph, Table, lineage, table_of
+from track_record import Residual, residuals, spread_of, spreads_from, tally_verdicts
+from tune import Tuner
 
-
-@dataclass(frozen=True)
-class Capture:
-    path: Path
-    model: Path
-    chip: str | None
-    units: str
-    family: str
-    estimates: tuple[Path, ...]
+Profiles = dict[str, Json]
+Row = tuple[float, ...]  # the shares of ops right, of plans right, of ops sure, and sure yet wrong
+# A chip with more models than this has variations on one theme, which say little of each other.
+MOST_MODELS_APART = 10
 
 
-def family_of(case: Path) -> str:
-    """`networks/whisper-tiny` and `networks/whisper-medium` are both `whisper`."""
-    siblings = sum(path.is_dir() for path in case.parent.iterdir())
-    return case.parent.name if siblings > MOST_CASES_APART else case.name.split("-")[0]
+def by_chip(captures: Iterable[Capture]) -> dict[str, list[Capture]]:
+    """Relatives before those that inherit from them. Records that name no chip take no part."""
+    chips: dict[str, list[Capture]] = defaultdict(list)
+    for capture in captures:
+        if capture.chip:
+            chips[capture.chip].append(capture)
+    return dict(sorted(chips.items(), key=lambda item: (len(lineage(item[0], "ane")), item[0])))
 
 
-def find_captures(folders: Iterable[Path], estimate_folders: Iterable[Path]) -> list[Capture]:
-    estimates: dict[str, list[Path]] = defaultdict(list)
-    for folder in estimate_folders:
-        for path in sorted(folder.rglob("*")):
-            if path.suffix in (".mil", ".csv"):
-                estimates[path.relative_to(folder).with_suffix("").as_posix()].append(path)
-    captures = []
-    for path in sorted(path for folder in folders for path in folder.rglob("*.plan.json")):
-        case, record = path.parent, json.loads(path.read_text())
-        model = min(set(case.glob("model.*")) - set(case.glob("*.json")), default=None)
-        if model is None:
-            raise ValueError(f"{case}: there is no model.* beside {path.name}")
-        own = estimates[f"{case.parent.name}/{case.name}"] + estimates[case.name]
-        chip, units = record.get("chip"), record.get("compute_units") or "all"
-        captures.append(Capture(path, model, chip, units, family_of(case), tuple(own)))
-    return captures
+def relatives(chips: Iterable[str]) -> set[str]:
+    return {one for chip in chips for device in DEVICES for one in lineage(chip, device)}
 
 
-def ancestors(chip: str) -> list[str]:
-    """The chips whose rates this one starts from."""
-    chips = json.loads((ROOT / "targets/apple/data/chips.json").read_text())["chips"]
-    like: dict[str, str] = {entry["name"]: entry["like"] for entry in chips if "like" in entry}
-    line = [chip]
-    while line[-1] in like:
-        line.append(like[line[-1]])
-    return line[1:]
+def with_rates(profile: Json, table: Table) -> Json:
+    costs = {device: dict(rates) for device, rates in profile["costs"].items()}
+    for (device, kind), rate in sorted(table.items()):
+        entry = {"form": rate.form, "steps": rate.steps, "basis": rate.basis, "samples": 0}
+        costs.setdefault(device, {})[kind] = entry | {"spread": rate.spread}
+    return profile | {"costs": costs}
+
+
+def lines_of(value: object, depth: int, indent: str = "") -> str:
+    """JSON with a line for each member, down to `depth`."""
+    if depth == 0 or not isinstance(value, dict) or not value:
+        return json.dumps(value)
+    inner = indent + "  "
+    members = (
+        f"{inner}{json.dumps(key)}: {lines_of(one, depth - (key != 'support'), inner)}"
+        for key, one in value.items()
+    )
+    return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+
+
+def write(folder: Path, documents: Mapping[str, Json]) -> Path:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, document in documents.items():
+        (folder / f"{name}.json").write_text(lines_of(document, 3) + "\n")
+    return folder
 
 
 class Fitter:
-    def __init__(self, binary: Path, scratch: Path) -> None:
-        self.binary, self.scratch = binary, scratch
-        self.profiles: dict[tuple[str, tuple[Capture, ...]], str] = {}
-
-    def run(self, *args: object) -> dict[str, Any]:
-        command = [str(self.binary), *map(str, args), "--json"]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode != 0:
-            raise ValueError(done.stderr.strip())
-        document: dict[str, Any] = json.loads(done.stdout)
-        return document
+    def __init__(self, seamline: Seamline, scratch: Path, captures: Sequence[Capture]) -> None:
+        self.seamline, self.scratch, self.captures = seamline, scratch, captures
+        self.learnt: dict[object, Json] = {}
+        self.tuned: dict[object, Table] = {}
+        self.graphs = {capture: self.read(capture) for capture in captures}
+        self.spreads = spreads_from(list(self.leave_out_rates()))
 
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
-    def stage(self, captures: Iterable[Capture]) -> Path:
-        """Links to each model, its captures and its estimates, laid out as `learn` reads them."""
+    def read(self, capture: Capture) -> Graph:
+        graph = Graph(capture, self.seamline.plan(capture, self.new_folder()))
+        graph.check(table_of(capture.chip or DEFAULT_CHIP, {}))
+        return graph
+
+    def learn(self, chip: str, captures: Sequence[Capture], known: Profiles) -> Json:
         staged = self.new_folder()
-        cases: dict[Path, Path] = {}
+        models = list(dict.fromkeys(capture.model for capture in captures))
         for capture in captures:
-            case = cases.setdefault(capture.model, staged / f"{len(cases):05}")
+            case = staged / f"{models.index(capture.model):05}"
             case.mkdir(exist_ok=True)
             for path in (capture.model, capture.path, *capture.estimates):
                 if not (case / path.name).exists():
                     (case / path.name).symlink_to(path.resolve())
-        return staged
+        fitted = write(self.new_folder(), known)
+        output = self.new_folder() / "profile.json"
+        self.seamline.run("learn", staged, "--target", chip, "--fitted", fitted, "-o", output)
+        profile: Json = json.loads(output.read_text())
+        # A GPU's other rates follow from its cores, and not from this chip's ANE.
+        gpu = profile["costs"].get("gpu", {})
+        for kind in [kind for kind, rate in gpu.items() if rate["basis"] != "estimates"]:
+            del gpu[kind]
+        return profile
 
-    def fit(self, captures: Sequence[Capture]) -> Path:
-        """A folder with one profile per chip. Captures that name no chip take no part."""
-        fitted = self.new_folder()
-        chips = {capture.chip for capture in captures if capture.chip}
-        for chip in sorted(chips, key=lambda name: (len(ancestors(name)), name)):
-            line = [chip, *ancestors(chip)]
-            key = chip, tuple(capture for capture in captures if capture.chip in line)
-            profile = fitted / f"{chip}.json"
-            if key not in self.profiles:
-                staged = self.stage(capture for capture in captures if capture.chip == chip)
-                lesson = self.run(
-                    "learn", staged, "--target", chip, "--fitted", fitted, "-o", profile
-                )
-                for line_of_text in lesson["skipped"] + lesson["conflicts"]:
-                    print(f"{chip}: {line_of_text}", file=sys.stderr)
-                self.profiles[key] = profile.read_text()
-            profile.write_text(self.profiles[key])
-        return fitted
+    def measure(self, captures: Iterable[Capture], wanted: set[str] | None = None) -> Profiles:
+        profiles: Profiles = {}
+        for chip, own in by_chip(capture for capture in captures if capture.has_costs).items():
+            if wanted is not None and chip not in wanted:
+                continue
+            known = {name: profiles[name] for name in sorted(relatives([chip]) & set(profiles))}
+            key = chip, tuple(own), json.dumps([one["costs"] for one in known.values()])
+            if key not in self.learnt:
+                self.learnt[key] = self.learn(chip, own, known)
+            profiles[chip] = self.learnt[key]
+        return profiles
 
-    def accuracy(self, captures: Iterable[Capture], fitted: Path) -> float:
-        """The share of ops on the recorded device, averaged over captures."""
-        shares = []
+    def leave_out_rates(self) -> Iterator[Residual]:
+        profiles = self.measure(self.captures)
+        for chip, own in by_chip(one for one in self.captures if one.has_costs).items():
+            truth = table_of(chip, profiles)
+            others = {name: profile for name, profile in profiles.items() if name != chip}
+            yield from residuals(
+                chip, [self.graphs[one] for one in own], truth, table_of(chip, others)
+            )
+            models = sorted({capture.model for capture in own})
+            for model in models if 1 < len(models) <= MOST_MODELS_APART else ():
+                rest = self.learn(chip, [one for one in own if one.model != model], others)
+                graphs = [self.graphs[one] for one in own if one.model == model]
+                found = residuals(chip, graphs, truth, table_of(chip, others | {chip: rest}))
+                yield from (residual for residual in found if residual[0] == "measured")
+
+    def fit(self, captures: Sequence[Capture], wanted: set[str] | None = None) -> Profiles:
+        """A profile for each chip, or each that is wanted, and the track record."""
+        profiles = self.measure(captures, wanted)
+        chips = {k: own for k, own in by_chip(captures).items() if wanted is None or k in wanted}
+        # Twice, since a chip may take one device's rates from a chip that takes another's from it.
+        for chip, own in [*chips.items(), *chips.items()]:
+            table = table_of(chip, profiles)
+            used = {
+                one for capture in own for op in self.graphs[capture].ops for one in op["supported"]
+            }
+            key = (
+                chip,
+                tuple(own),
+                tuple(item for item in sorted(table.items()) if item[0][0] in used),
+            )
+            if key not in self.tuned:
+                graphs = [self.graphs[capture] for capture in own]
+                spread = partial(spread_of, self.spreads, chip)
+                self.tuned[key] = Tuner(chip, graphs, table, spread).run()
+            if self.tuned[key]:
+                blank = {"schema": 1, "kind": "seamline-profile", "chip": chip, "records": len(own)}
+                profile = profiles.get(chip, blank | {"costs": {}})
+                profiles[chip] = with_rates(profile, self.tuned[key])
+        verdicts = tally_verdicts(self.graphs[capture] for capture in captures)
+        record = {"schema": 1, "spreads": self.spreads, "verdicts": verdicts}
+        return profiles | {"track-record": record}
+
+    def score(self, captures: Iterable[Capture], profiles: Profiles) -> dict[Capture, Row]:
+        fitted = write(self.new_folder(), profiles)
+        rows: dict[Capture, Row] = {}
         for capture in captures:
-            flags = ("--target", capture.chip or "m4", "--units", capture.units, "--fitted", fitted)
-            plan = self.run("plan", capture.model, *flags)
-            ours = {(op["function"], op["output"]): op["device"] for op in plan["ops"]}
-            recorded = json.loads(capture.path.read_text())["ops"]
-            right = [ours.get((op["function"], op["output"])) == op["preferred"] for op in recorded]
-            shares.append(statistics.fmean(right))
-        return statistics.fmean(shares)
+            ops = self.seamline.plan(capture, fitted)["ops"]
+            right = capture.share_right(ops, [op["device"] for op in ops])
+            rows[capture] = right, right >= WHOLE, *capture.shares_sure(ops)
+        return rows
+
+    def score_left_out(
+        self, scored: Sequence[Capture], group: Callable[[Capture], str]
+    ) -> dict[Capture, Row]:
+        rows: dict[Capture, Row] = {}
+        for name in sorted({group(capture) for capture in scored}):
+            own = [capture for capture in scored if group(capture) == name]
+            rest = [capture for capture in self.captures if group(capture) != name]
+            wanted = relatives(capture.chip or DEFAULT_CHIP for capture in own)
+            rows |= self.score(own, self.fit(rest, wanted))
+        return rows
+
+    def score_greedy(self, capture: Capture) -> Row:
+        """The ANE wherever it is supported, or the GPU if the units allow no ANE."""
+        ops = self.graphs[capture].ops
+        best = "gpu" if capture.record.get("compute_units") == "cpu-and-gpu" else "ane"
+        right = capture.share_right(ops, [best if best in op["supported"] else "cpu" for op in ops])
+        return right, right >= WHOLE
 
 
-def cross_validate(fitter: Fitter, captures: Sequence[Capture], fitted: Path) -> None:
-    print("| Family | Plans | Fitted | Left out |\n|---|--:|--:|--:|")
-    for family in sorted({capture.family for capture in captures}):
-        own = [capture for capture in captures if capture.family == family]
-        without = fitter.fit([capture for capture in captures if capture.family != family])
-        figures = (f"{fitter.accuracy(own, folder):.3f}" for folder in (fitted, without))
-        print(f"| {family} | {len(own)} | {' | '.join(figures)} |", flush=True)
+def print_table(title: str, rows: Mapping[Capture, Row]) -> None:
+    sets: dict[str, list[Row]] = defaultdict(list)
+    for capture, row in rows.items():
+        sets[capture.set_name].append(row)
+    means = {
+        name: list(map(statistics.fmean, zip(*sets[name], strict=True))) for name in sorted(sets)
+    }
+    overall = list(map(statistics.fmean, zip(*means.values(), strict=True)))
+    columns = ["Plans", "Ops right", "Plans right", "Sure", "Sure and wrong"][: len(overall) + 1]
+    print(f"\n| {title} | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for name, figures in [*means.items(), ("mean of the sets", overall)]:
+        plans = len(sets.get(name, rows))
+        print(f"| {name} | {plans} | {' | '.join(f'{one:.3f}' for one in figures)} |", flush=True)
+
+
+def cross_validate(fitter: Fitter, scored: Sequence[Capture], profiles: Profiles) -> None:
+    print_table("Family left out", fitter.score_left_out(scored, lambda one: one.family))
+    print_table("Chip left out", fitter.score_left_out(scored, lambda one: one.chip or "unknown"))
+    print_table("Greedy", {capture: fitter.score_greedy(capture) for capture in scored})
+    print_table("Fitted", fitter.score(scored, profiles))
 
 
 def main() -> int:
@@ -146,8 +222,9 @@ def main() -> int:
     )
     parser.add_argument("cases", nargs="+", type=Path, metavar="CASES")
     parser.add_argument("--estimates", nargs="+", type=Path, default=[], metavar="DIR")
-    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="write CHIP.json files")
-    parser.add_argument("--cross-validate", action="store_true", help="leave each family out")
+    parser.add_argument("-o", "--output", type=Path, metavar="DIR", help="write the constants")
+    parser.add_argument("--cross-validate", action="store_true", help="print left-out figures")
+    parser.add_argument("--score", nargs="+", metavar="SET", help="for these sets only")
     parser.add_argument("--seamline", type=Path, default=ROOT / "build/seamline")
     args = parser.parse_args()
     if args.output is None and not args.cross_validate:
@@ -159,15 +236,18 @@ def main() -> int:
         captures = find_captures(args.cases, args.estimates)
         if not any(capture.chip for capture in captures):
             raise ValueError("found no *.plan.json that names its chip")
+        if unknown := {capture.chip for capture in captures} - {None, *CHIPS}:
+            raise ValueError(f"targets/apple/data/chips.json has no chip {unknown.pop()}")
+        if missing := set(args.score or ()) - {capture.set_name for capture in captures}:
+            raise ValueError(f"there is no set {min(missing)}")
         with tempfile.TemporaryDirectory() as scratch:
-            fitter = Fitter(args.seamline, Path(scratch))
-            fitted = fitter.fit(captures)
+            fitter = Fitter(Seamline(args.seamline), Path(scratch), captures)
+            profiles = fitter.fit(captures)
             if args.output is not None:
-                args.output.mkdir(parents=True, exist_ok=True)
-                for profile in sorted(fitted.iterdir()):
-                    print(shutil.copyfile(profile, args.output / profile.name), file=sys.stderr)
+                write(args.output, profiles)
             if args.cross_validate:
-                cross_validate(fitter, captures, fitted)
+                scored = [one for one in captures if not args.score or one.set_name in args.score]
+                cross_validate(fitter, scored, profiles)
     except (OSError, ValueError) as error:
         print(f"fit: {error}", file=sys.stderr)
         return 2

@@ -15,7 +15,8 @@ namespace {
 // clang-format off
 constexpr std::array<std::string_view, kNumCostKinds> kKindNames = {
     "bytes", "relu", "gelu", "add", "mul", "concat", "transpose", "gather", "upsample_bilinear",
-    "conv", "conv_transpose", "conv_transpose_1d", "linear", "matmul", "pool", "lstm", "rnn"};
+    "conv", "conv_transpose", "conv_transpose_1d", "linear", "matmul", "pool", "lstm", "rnn",
+    "layer", "floor"};
 // clang-format on
 
 // An unknown size is NaN here, so that it spreads through the formulas.
@@ -48,7 +49,8 @@ double FirstResultBytes(const OpView& op) {
   return op.op().results.empty() ? 0 : Bytes(op.ResultType());
 }
 
-// Every parameter, constants included, and the first result. A variadic parameter counts once.
+// Every parameter, constants included, and the first result. A variadic parameter counts once,
+// but for an einsum's.
 double TrafficOf(const OpView& op) {
   const std::string_view name = op.type().base();
   if (op.type().dialect() == "mil" &&
@@ -58,7 +60,8 @@ double TrafficOf(const OpView& op) {
   double bytes = FirstResultBytes(op);
   Symbol previous;
   for (const Operand& operand : op.op().operands) {
-    if (operand.name.empty() || operand.name != previous) bytes += Bytes(op.TypeOf(operand.value));
+    const bool counts = operand.name.empty() || operand.name != previous || name == "einsum";
+    if (counts) bytes += Bytes(op.TypeOf(operand.value));
     previous = operand.name;
   }
   return bytes;
@@ -85,6 +88,7 @@ CostKind KindOfMilOp(const OpView& op) {
       {"conv_transpose", CostKind::kConvTranspose},
       {"linear", CostKind::kLinear},
       {"matmul", CostKind::kMatmul},
+      {"einsum", CostKind::kMatmul},
       {"max_pool", CostKind::kPool},
       {"avg_pool", CostKind::kPool},
       {"lstm", CostKind::kLstm},
@@ -96,18 +100,26 @@ CostKind KindOfMilOp(const OpView& op) {
   return is_1d ? CostKind::kConvTranspose1d : found->second;
 }
 
-// No estimate of a NeuralNetwork layer has been recorded, so the heavy ones borrow MIL's rates.
+// An older planner places a NeuralNetwork, and none of its estimates has been recorded.
 CostKind KindOfLayer(const OpView& op) {
   switch (op.kind()) {
     case OpKind::kConv:
     case OpKind::kConvTranspose:
-      return CostKind::kConv;
     case OpKind::kLinear:
     case OpKind::kMatmul:
-      return CostKind::kMatmul;
+      return CostKind::kLayer;
     default:
       return CostKind::kBytes;
   }
+}
+
+// An int8 layer goes to the ANE at a size where its fp16 twin stays on the CPU. One operation for
+// each compressed weight explains that; no estimate of such a layer is on record.
+double UnpackingWork(const OpView& op) {
+  const ValueId weight = op.Input("weight");
+  const OpId maker = weight.valid() ? op.module()[weight].producer : OpId();
+  const bool is_packed = maker.valid() && op.module()[maker].type.base().starts_with("constexpr");
+  return is_packed ? Elements(op.TypeOf(weight)) : 0;
 }
 
 double MilWork(const OpView& op, CostKind kind) {
@@ -131,7 +143,7 @@ double MilWork(const OpView& op, CostKind kind) {
     }
     case CostKind::kLinear:
       // Core ML counts 2 M K K, not 2 M K N: widening a layer's output costs next to nothing.
-      return 2 * Elements(op.InputType("x")) * Dim(weight, 1) + Dim(weight, 0);
+      return 2 * Elements(op.InputType("x")) * Dim(weight, 1) + Dim(weight, 0) + UnpackingWork(op);
     case CostKind::kPool:
       return outputs * ProductOf(op.Ints("kernel_sizes"));
     case CostKind::kMatmul:

@@ -16,9 +16,11 @@ namespace seamline::apple {
 enum class CostKind : uint8_t {
   kBytes, kRelu, kGelu, kAdd, kMul, kConcat, kTranspose, kGather, kUpsampleBilinear,
   kConv, kConvTranspose, kConvTranspose1d, kLinear, kMatmul, kPool, kLstm, kRnn,
+  kLayer,  // a NeuralNetwork's convolutions and products
+  kFloor,  // no op is of this kind: its rate, in ops, sets the least that any op costs
 };
 // clang-format on
-inline constexpr size_t kNumCostKinds = static_cast<size_t>(CostKind::kRnn) + 1;
+inline constexpr size_t kNumCostKinds = static_cast<size_t>(CostKind::kFloor) + 1;
 
 std::string_view CostKindName(CostKind kind);
 std::optional<CostKind> ParseCostKind(std::string_view name);

@@ -44,7 +44,12 @@ Result<Rate> ParseRate(const nlohmann::json& json, CostKind kind) {
             .basis = static_cast<Rate::Basis>(basis - kBasisNames.begin()),
             .samples = CountOf(Member(json, "samples")).value_or(0)};
   SL_ASSIGN(rate.steps, ParseSteps(json));
-  const bool needs_steps = rate.form != Rate::Form::kBytes || kind == CostKind::kBytes;
+  if (const nlohmann::json& spread = Member(json, "spread"); !spread.is_null()) {
+    if (!spread.is_number() || spread < 0 || spread > 10) return Fail("\"spread\" must be 0 to 10");
+    rate.spread = spread.get<double>();
+  }
+  const bool needs_steps =
+      rate.form != Rate::Form::kBytes || kind == CostKind::kBytes || kind == CostKind::kFloor;
   if (needs_steps && rate.steps.empty()) return Fail("\"steps\" is missing");
   return rate;
 }
@@ -92,6 +97,7 @@ nlohmann::ordered_json CostTable::ToJson() const {
       }
       entry["basis"] = BasisName(one->basis);
       entry["samples"] = one->samples;
+      if (one->spread) entry["spread"] = *one->spread;
     }
   }
   return json;
@@ -101,11 +107,26 @@ void CostTable::Set(Device device, CostKind kind, Rate rate) {
   rates_[device.standard_position()][static_cast<size_t>(kind)] = std::move(rate);
 }
 
-void CostTable::Overlay(const CostTable& other) {
-  for (size_t device = 0; device < rates_.size(); ++device) {
-    for (size_t kind = 0; kind < kNumCostKinds; ++kind) {
-      if (other.rates_[device][kind]) rates_[device][kind] = other.rates_[device][kind];
-    }
+void CostTable::Overlay(const CostTable& other, std::string_view chip) {
+  for (Device device : kAppleDevices) Overlay(other, device, chip);
+}
+
+void CostTable::Overlay(const CostTable& other, Device device, std::string_view chip) {
+  const size_t row = device.standard_position();
+  for (size_t kind = 0; kind < kNumCostKinds; ++kind) {
+    if (!other.rates_[row][kind]) continue;
+    Rate& rate = rates_[row][kind].emplace(*other.rates_[row][kind]);
+    if (!chip.empty()) rate.chip = chip;
+  }
+}
+
+void CostTable::ScaleGpu(double factor) {
+  using enum CostKind;
+  for (CostKind kind : {kAdd, kMul, kUpsampleBilinear, kConv, kConvTranspose, kConvTranspose1d,
+                        kLinear, kMatmul, kPool}) {
+    std::optional<Rate>& rate = rates_[Device::kGpu.standard_position()][static_cast<size_t>(kind)];
+    if (!rate) continue;
+    for (Rate::Step& step : rate->steps) step.giga_per_second *= factor;
   }
 }
 
@@ -114,20 +135,30 @@ double CostTable::TrafficMs(Device device, double bytes) const {
 }
 
 double CostTable::EstimateMs(Device device, const CostFeatures& features) const {
-  return Estimate(device, features, 1);
+  return Estimate(device, features, 1).first;
 }
 
 double CostTable::ClassicCpuMs(const CostFeatures& features) const {
   const bool same = features.kind == CostKind::kBytes || features.kind == CostKind::kRelu;
-  return Estimate(Device::kCpu, features, same ? 1 : kClassicCpuSlowdown);
+  return Estimate(Device::kCpu, features, same ? 1 : kClassicCpuSlowdown).first;
 }
 
-double CostTable::Estimate(Device device, const CostFeatures& features, double slowdown) const {
-  const double traffic = TrafficMs(device, features.bytes);
+CostKind CostTable::Bottleneck(Device device, const CostFeatures& features) const {
+  return Estimate(device, features, 1).second;
+}
+
+std::pair<double, CostKind> CostTable::Estimate(Device device, const CostFeatures& features,
+                                                double slowdown) const {
+  std::pair longest(TrafficMs(device, features.bytes), CostKind::kBytes);
   const std::optional<Rate>& one = rate(device, features.kind);
-  if (!one || one->form == Rate::Form::kBytes) return traffic;
-  const double work = slowdown * Milliseconds(features.work, one->At(features.step));
-  return one->form == Rate::Form::kRoofline ? std::max(work, traffic) : work;
+  if (one && one->form != Rate::Form::kBytes) {
+    const std::pair work(slowdown * Milliseconds(features.work, one->At(features.step)),
+                         features.kind);
+    longest = one->form == Rate::Form::kRoofline ? std::max(work, longest) : work;
+  }
+  const std::optional<Rate>& floor = rate(device, CostKind::kFloor);
+  if (!floor) return longest;
+  return std::max(longest, std::pair(Milliseconds(1, floor->At(0)), CostKind::kFloor));
 }
 
 }  // namespace seamline::apple

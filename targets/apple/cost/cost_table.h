@@ -5,7 +5,9 @@
 #include <cstdint>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
+#include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "ir/support/result.h"
@@ -38,6 +40,9 @@ struct Rate {
   std::vector<Step> steps;  // ascending, the first from 0
   Basis basis = Basis::kAssumed;
   int64_t samples = 0;
+  // The standard deviation of its logarithm on the chip that it is of, if the basis does not tell.
+  std::optional<double> spread;
+  std::string chip;  // that it is of, once it is in a chip's table; not stored
 };
 
 std::string_view BasisName(Rate::Basis basis);
@@ -54,15 +59,22 @@ class CostTable {
     return rates_[device.standard_position()][static_cast<size_t>(kind)];
   }
   void Set(Device device, CostKind kind, Rate rate);
-  void Overlay(const CostTable& other);
+  // Takes the rates that `other` has, and notes them as of `chip` if one is named.
+  void Overlay(const CostTable& other, std::string_view chip = {});
+  void Overlay(const CostTable& other, Device device, std::string_view chip);
+  // For a GPU with `factor` times the cores. What memory bounds stays as it is.
+  void ScaleGpu(double factor);
 
   // In ms. These require the device's kBytes rate, which every chip's table has.
   double TrafficMs(Device device, double bytes) const;
   double EstimateMs(Device device, const CostFeatures& features) const;
   double ClassicCpuMs(const CostFeatures& features) const;
+  // The kind whose rate sets that estimate.
+  CostKind Bottleneck(Device device, const CostFeatures& features) const;
 
  private:
-  double Estimate(Device device, const CostFeatures& features, double slowdown) const;
+  std::pair<double, CostKind> Estimate(Device device, const CostFeatures& features,
+                                       double slowdown) const;
 
   std::array<std::array<std::optional<Rate>, kNumCostKinds>, std::size(kAppleDevices)> rates_;
 };

@@ -131,7 +131,9 @@ Result<Accuracy> Measure(const std::vector<Example>& examples, Targets& targets,
   for (const Example& example : examples) {
     for (const Capture& capture : example.captures) {
       SL_ASSIGN(const Target* target, targets.For(capture.record));
-      SL_ASSIGN(const Plan plan, MakePlan(example.module, *target, OptionsFor(example, capture)));
+      PlanOptions options = OptionsFor(example, capture);
+      options.is_trial = true;
+      SL_ASSIGN(const Plan plan, MakePlan(example.module, *target, options));
       for (const PlanOp& op : plan.ops) {
         const RecordedOp* recorded = capture.join.Find(capture.record, op.layer_id);
         if (recorded == nullptr || !recorded->device) continue;
@@ -154,7 +156,7 @@ Result<Accuracy> Measure(const std::vector<Example>& examples, Targets& targets,
 }
 
 Status Fit(const std::vector<Example>& examples, Targets& targets, const apple::CostTable& known,
-           Lesson& lesson) {
+           bool tunes, Lesson& lesson) {
   std::vector<apple::Case> cases;
   std::map<Units, TargetInfo> infos;
   for (const Example& example : examples) {
@@ -173,7 +175,7 @@ Status Fit(const std::vector<Example>& examples, Targets& targets, const apple::
     if (!facts.ops.empty()) profile.support[device] = std::move(facts);
   }
   profile.costs = apple::LearnRates(cases, known);
-  TuneRates(cases, infos, known, profile.costs);
+  if (tunes) TuneRates(cases, infos, known, profile.costs);
   return {};
 }
 
@@ -215,7 +217,8 @@ Result<Lesson> Learn(const LearnOptions& options) {
   std::set<std::string> faults;
   SL_ASSIGN(lesson.before, Measure(examples, before, faults));
   lesson.corrections.assign(faults.begin(), faults.end());
-  SL_TRY(Fit(examples, before, chip.costs, lesson));
+  // tools/fit tunes for itself, on more kinds of record.
+  SL_TRY(Fit(examples, before, chip.costs, /*tunes=*/options.fitted_folder.empty(), lesson));
   SL_ASSIGN(const std::vector<apple::TimedCall> calls, TimedCalls(examples, before));
   lesson.profile.latency_scale = apple::LearnLatencyScale(calls);
   Targets after(chip, {lesson.profile}, lesson.profile.os);

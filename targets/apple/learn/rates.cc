@@ -204,6 +204,7 @@ bool HasSampleIn(const SampleSet* set, double from, double to) {
 // or another chip. Where such a rate would outrun the ANE's measured one, it is put just below it,
 // unless it was assumed to be the faster all along. Null if nothing changes.
 std::optional<Rate> KeepBelowAne(const Rate& rate, const SampleSet* samples, const Rate& ane,
+                                 const std::optional<Rate>& old,
                                  const std::optional<Rate>& old_ane) {
   std::vector<double> edges;
   for (const Rate* one : {&rate, &ane}) {
@@ -216,8 +217,9 @@ std::optional<Rate> KeepBelowAne(const Rate& rate, const SampleSet* samples, con
   bool changed = false;
   for (size_t i = 0; i < edges.size(); ++i) {
     double value = rate.At(edges[i]);
-    const bool meant = rate.basis == Rate::Basis::kAssumed && old_ane && !old_ane->steps.empty() &&
-                       value > old_ane->At(edges[i]) * kBoundMargin;
+    const bool meant = old && old->basis == Rate::Basis::kAssumed && !old->steps.empty() &&
+                       old_ane && !old_ane->steps.empty() &&
+                       old->At(edges[i]) > old_ane->At(edges[i]) * kBoundMargin;
     const double to = i + 1 < edges.size() ? edges[i + 1] : HUGE_VAL;
     if (value > ane.At(edges[i]) && !meant && !HasSampleIn(samples, edges[i], to)) {
       value = Rounded(ane.At(edges[i]) / kBoundMargin);
@@ -252,7 +254,7 @@ CostTable FitAll(const SampleSets& sets, const CostTable& before) {
       const auto samples = sets.find({device, kind});
       const std::optional<Rate> lower =
           KeepBelowAne(*rate, samples != sets.end() ? &samples->second : nullptr, ane,
-                       before.rate(kNeuralEngine, kind));
+                       before.rate(device, kind), before.rate(kNeuralEngine, kind));
       if (lower) learnt.Set(device, kind, *lower);
     }
   }

@@ -73,6 +73,7 @@ Rate Scaled(Rate rate, int notches) {
   }
   rate.basis = Rate::Basis::kPlacements;
   rate.samples = 0;
+  rate.spread.reset();
   return rate;
 }
 

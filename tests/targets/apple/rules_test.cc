@@ -60,7 +60,9 @@ TEST(AppleRules, LimitKernelsByChipAndStride) {
   EXPECT_EQ(Say(conv("31,1")), "ok");
   EXPECT_EQ(Say(conv("32,1")), "conv_kernel_height: 32 > 31");
   EXPECT_EQ(Say(conv("32,32", ", strides: [32, 32]")), "ok");
+  EXPECT_EQ(Say(conv("14,14", ", strides: [14, 14]"), *Apple("m1")), "conv_kernel_width: 14 > 13");
   EXPECT_EQ(Say(conv("16,16")), "ok");
+  EXPECT_EQ(Say(conv("17,17")), "conv_kernel_width: 17 > 15");
   EXPECT_THAT(Hazards(conv("16,16")), ElementsAre("conv_16x16_compile"));
   EXPECT_THAT(Hazards(conv("16,16", ", strides: [16, 16]")), IsEmpty());
 }
@@ -78,12 +80,50 @@ TEST(AppleRules, LimitSizesByOp) {
   EXPECT_EQ(Say(Unary("silu", "fp16[1,17408,1,1]"), *m3), "ok");
 }
 
+TEST(AppleRules, LimitDilationsOnSmallDies) {
+  const auto conv = [](int kernel, int dilation, std::string_view chip, int width = 1024) {
+    const std::string shape = fmt::format("1,8,{}", width);
+    return Say(Conv(shape, fmt::format("8,8,{}", kernel), shape,
+                    fmt::format(", dilations: [{}]", dilation)),
+               *Apple(std::string(chip)));
+  };
+  EXPECT_THAT(conv(7, 5, "m2"), HasSubstr("conv_dilation"));
+  EXPECT_EQ(conv(7, 5, "m2-ultra"), "ok");
+  EXPECT_EQ(conv(3, 5, "m2"), "ok");
+  EXPECT_EQ(conv(7, 3, "m2"), "ok");
+  EXPECT_EQ(conv(7, 3, "m2", 16384), "conv_interleaved_width: 16386 > 16384");
+}
+
+TEST(AppleRules, TakeASliceUpdateOnlyAsAWriteToAState) {
+  const auto write = [](std::string_view read) {
+    return Model("%s: state<fp16[8,64]>, %x: fp16[1,64], %at: int32[1]", fmt::format(R"(
+      const %zero: int32[1]
+      %begin: int32[2] = mil.concat(values: %at, values: %zero, axis: 0)
+      %old: fp16[8,64] = mil.read_state(input: %s)
+      %new: fp16[8,64] = mil.slice_update(x: %old, update: %x, begin: %begin, end: %begin)
+      mil.write_state(input: %s, data: %new)
+      %y: fp16[8,64] = {})",
+                                                                                     read));
+  };
+  const Module in_place = write("mil.read_state(input: %s)");
+  EXPECT_EQ(Say(in_place, *Apple(), "new"), "ok");
+  EXPECT_EQ(Say(in_place, *Apple(), "begin"), "ok");
+  const Module shared = write("mil.relu(x: %new)");
+  EXPECT_EQ(Say(shared, *Apple(), "new"), "standalone_slice_update");
+  EXPECT_THAT(Say(shared, *Apple(), "begin"), HasSubstr("int32"));
+}
+
 TEST(AppleRules, RefuseWideTypes) {
   EXPECT_THAT(Say(Unary("add", "int32[4]", ", y: %x")), HasSubstr("int32"));
   EXPECT_EQ(Say(Unary("relu", "fp32[4]")), "fp32: fp32 > fp16");
   const Module cast = Model("%x: fp32[4]", "%y: fp16[4] = mil.cast(x: %x, dtype: \"fp16\")");
   EXPECT_EQ(Say(cast), "ok");
-  EXPECT_THAT(Say(cast, *Apple("m1", "macOS 14.5")), HasSubstr("fp32_cast"));
+  EXPECT_THAT(Say(cast, *Apple("m2", "macOS 14.5")), HasSubstr("fp32_cast"));
+  EXPECT_THAT(Say(cast, *Apple("m1")), HasSubstr("fp32_cast"));
+  const Module inside = Model("%x: fp16[4]", R"(
+    %wide: fp32[4] = mil.cast(x: %x, dtype: "fp32")
+    %y: fp32[4] = mil.relu(x: %wide))");
+  EXPECT_THAT(Say(inside, *Apple(), "wide"), HasSubstr("fp32_cast_inside"));
 }
 
 TEST(AppleRules, BlameAGatherForItsIndexChain) {
