@@ -42,7 +42,7 @@ std::optional<Fallback> FindFallback(const Module& module, FunctionId function,
                      .message = "the model lists its input shapes yet computes sizes at run time, "
                                 "so with the ANE allowed all of it falls back to the CPU",
                      .evidence = Evidence::kUnknown,
-                     .source = "a ModernBERT's compute plans (M3 Max, macOS 27.2); coremltools "
+                     .source = "bab321-AI/laya-coreml (M3 Max, macOS 27.2); coremltools "
                                "guide, FAQs",
                      .fix = "convert one model, or one function, for each fixed shape"},
                     /*spares_gpu=*/false};
@@ -58,7 +58,7 @@ std::optional<Fallback> FindFallback(const Module& module, FunctionId function,
                               limit),
        .limit = std::to_string(limit),
        .evidence = chip.values.at("generation") <= 14 ? Evidence::kMeasured : Evidence::kInferred,
-       .source = "FluidInference/mobius (M2); Kokoro's compute plans (M1, M2 Ultra)",
+       .source = "FluidInference/mobius (M2); framallo/kokoro-coreml (M1, M2 Ultra)",
        .fix = "shorten the input, or cut the model before the first such convolution"}};
 }
 

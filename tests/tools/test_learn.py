@@ -112,9 +112,7 @@ def test_the_fitting_program_takes_any_folder_of_cases(seamline, root, tmp_path)
         "track-record.json",
     }
     left_out, _, _, fitted = done.stdout.strip().split("\n\n")
-    assert (
-        "| cases | 2 | 0.000 | 0.000 |" in left_out or "| cases | 2 | 0.500 | 0.500 |" in left_out
-    )
+    assert "| cases | 2 | 0.000 | 0.000 |" in left_out
     assert "| cases | 2 | 1.000 | 1.000 |" in fitted
 
 

@@ -110,14 +110,22 @@ class Tuner:
         return self.moved
 
     def find_spreads(self) -> None:
-        """A rate is as sure as the range over which it alone can move without doing harm."""
+        """A rate is as sure as the range over which it alone can move without doing harm.
+
+        If some plan is still wholly wrong, the shortest move that mends one is within a spread.
+        """
         shifts = [0.0, *COARSE, *-COARSE]
         trials = [((key,), shift) for key in self.moved for shift in shifts]
         losses = self.losses(self.graphs, trials).reshape(len(self.moved), -1)
-        for key, row in zip(list(self.moved), losses, strict=True):
+        mends = np.zeros(losses.shape, dtype=bool)
+        for graph, loss in self.each_loss().items():
+            if loss > self.weight[graph]:
+                mends |= (self.losses([graph], trials) < loss / 2).reshape(losses.shape)
+        for key, row, mend in zip(list(self.moved), losses, mends, strict=True):
             harmless = (row[1:] < row[0] + HARM).reshape(2, -1).cumprod(axis=1).sum(axis=1)
             width = COARSE[np.minimum(harmless, len(COARSE) - 1)].sum()
-            spread = np.clip(width / 12**0.5, LEAST_SPREAD, self.spread_of((key,)))
+            reach = min(np.abs(shifts)[mend], default=0)
+            spread = np.clip(max(width / 12**0.5, reach), LEAST_SPREAD, self.spread_of((key,)))
             self.moved[key] = replace(self.moved[key], spread=round(float(spread), 2))
 
     def is_free(self, key: Key) -> bool:

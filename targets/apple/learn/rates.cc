@@ -35,21 +35,24 @@ struct Sample {
 using SampleSet = std::map<std::tuple<double, double, double>, Sample>;
 using SampleSets = std::map<std::pair<Device, CostKind>, SampleSet>;
 
-void Add(SampleSets& sets, Device device, const Sample& sample) {
+void Add(SampleSets& sets, Device device, const Sample& sample, const CostTable& known) {
   const CostFeatures& features = sample.features;
   const bool usable = features.work > 0 && sample.ms > 0 && std::isnormal(sample.rate());
   if (!usable || sample.error > kMaxError || !llvm::is_contained(kAppleDevices, device)) return;
+  // An op that costs the floor says nothing of its rate.
+  const std::optional<Rate>& floor = known.rate(device, CostKind::kFloor);
+  if (floor && sample.ms < kBoundMargin * Milliseconds(1, floor->At(0))) return;
   const auto [at, added] = sets[{device, features.kind}].try_emplace(
       {features.step, features.work, features.bytes}, sample);
   if (!added && sample.error < at->second.error) at->second = sample;
 }
 
-bool AddEstimates(const Case& one, SampleSets& sets) {
+bool AddEstimates(const Case& one, const CostTable& known, SampleSets& sets) {
   bool any = false;
   for (const Observation& op : one.ops) {
     for (const RecordedBackend& backend : op.recorded.backends) {
       if (!op.features || !backend.ms || backend.name == "classic_cpu") continue;
-      Add(sets, backend.device, {*op.features, *backend.ms});
+      Add(sets, backend.device, {*op.features, *backend.ms}, known);
       any = true;
     }
   }
@@ -90,7 +93,8 @@ bool AddWeights(const Case& one, Device device, CostKind kind, const CostTable& 
   for (const Observation& op : one.ops) {
     const double weight = op.recorded.cost.value_or(0);
     if (!op.features || weight <= 0 || is_like_anchor(op)) continue;
-    Add(sets, *op.recorded.device, {*op.features, weight * total_ms, error + (rounding / weight)});
+    Add(sets, *op.recorded.device, {*op.features, weight * total_ms, error + (rounding / weight)},
+        known);
   }
   return true;
 }
@@ -269,7 +273,7 @@ CostTable LearnRates(const std::vector<Case>& cases, const CostTable& known) {
   SampleSets sets;
   std::vector<const Case*> unanchored;
   for (const Case& one : cases) {
-    if (!AddEstimates(one, sets) &&
+    if (!AddEstimates(one, known, sets) &&
         !AddWeights(one, kNeuralEngine, CostKind::kBytes, known, sets)) {
       unanchored.push_back(&one);
     }

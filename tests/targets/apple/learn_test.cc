@@ -96,7 +96,7 @@ TEST(LearnRates, RecoversStepsFromWeights) {
   Case one;
   double total = 0;
   for (int i = 0; i < 200; ++i) {
-    const auto bytes = static_cast<double>(1000 + (random() % 100000));
+    const auto bytes = 1000 * static_cast<double>(1000 + (random() % 100000));
     const auto intensity = static_cast<double>(1 + (random() % 100));
     const CostFeatures features =
         i == 0 ? CostFeatures{CostKind::kBytes, bytes, bytes}
