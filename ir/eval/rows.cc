@@ -159,6 +159,7 @@ void ForEachRow(llvm::ArrayRef<Array> arrays, llvm::function_ref<void(const Row*
 
 template <typename T>
 void ReadRow(const Row& row, int64_t count, T* buffer) {
+  if (count == 0) return;
   if (row.stride == 0 && count > 1) {
     ReadRow({row.data, 1, row.dtype}, 1, buffer);
     std::fill(buffer + 1, buffer + count, T{buffer[0]});

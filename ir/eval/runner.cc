@@ -226,6 +226,14 @@ void Runner::InferResults(const OpView& op) {
   }
   if (op.info()->infer == nullptr || op.kind() == OpKind::kList) return;
   const Types types = Must(op.info()->infer(op));
+  // A shape rule may keep silent about an op in a branch, which might never be taken.
+  if (types.empty() && !results.empty()) {
+    std::vector<std::string> given;
+    given.reserve(op.op().operands.size());
+    for (const Operand& operand : op.op().operands)
+      given.push_back(op.TypeOf(operand.value).ToString());
+    Throw("its operands do not fit together: {}", Join(given, ", "));
+  }
   for (size_t i = 0; i < results.size() && i < types.size(); ++i) {
     Type& type = module_[results[i]].type;
     type.ranked = types[i].ranked;

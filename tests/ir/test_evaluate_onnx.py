@@ -1,9 +1,13 @@
 """ONNX's evaluators against the results of ONNX's own op tests, and against ONNX Runtime."""
 
 import re
+import tempfile
+from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import onnx
+import onnx.compose
 import onnxruntime
 import pytest
 
@@ -26,34 +30,49 @@ def is_plain(array):
     )
 
 
-def test_onnxs_op_tests_pass_or_are_refused_by_name(seamline, tmp_path):
-    wrong, passed, unknown = [], 0, set()
-    for case in op_test_cases():
+def run_together(seamline, folder, cases):
+    """The outputs that are wrong, or the message if the model is refused."""
+    model, feed, expected = onnx.ModelProto(), {}, {}
+    model.CopyFrom(cases[0].model)
+    model.graph.Clear()
+    for number, case in enumerate(cases):
+        graph = onnx.compose.add_prefix_graph(case.model.graph, f"{case.name}.{number}.")
+        model.graph.MergeFrom(graph)
         inputs, outputs = case.data_sets[0]
-        is_random = any(
-            node.op_type.startswith(("Random", "Bern")) for node in case.model.graph.node
-        )
-        if is_random or "expanded" in case.name or not all(map(is_plain, [*inputs, *outputs])):
-            continue
-        types = tuple(node.op_type for node in case.model.graph.node)
-        if case.name == DISPUTED or types in unknown:
-            continue
-        folder = tmp_path / case.name
-        folder.mkdir(exist_ok=True)
-        onnx.save(case.model, folder / "m.onnx")
-        feed = {info.name: x for info, x in zip(case.model.graph.input, inputs, strict=True)}
-        flags = input_flags(folder, feed)
-        done = seamline.run("run", folder / "m.onnx", "-o", folder / "out", *flags, status=(0, 2))
-        if done.returncode != 0:
-            unknown |= {types} if "no evaluator" in done.stderr else set()
-            wrong += [] if REFUSED.search(done.stderr) else [done.stderr.replace(str(tmp_path), "")]
-            continue
-        passed += 1
-        for info, expected in zip(case.model.graph.output, outputs, strict=True):
-            actual = np.load(folder / "out" / f"{info.name}.npy")
-            tolerance = 2e-3 if expected.dtype == np.float16 else 2e-4  # some have four digits
-            if actual.dtype != expected.dtype or not error_of(actual, expected) <= tolerance:
-                wrong.append(f"{case.name}: {info.name}")
+        feed |= {info.name: x for info, x in zip(graph.input, inputs, strict=True)}
+        expected |= {info.name: y for info, y in zip(graph.output, outputs, strict=True)}
+    onnx.save(model, folder / "m.onnx")
+    flags = ["-o", folder / "out", *input_flags(folder, feed)]
+    done = seamline.run("run", folder / "m.onnx", *flags, status=(0, 2))
+    if done.returncode != 0:
+        return done.stderr
+    wrong = []
+    for name, y in expected.items():
+        actual = np.load(folder / "out" / f"{name}.npy")
+        tolerance = 2e-3 if y.dtype == np.float16 else 2e-4  # some are given to four digits
+        if actual.dtype != y.dtype or not error_of(actual, y) <= tolerance:
+            wrong.append(name)
+    return wrong
+
+
+def test_onnxs_op_tests_pass_or_are_refused_by_name(seamline, tmp_path):
+    groups = defaultdict(list)
+    for case in op_test_cases():
+        types = " ".join(node.op_type for node in case.model.graph.node)
+        inputs, outputs = case.data_sets[0]
+        left_out = re.search("Random|Bernoulli", types) or "expanded" in case.name
+        if not left_out and case.name != DISPUTED and all(map(is_plain, [*inputs, *outputs])):
+            groups[types, str(case.model.opset_import)].append(case)
+    wrong, passed, queue = [], 0, list(groups.values())
+    for cases in queue:
+        found = run_together(seamline, Path(tempfile.mkdtemp(dir=tmp_path)), cases)
+        if isinstance(found, list):
+            wrong += found
+            passed += len(cases)
+        elif len(cases) > 1 and "no evaluator" not in found:
+            queue += [[case] for case in cases]
+        elif not REFUSED.search(found):
+            wrong.append(found)
     assert not wrong, "\n".join(wrong)
     assert passed > 900
 

@@ -1,5 +1,5 @@
 // The flags of `seamline run`.
-#include "tools/jobs/run.h"
+#include "tools/jobs/running/run.h"
 
 #include <memory>
 

@@ -7,6 +7,10 @@
 #include <memory>
 #include <string>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 namespace seamline {
 namespace {
 
@@ -51,6 +55,14 @@ void AddRunFlags(Command& command, RunFlags& flags) {
   command.Option("--function", "NAME", flags.function, "The function to run");
   command.Option("--calls", "N", flags.calls,
                  "How many calls to make, with the states carried over");
+}
+
+void KeepFreedTensors() {
+#ifdef __GLIBC__
+  constexpr int kLargestKept = 32 << 20;
+  mallopt(M_MMAP_THRESHOLD, kLargestKept);
+  mallopt(M_TRIM_THRESHOLD, 8 * kLargestKept);
+#endif
 }
 
 std::function<Status(double)> ProgressMeter() {

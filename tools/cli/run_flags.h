@@ -3,7 +3,7 @@
 
 #include "tools/cli/command.h"
 #include "tools/cli/output.h"
-#include "tools/jobs/run.h"
+#include "tools/jobs/running/run.h"
 
 namespace seamline {
 
@@ -14,9 +14,14 @@ void AddRunFlags(Command& command, RunFlags& flags);
 // now and then. Its line is wiped when it is destroyed.
 std::function<Status(double share)> ProgressMeter();
 
+// A run frees and allocates large tensors by turns. Left alone, glibc gives their pages back to the
+// system each time, and getting them again takes a quarter of a convolutional network's time.
+void KeepFreedTensors();
+
 // As Deliver, with a meter that is gone before anything is printed.
 template <typename Request>
 Result<Exit> DeliverWithProgress(Flags<Request>& flags) {
+  KeepFreedTensors();
   flags.outputs = flags.output.files;
   if (!flags.output.folder.empty()) flags.outputs = {flags.output.folder};
   return Deliver(flags.output, flags.outputs, FilesOf(flags), [&] {

@@ -1,5 +1,5 @@
 // The flags of `seamline verify`.
-#include "tools/jobs/verify.h"
+#include "tools/jobs/running/verify.h"
 
 #include <memory>
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -145,8 +145,12 @@ void ConvolvePlanes(const Convolution& c) {
           std::copy_n(in + line.from, line.length, padded + line.to);
           continue;
         }
-        for (int64_t i = 0; i < line.length; ++i)
-          padded[line.to + i] = in[line.from + i * w.stride];
+        const auto copy = [from = in + line.from, to = padded + line.to,
+                           n = line.length](auto stride) {
+          for (int64_t i = 0; i < n; ++i) to[i] = from[i * stride];
+        };
+        // The usual stride, as a constant that the compiler can vectorise for.
+        w.stride == 2 ? copy(std::integral_constant<int64_t, 2>()) : copy(w.stride);
       }
       const int64_t channel = plane % channels;
       BestSimd().filter(padded, offsets.data(), c.weight.as<float>() + channel * c.volume.taps(),

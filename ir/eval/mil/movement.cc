@@ -109,6 +109,16 @@ Array MilSlidingWindows(const Call& c) {
   return out;
 }
 
+// coremltools checks the counts that are constants. Old releases compute a 0 for expand(n, -1).
+Array MilTile(const Call& c) {
+  const ValueId counts = c.op().Input("reps");
+  if (counts.valid() && !c.op().module()[counts].is_constant() && c["x"].size() > 0 &&
+      Product(c.dims()) == 0) {
+    Throw("its 'reps' come to {}, but each must be at least 1", FormatDims(c.Ints("reps")));
+  }
+  return Tile(c["x"], c.dims());
+}
+
 Merge MilMerge(const Call& c) {
   using enum Arithmetic;
   constexpr Merge kMerges[] = {std::nullopt, kAdd, kSub, kMul, kDiv, kMax, kMin};
@@ -170,7 +180,7 @@ void AddMilMovement(Evaluators& t) {
     const auto border = static_cast<Border>(c.Choice("mode", {"constant", "replicate", "reflect"}));
     return MilPadded(c["x"], c.Ints("pad"), border, c.Number("constant_val"));
   });
-  t.Add("tile", [](const Call& c) { return Tile(c["x"], c.dims()); });
+  t.Add("tile", MilTile);
   AddMilIndexing(t);
 }
 

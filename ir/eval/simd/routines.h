@@ -12,9 +12,6 @@
 namespace seamline::eval {
 namespace {
 
-using Floats = Eigen::Map<Eigen::ArrayXf>;
-using ConstFloats = Eigen::Map<const Eigen::ArrayXf>;
-
 template <int kOrder>
 using Strided = Eigen::Matrix<float, Eigen::Dynamic, Eigen::Dynamic, kOrder>;
 template <typename Matrix>
@@ -34,28 +31,32 @@ inline void Multiply(const Gemm& p) {
   MultiplyAs<Eigen::RowMajor>(p);
 }
 
+// One of the processor's vectors. GCC does not inline Eigen's small expressions under a pragma.
+constexpr int64_t kLanes = Eigen::internal::packet_traits<float>::size;
+// NOLINTNEXTLINE(modernize-use-using): only a typedef lowers the alignment in both compilers
+typedef float Lanes __attribute__((vector_size(kLanes * sizeof(float)), aligned(4), may_alias));
+
 inline void Filter(const float* in, const int64_t* offsets, const float* weights, int64_t taps,
                    float bias, float* out, int64_t count) {
+  static_assert(kFilterBlock % (4 * kLanes) == 0);
   // Four sums in registers, so that one multiply-add need not wait for the last.
-  constexpr int64_t kPart = kFilterBlock / 4;
-  using Part = Eigen::Array<float, kPart, 1>;
-  using In = Eigen::Map<const Part>;
-  for (int64_t i = 0; i < count; i += kFilterBlock) {
-    Part s0 = Part::Constant(bias);
-    Part s1 = s0;
-    Part s2 = s0;
-    Part s3 = s0;
+  for (int64_t i = 0; i < count; i += 4 * kLanes) {
+    Lanes s0 = Lanes{} + bias;
+    Lanes s1 = s0;
+    Lanes s2 = s0;
+    Lanes s3 = s0;
     for (int64_t t = 0; t < taps; ++t) {
-      const float* from = in + offsets[t] + i;
-      s0 += weights[t] * In(from);
-      s1 += weights[t] * In(from + kPart);
-      s2 += weights[t] * In(from + 2 * kPart);
-      s3 += weights[t] * In(from + 3 * kPart);
+      const Lanes* from = reinterpret_cast<const Lanes*>(in + offsets[t] + i);
+      s0 += weights[t] * from[0];
+      s1 += weights[t] * from[1];
+      s2 += weights[t] * from[2];
+      s3 += weights[t] * from[3];
     }
-    Part::Map(out + i) = s0;
-    Part::Map(out + i + kPart) = s1;
-    Part::Map(out + i + 2 * kPart) = s2;
-    Part::Map(out + i + 3 * kPart) = s3;
+    Lanes* to = reinterpret_cast<Lanes*>(out + i);
+    to[0] = s0;
+    to[1] = s1;
+    to[2] = s2;
+    to[3] = s3;
   }
 }
 
@@ -64,7 +65,7 @@ inline void Filter(const float* in, const int64_t* offsets, const float* weights
 using Block = Eigen::Array<float, 16, 1>;
 
 template <void (*kApply)(Block&)>
-void InBlocks(const float* in, float* out, int64_t count) {
+[[gnu::flatten]] void InBlocks(const float* in, float* out, int64_t count) {
   Block block;
   int64_t i = 0;
   for (; i + block.size() <= count; i += block.size()) {
@@ -95,7 +96,10 @@ inline void Exp(const float* in, float* out, int64_t count) {
 
 // Keeps NaN.
 inline void Clip(const float* in, float* out, int64_t count, float low, float high) {
-  Floats(out, count) = ConstFloats(in, count).max(low).min(high);
+  for (int64_t i = 0; i < count; ++i) {
+    const float raised = in[i] < low ? low : in[i];
+    out[i] = raised > high ? high : raised;
+  }
 }
 
 inline void FromHalf(const char* in, float* out, int64_t count) {

@@ -192,7 +192,7 @@ class Detective {
     };
     // A dividend's tiny elements do no harm.
     const OpView op(module_, module_[root].producer);
-    const bool divides = op.type() == "mil.real_div" || op.type() == "onnx.Div";
+    const bool divides = Lowercase(op.type().base()).ends_with("div");
     ValueId start = op.Input(op.info()->params[divides ? 1 : 0].name.str());
     if (!start.valid()) return {};
     // A square root may come between a sum of squares and the division by it.

@@ -14,7 +14,7 @@ void AddUse(InputUse& use, const InputUse& more) {
   if (more.table > 0) use.table = use.table > 0 ? std::min(use.table, more.table) : more.table;
   use.is_slice_bound |= more.is_slice_bound;
   use.is_added_to_scores |= more.is_added_to_scores;
-  use.is_only_added |= more.is_only_added;
+  use.is_attention_mask |= more.is_attention_mask;
 }
 
 int64_t TableOf(const OpView& op) {
@@ -42,7 +42,7 @@ InputUse UseBy(const OpView& op, Symbol name, InputUse result) {
   if (name == "begin" || name == "end" || name == "starts" || name == "ends") {
     return {.is_slice_bound = true};
   }
-  if (name == "attn_mask") return {.is_added_to_scores = true, .is_only_added = true};
+  if (name == "attn_mask") return {.is_added_to_scores = true, .is_attention_mask = true};
   const std::string_view type = op.type().base();
   switch (op.kind()) {
     case OpKind::kSoftmax:

@@ -12,7 +12,7 @@ struct InputUse {
   bool is_slice_bound = false;
   // It is added to what a softmax takes, with no weights in between.
   bool is_added_to_scores = false;
-  bool is_only_added = false;  // it is an attention op's own mask
+  bool is_attention_mask = false;
 };
 
 IdMap<ValueId, InputUse> FindInputUses(const Module& module, FunctionId function);

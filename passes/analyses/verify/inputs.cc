@@ -9,7 +9,6 @@
 #include "ir/eval/kernels/math.h"
 #include "ir/eval/kernels/movement.h"
 #include "ir/eval/kernels/random.h"
-#include "ir/formats/coreml/images.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/verify/difference.h"
 #include "passes/analyses/verify/input_uses.h"
@@ -22,6 +21,12 @@ using eval::Array;
 
 const std::vector<ValueId>& ArgumentsOf(const Module& module, FunctionId function) {
   return module[module[function].body].arguments;
+}
+
+bool IsImageInput(const Function& function, const std::string& name) {
+  const auto* names =
+      std::get_if<std::vector<std::string>>(function.attributes.Find("image_inputs"));
+  return names != nullptr && llvm::is_contained(*names, name);
 }
 
 // An image may come as image libraries give it: [height, width] or [height, width, channels].
@@ -92,7 +97,7 @@ void GuessOpenSizes(Module& module, FunctionId function) {
 InputRole RoleOf(const Function& function, const Value& input, const InputUse& use) {
   const std::string name = Lowercase(input.name);
   const auto says = [&](std::string_view word) { return name.find(word) != std::string::npos; };
-  if (coreml::IsImage(function, input.name)) return InputRole::kImage;
+  if (IsImageInput(function, input.name)) return InputRole::kImage;
   const bool is_float = IsFloat(input.type.dtype);
   if (says("mask") && input.type.rank() > 0) {
     return is_float && use.is_added_to_scores ? InputRole::kCausalMask : InputRole::kMask;
@@ -105,9 +110,8 @@ InputRole RoleOf(const Function& function, const Value& input, const InputUse& u
     if (input.type.dtype == DType::kUint8) return InputRole::kImage;
     return says("len") ? InputRole::kLength : InputRole::kCount;
   }
-  return use.is_added_to_scores && input.type.rank() > 1 && use.is_only_added
-             ? InputRole::kCausalMask
-             : InputRole::kNoise;
+  return input.type.rank() > 1 && use.is_attention_mask ? InputRole::kCausalMask
+                                                        : InputRole::kNoise;
 }
 
 Array Seeded(const InputNote& input, int64_t table, const InputOptions& options, int64_t call) {
@@ -184,7 +188,7 @@ Result<eval::Feed> Feeder::Given(int64_t call) const {
       if (values == options_.given.end() || values->second.empty()) continue;
       if (input.type.kind == TypeKind::kState && call > 0) continue;
       Array x = Array::Of(values->second[std::min(call, std::ssize(values->second) - 1)]);
-      const bool is_image = coreml::IsImage((*module_)[function_], input.name);
+      const bool is_image = IsImageInput((*module_)[function_], input.name);
       if (is_image) x = AsImage(x, input.type);
       Status fits = CheckElements(x, input.type.dtype, is_image);
       const Type shaped = {input.type.kind, input.type.dtype, true, x.dims};

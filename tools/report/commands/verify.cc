@@ -66,8 +66,9 @@ void AddFirstFault(Document& document, const VerifyView& view, const NumericFaul
   const VerifiedCase& tried = view.result.cases[view.result.traced_case];
   document.Heading(fmt::format("First fault: {} at {} '{}'", FaultKindName(fault.kind),
                                op.type.base(), op.output));
+  std::vector<Document::Item> lines;
   const auto line = [&](std::string_view lead, const std::string& text) {
-    if (!text.empty()) document.Paragraph(text, {fmt::format("  {:<8}", lead), Tone::kDim});
+    if (!text.empty()) lines.push_back({fmt::format("{} {}", lead, text)});
   };
   if (!op.source.empty()) {
     line("Module:", fmt::format("{}{}", op.source.str(), op.source_is_guess ? " (a guess)" : ""));
@@ -86,7 +87,7 @@ void AddFirstFault(Document& document, const VerifyView& view, const NumericFaul
   line("Inputs:", Join(ranges, "; "));
   line("Result:", FaultText(view, fault));
   line("Remedy:", RemedyText(view, fault));
-  document.Gap();
+  document.List(std::move(lines));
 }
 
 void AddVerifyNotes(Document& document, const Verification& result) {
@@ -188,8 +189,8 @@ Document VerifyDocument(const VerifyView& view, bool all_ops) {
                                   result.tolerance),
                       Tone::kDim},
                      "  ");
-  document.Gap();
   if (result.first_fault) AddFirstFault(document, view, *result.first_fault);
+  document.Gap();
   if (result.cases.size() > 1) {
     Table cases({{"function"},
                  {"shapes", Align::kLeft, 60},
@@ -211,7 +212,6 @@ Document VerifyDocument(const VerifyView& view, bool all_ops) {
   document.Gap();
   AddVerifyNotes(document, result);
   if (all_ops) {
-    document.Gap();
     document.Heading("Every op");
     document.Add(TraceTable(result));
   }

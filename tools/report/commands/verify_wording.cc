@@ -34,12 +34,12 @@ std::string OverflowRemedy(const TracedOp& op, const NumericFault& fault) {
   if (SquaresItsInput(type) || is_self_product) {
     return fmt::format(
         "Divide the input by {:g} before squaring it. In a norm the factor cancels, if epsilon is "
-        "divided by its square; or use layer_norm, which does not round its squares.",
+        "divided by its square.",
         ScaleThatFits(fault, true));
   }
   if (type == "exp" || type == "exp2") {
-    return "Subtract the largest element before the exponential, or use softmax, softplus or "
-           "sigmoid, which do not round it.";
+    return "Subtract the largest element before the exponential, or write the whole as one "
+           "softmax, softplus or sigmoid.";
   }
   if (d.overflowed == d.overflowed_down && d.expected.high <= kLargestHalf) {
     return "If this is an attention mask, fill it with -10000, which fp16 holds with room to add.";
@@ -57,7 +57,8 @@ std::string OverflowRemedy(const TracedOp& op, const NumericFault& fault) {
       ScaleThatFits(fault, false));
 }
 
-std::string PrecisionRemedy(const TracedOp& op, const NumericFault& fault) {
+std::string PrecisionRemedy(const Verification& result, const NumericFault& fault) {
+  const TracedOp& op = result.trace[fault.op];
   switch (fault.kind) {
     case FaultKind::kOverflow:
       return OverflowRemedy(op, fault);
@@ -72,6 +73,16 @@ std::string PrecisionRemedy(const TracedOp& op, const NumericFault& fault) {
   }
   if (!IsFloat(fault.dtype) || KindOfTraced(op) == OpKind::kSort) {
     return "Values that fp16 cannot tell apart decide this result; compute them in fp32.";
+  }
+  // Rounding alone costs an op about this much.
+  double inherited = 0x1p-11;
+  for (const int32_t feeder : op.feeders) {
+    const std::optional<Difference>& before = result.trace[feeder].difference;
+    if (before) inherited = std::max(inherited, before->finite_error());
+  }
+  if (fault.difference.finite_error() < 4 * inherited) {
+    return "No one op is at fault: rounding adds up, and passes the tolerance here. If the outputs "
+           "are good enough for your task, raise --tolerance.";
   }
   return "fp16 keeps three digits, and this op magnifies what was rounded off, as a difference of "
          "near values or a function of a large angle does. Centre or shrink its inputs.";
@@ -138,7 +149,7 @@ std::string RemedyText(const VerifyView& view, const NumericFault& fault) {
   }
   if (!view.result.has_halves)
     return "Clip the input to the op's domain, or give real inputs with --input.";
-  return PrecisionRemedy(op, fault) +
+  return PrecisionRemedy(view.result, fault) +
          (op.type.dialect() == "mil"
               ? " Or keep these ops in fp32, with FP16ComputePrecision(op_selector=...) in "
                 "coremltools, which takes them off the Neural Engine."

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tools/jobs/report.h"
-#include "tools/jobs/run.h"
+#include "tools/jobs/running/run.h"
 
 namespace seamline {
 

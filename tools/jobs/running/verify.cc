@@ -1,4 +1,4 @@
-#include "tools/jobs/verify.h"
+#include "tools/jobs/running/verify.h"
 
 #include <cmath>
 #include <memory>

@@ -1,4 +1,4 @@
-#include "tools/jobs/run.h"
+#include "tools/jobs/running/run.h"
 
 #include <llvm/ADT/STLExtras.h>
 
