@@ -3,20 +3,26 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <chrono>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "ir/formats/npy/npy.h"
 #include "tools/cli/commands.h"
 #include "tools/jobs/diff.h"
 #include "tools/jobs/fix.h"
 #include "tools/jobs/plan.h"
+#include "tools/jobs/running/verify.h"
+#include "tools/report/commands/run.h"
 #include "tools/version.h"
 
 namespace seamline::python {
@@ -120,6 +126,71 @@ void BindJobs(nb::module_& core) {
   });
 }
 
+// Arrays cross as the bytes of .npy files, so the module needs no NumPy to build or to load.
+using Arrays = std::vector<std::pair<std::string, nb::bytes>>;
+
+Arrays ArraysOf(const std::vector<ComputedTensor>& tensors) {
+  Arrays arrays;
+  arrays.reserve(tensors.size());
+  for (const ComputedTensor& computed : tensors) {
+    const std::string bytes = OrThrow(FormatNpy(computed.tensor));
+    arrays.emplace_back(computed.name, nb::bytes(bytes.data(), bytes.size()));
+  }
+  return arrays;
+}
+
+// Lets Ctrl-C end a long run.
+RunFlags Interruptible(RunFlags flags) {
+  using Clock = std::chrono::steady_clock;
+  flags.progress = [next = Clock::now()](double) mutable {
+    if (Clock::now() < next) return Status();
+    next = Clock::now() + std::chrono::milliseconds(100);
+    const nb::gil_scoped_acquire locked;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    return Status();
+  };
+  return flags;
+}
+
+void BindRuns(nb::module_& core) {
+  nb::class_<RunFlags>(core, "RunFlags")
+      .def(nb::init<>())
+      .def_rw("shape", &RunFlags::shapes)
+      .def_rw("function", &RunFlags::function)
+      .def_rw("precision", &RunFlags::precision)
+      .def("count",
+           [](RunFlags& flags, int64_t calls, int64_t seed) {
+             if (calls != 0) flags.calls = calls;
+             flags.seed = seed;
+           })
+      .def("add_input", [](RunFlags& flags, const std::string& name, const nb::bytes& npy) {
+        Result<Tensor> tensor = ParseNpy({npy.c_str(), npy.size()});
+        if (!tensor.ok()) throw InputError(tensor.error().In("the input '" + name + "'"));
+        flags.tensors.emplace_back(name, std::make_shared<const Tensor>(*std::move(tensor)));
+      });
+  core.def("run", [](const Path& model, const RunFlags& flags) {
+    const ModelRun run = [&] {
+      const nb::gil_scoped_release unlocked;
+      return OrThrow(RunModel({.model = model, .run = Interruptible(flags)}));
+    }();
+    std::vector<Arrays> calls;
+    calls.reserve(run.calls.size());
+    for (const auto& outputs : run.calls) calls.push_back(ArraysOf(outputs));
+    return std::pair(std::move(calls), ArraysOf(run.states));
+  });
+  core.def(
+      "verify",
+      [](const Path& model, const std::string& other, const RunFlags& flags,
+         std::optional<double> tolerance, const std::string& source_map) {
+        return Run(VerifyRequest{.model = model,
+                                 .other = other,
+                                 .run = Interruptible(flags),
+                                 .tolerance = tolerance,
+                                 .source_map = source_map});
+      },
+      nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), Unlocked());
+}
+
 void Bind(nb::module_& core) {
   core.attr("VERSION") = std::string(kVersion);
   const nb::exception<InputError> error(core, "Error");
@@ -128,6 +199,7 @@ void Bind(nb::module_& core) {
   BindFlags(core);
   BindReport(core);
   BindJobs(core);
+  BindRuns(core);
 }
 
 }  // namespace

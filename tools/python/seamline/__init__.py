@@ -14,15 +14,16 @@ if TYPE_CHECKING:
     from seamline._options import Options
     from seamline._parts import Cause, DiffOp, Finding, Op, Reason, Segment, Switch, Trial
     from seamline._results import Diff, Fix, Plan
+    from seamline._running import Fault, OutputCheck, Outputs, Verification, run, verify
     from seamline.source_map import save_source_map
 else:
     # The `seamline` command starts by importing this package, and needs none of these.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'seamline' has no attribute '{name}'")
-        from seamline import _jobs, _options, _parts, _results, source_map
+        from seamline import _jobs, _options, _parts, _results, _running, source_map
 
-        modules = (_jobs, _options, _parts, _results, source_map)
+        modules = (_jobs, _options, _parts, _results, _running, source_map)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__() -> list[str]:
@@ -35,17 +36,23 @@ __all__ = [
     "Diff",
     "DiffOp",
     "Error",
+    "Fault",
     "Finding",
     "Fix",
     "Op",
     "Options",
+    "OutputCheck",
+    "Outputs",
     "Plan",
     "Reason",
     "Segment",
     "Switch",
     "Trial",
+    "Verification",
     "diff",
     "fix",
     "plan",
+    "run",
     "save_source_map",
+    "verify",
 ]

@@ -22,6 +22,15 @@ class PlanningFlags:
     param: list[str]
     settings: dict[str, str]
 
+class RunFlags:
+    shape: list[str]
+    function: str
+    precision: str
+    def count(self, calls: int, seed: int, /) -> None: ...
+    def add_input(self, name: str, npy: bytes, /) -> None: ...
+
+_Arrays = list[tuple[str, bytes]]
+
 class Report:
     @property
     def plans(self) -> list[Report]: ...
@@ -39,5 +48,9 @@ def fix(
     without: list[str],
     settings: list[str],
     /,
+) -> Report: ...
+def run(model: _Path, flags: RunFlags, /) -> tuple[list[_Arrays], _Arrays]: ...
+def verify(
+    model: _Path, other: str, flags: RunFlags, tolerance: float | None, source_map: str, /
 ) -> Report: ...
 def main(arguments: list[bytes], /) -> int: ...
