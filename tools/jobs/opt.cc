@@ -7,7 +7,9 @@
 
 #include "ir/formats/load.h"
 #include "ir/formats/text/printer.h"
+#include "ir/support/files.h"
 #include "passes/analyses/opt.h"
+#include "passes/planner.h"
 #include "tools/jobs/package.h"
 #include "tools/report/commands/opt.h"
 #include "tools/report/plan/plan_tables.h"
@@ -25,7 +27,9 @@ struct Experiment {
   std::string baseline;
   std::vector<std::string> target_rules;
   std::vector<std::string> experiment_rules;
-  Module package;  // only if one is wanted
+  // Only if they are wanted.
+  Module package;
+  Module onnx;
 };
 
 Pipeline ReadPipeline(const OptRequest& request) {
@@ -98,6 +102,28 @@ Result<Module> ModuleToWrite(const OptRequest& request, const Module& module, co
   return std::move(outcome.module);
 }
 
+// A plan is of what a runtime makes of the model, but the file is for that runtime to read. So only
+// the passes that were named and the user's rewrites run, with sizes unknown unless they are bound.
+Result<Module> OnnxToWrite(const OptRequest& request, const Module& module, const Target& target,
+                           const PlanOptions& options) {
+  std::vector<std::string> names;
+  if (!options.shapes.empty()) names.emplace_back("bind-shapes");
+  if (!options.params.empty()) names.emplace_back("bind-params");
+  for (const std::string& name : ReadPipeline(request).passes) {
+    if (name == "default" || name == target.info().name) {
+      names.emplace_back("rewrite");
+    } else if (name == "canonicalise" || name == "canonicalize") {
+      names.insert(names.end(), {"dynamic-to-static", "fold-constants", "dead-code"});
+    } else {
+      names.push_back(name);
+    }
+  }
+  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
+  PlanState state(module, target, options, std::move(functions));
+  SL_TRY(PassManager(state).Run(names));
+  return std::move(state.MutableModule());
+}
+
 Result<Experiment> RunBothSides(const OptRequest& request) {
   SL_ASSIGN(const Module module, LoadModel(request.model));
   PlanningFlags planning = request.planning;
@@ -113,6 +139,9 @@ Result<Experiment> RunBothSides(const OptRequest& request) {
   if (request.Wants(".mlpackage")) {
     SL_ASSIGN(experiment.package,
               ModuleToWrite(request, module, *target, options, experiment.after));
+  }
+  if (request.Wants(".onnx")) {
+    SL_ASSIGN(experiment.onnx, OnnxToWrite(request, module, *target, options));
   }
   return experiment;
 }
@@ -133,7 +162,7 @@ Result<std::string> RenderExperiment(const OptRequest& request, const Experiment
 JobFiles FilesOf(const OptRequest& request) {
   JobFiles files{InputFiles(request.planning, request.model),
                  request.list ? std::vector<std::string>{".json"}
-                              : ReportExtensions({".json", ".slir", ".mlpackage"})};
+                              : ReportExtensions({".json", ".slir", ".mlpackage", ".onnx"})};
   llvm::append_range(files.inputs, request.tried);
   return files;
 }
@@ -160,7 +189,8 @@ Result<Report> RunJob(const OptRequest& request) {
       }),
       .fill =
           [found, request](const Output& output) {
-            return SavePackage(found->package, request.model, output);
+            const bool is_onnx = Extension(output.name()) == ".onnx";
+            return SavePackage(is_onnx ? found->onnx : found->package, request.model, output);
           }};
 }
 

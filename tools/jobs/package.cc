@@ -1,6 +1,8 @@
 #include "tools/jobs/package.h"
 
 #include "ir/formats/coreml/package_writer.h"
+#include "ir/formats/onnx/writer.h"
+#include "ir/support/files.h"
 #include "ir/support/strings.h"
 #include "ir/weights.h"
 
@@ -8,6 +10,7 @@ namespace seamline {
 
 Result<std::string> SavePackage(const Module& module, const std::string& model,
                                 const Output& output) {
+  if (Extension(output.name()) == ".onnx") return onnx::WriteModel(module, model, output);
   SL_TRY(coreml::WritePackage(module, model, output));
   const auto missing = FindMissingWeight(module);
   if (!missing) return "";

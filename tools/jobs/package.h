@@ -1,4 +1,4 @@
-// Writing a changed model as a package.
+// Writing a changed model as a .mlpackage or a .onnx file, by the output's extension.
 #pragma once
 
 #include <string>
@@ -9,7 +9,7 @@
 
 namespace seamline {
 
-// `module` came from the file `model`. Gives a warning if the package lacks weights, or "".
+// `module` came from the file `model`. Gives a warning as when the model lacks weights, or "".
 Result<std::string> SavePackage(const Module& module, const std::string& model,
                                 const Output& output);
 

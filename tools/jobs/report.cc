@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "ir/formats/onnx/writer.h"
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
 
@@ -12,6 +13,19 @@ namespace {
 
 bool IsFolderOutput(const std::string& name, const JobFiles& files) {
   return Extension(name) == ".mlpackage" || llvm::is_contained(files.extensions, kAnyFolder);
+}
+
+// Whether Report::fill writes it. An ONNX model may have a data file beside it.
+bool IsFilledOutput(const std::string& name, const JobFiles& files) {
+  return IsFolderOutput(name, files) || Extension(name) == ".onnx";
+}
+
+// The external data of an ONNX model is an input too, whatever it is called.
+std::vector<std::string> WithExternalData(std::vector<std::string> inputs) {
+  for (const std::string& input : std::vector(inputs)) {
+    llvm::append_range(inputs, onnx::DataFilesOf(input));
+  }
+  return inputs;
 }
 
 }  // namespace
@@ -41,13 +55,15 @@ Result<std::string> RenderToString(const Report& report, std::string_view extens
 Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& names,
                                            const JobFiles& files) {
   std::vector<Output> outputs;
+  if (names.empty()) return outputs;
+  const std::vector<std::string> inputs = WithExternalData(files.inputs);
   for (const std::string& name : names) {
     if (!llvm::is_contained(files.extensions, Extension(name)) &&
         !llvm::is_contained(files.extensions, kAnyFolder)) {
       return Fail("{}: the name must end in one of {}", name, Join(files.extensions, " "));
     }
     const auto resolve = IsFolderOutput(name, files) ? Output::Folder : Output::File;
-    SL_ASSIGN(Output output, resolve(name, files.inputs));
+    SL_ASSIGN(Output output, resolve(name, inputs));
     for (const Output& earlier : outputs) {
       if (output.IsSamePlace(earlier) && Extension(name) != Extension(earlier.name())) {
         return Fail("{}: is the same file as {}", name, earlier.name());
@@ -64,14 +80,14 @@ Result<std::vector<std::string>> SaveReport(const Report& report,
   SL_ASSIGN(const std::vector<Output> outputs, ResolveOutputs(names, report.files));
   std::vector<std::pair<const Output*, std::string>> rendered;
   for (const Output& output : outputs) {
-    if (IsFolderOutput(output.name(), report.files)) continue;
+    if (IsFilledOutput(output.name(), report.files)) continue;
     Result<std::string> bytes = RenderToString(report, Extension(output.name()), view);
     if (!bytes.ok()) return bytes.error().In(output.name());
     rendered.emplace_back(&output, *std::move(bytes));
   }
   std::vector<std::string> warnings;
   for (const Output& output : outputs) {
-    if (!IsFolderOutput(output.name(), report.files)) continue;
+    if (!IsFilledOutput(output.name(), report.files)) continue;
     SL_ASSIGN(std::string warning, report.fill(output));
     if (!warning.empty()) warnings.push_back(std::move(warning));
   }

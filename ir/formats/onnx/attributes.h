@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "ir/attribute.h"
 #include "ir/formats/onnx/model.pb.h"
@@ -13,6 +14,9 @@ namespace seamline::onnx {
 
 // A number, a string or a list of them; null for tensors, graphs and types.
 std::optional<Attribute> ReadPlainAttribute(const pb::AttributeProto& attribute);
+
+pb::AttributeProto WritePlainAttribute(std::string_view name, const Attribute& value);
+pb::AttributeProto WriteTensorAttribute(std::string_view name, pb::TensorProto tensor);
 
 // Any attribute that a Constant node may have.
 Result<Tensor> ReadTensorAttribute(const pb::AttributeProto& attribute, TensorReader& tensors);

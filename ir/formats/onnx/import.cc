@@ -1,6 +1,7 @@
 #include "ir/formats/onnx/import.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
@@ -14,6 +15,8 @@
 #include "ir/formats/onnx/complete_types.h"
 #include "ir/formats/onnx/model.pb.h"
 #include "ir/formats/onnx/node_order.h"
+#include "ir/formats/onnx/overridable.h"
+#include "ir/formats/onnx/provenance.h"
 #include "ir/formats/onnx/tensors.h"
 #include "ir/ops/op_info.h"
 #include "ir/support/strings.h"
@@ -27,9 +30,6 @@ constexpr int64_t kMaxInlinedNodes = 2'000'000;
 
 template <typename T>
 using ByName = llvm::DenseMap<llvm::StringRef, T>;
-using NamedAttributes = std::vector<std::pair<llvm::StringRef, const pb::AttributeProto*>>;
-
-bool IsDefaultDomain(std::string_view domain) { return domain.empty() || domain == "ai.onnx"; }
 
 template <typename Imports>
 int64_t DefaultOpset(const Imports& imports, int64_t otherwise) {
@@ -107,14 +107,6 @@ NamedAttributes ResolveAttributes(const pb::NodeProto& node, const Call& call) {
   return resolved;
 }
 
-Symbol OperandName(Symbol type, int position, int64_t opset) {
-  const bool old_resize = type == "onnx.Upsample" || (type == "onnx.Resize" && opset < 11);
-  if (old_resize && position == 1) return Symbol("scales");
-  const OpInfo* info = FindOpInfo(type);
-  const Param* param = info != nullptr ? info->PositionalParam(position) : nullptr;
-  return param != nullptr ? param->name : Symbol(fmt::format("input{}", position));
-}
-
 // Ops whose meaning changed between opsets carry theirs.
 void NoteOpset(Op& op, int64_t opset) {
   const OpInfo* info = FindOpInfo(op.type);
@@ -125,8 +117,8 @@ void NoteOpset(Op& op, int64_t opset) {
 
 class Importer {
  public:
-  Importer(const pb::ModelProto& model, TensorReader tensors)
-      : model_(model), tensors_(std::move(tensors)) {
+  Importer(const pb::ModelProto& model, TensorReader tensors, Provenance* provenance)
+      : model_(model), tensors_(std::move(tensors)), provenance_(provenance) {
     for (const pb::FunctionProto& function : model.functions()) {
       functions_[{function.domain(), function.name(), function.overload()}] = &function;
     }
@@ -148,6 +140,7 @@ class Importer {
     Function& function = module_[module_.AddFunction(function_name_.str())];
     SL_TRY(ImportGraph(model_.graph(), {.call = &main}, {.block = function.body}));
     DeclareFlexibleInputs(function);
+    DeclareOverridable();
     if (const std::vector<std::string> missing = tensors_.MissingFiles(); !missing.empty()) {
       module_.notes.push_back(fmt::format(
           "The external data ('{}'{}) is missing; planning does not need it.", missing.front(),
@@ -164,10 +157,12 @@ class Importer {
       }
     }
     for (const pb::TensorProto& tensor : graph.initializer()) {
-      SL_TRY(AddConstant(tensor.name(), tensors_.Read(tensor), scope));
+      SL_TRY(AddConstant(tensor.name(), tensors_.Read(tensor), scope,
+                         {.block = cursor.block, .dense = &tensor}));
     }
     for (const pb::SparseTensorProto& tensor : graph.sparse_initializer()) {
-      SL_TRY(AddConstant(tensor.values().name(), TensorReader::Read(tensor), scope));
+      SL_TRY(AddConstant(tensor.values().name(), TensorReader::Read(tensor), scope,
+                         {.block = cursor.block, .sparse = &tensor}));
     }
     for (const pb::ValueInfoProto& input : graph.input()) {
       const auto known = scope.values.find(input.name());
@@ -185,9 +180,12 @@ class Importer {
     return {};
   }
 
-  Status AddConstant(const std::string& name, Result<Tensor> tensor, Scope& scope) {
+  Status AddConstant(const std::string& name, Result<Tensor> tensor, Scope& scope,
+                     const Provenance::Constant& source) {
     if (!tensor.ok()) return tensor.error().In(fmt::format("constant '{}'", name));
-    return scope.Define(name, module_.AddConstant(scope.Declared(name).name, *std::move(tensor)));
+    const ValueId value = module_.AddConstant(scope.Declared(name).name, *std::move(tensor));
+    if (provenance_ != nullptr) provenance_->constants[value.index] = source;
+    return scope.Define(name, value);
   }
 
   Status ImportNodes(const Nodes& nodes, Scope& scope, Cursor& cursor) {
@@ -221,8 +219,8 @@ class Importer {
       if (attributes.size() != 1 || node.output_size() != 1) {
         return Fail("needs one value and one output");
       }
-      SL_TRY(
-          AddConstant(node.output(0), ReadTensorAttribute(*attributes[0].second, tensors_), scope));
+      SL_TRY(AddConstant(node.output(0), ReadTensorAttribute(*attributes[0].second, tensors_),
+                         scope, {.block = cursor.block, .node = {&node, attributes}}));
     } else {
       SL_TRY(ImportOp(node, attributes, scope, cursor));
     }
@@ -246,6 +244,7 @@ class Importer {
     }
     module_.AddLayer(id, function_name_, cursor.path, cursor.index,
                      node.name().empty() ? "" : scope.call->prefix + node.name());
+    if (provenance_ != nullptr) provenance_->nodes.push_back({&node, attributes});
     for (const auto& [name, attribute] : attributes) {
       if (attribute->has_g()) SL_TRY(ImportSubgraph(attribute->g(), name, id, scope, cursor));
       for (const pb::GraphProto& graph : attribute->graphs()) {
@@ -348,10 +347,23 @@ class Importer {
     }
   }
 
+  // Before IR version 4, every initializer had to be listed as an input, which meant nothing.
+  void DeclareOverridable() {
+    if (model_.ir_version() < 4) return;
+    llvm::DenseSet<llvm::StringRef> inputs;
+    for (const auto& input : model_.graph().input()) inputs.insert(input.name());
+    std::vector<std::string> names;
+    for (const pb::TensorProto& tensor : model_.graph().initializer()) {
+      if (inputs.contains(tensor.name())) names.push_back(tensor.name());
+    }
+    if (!names.empty()) SetOverridable(module_, std::move(names));
+  }
+
   using FunctionKey = std::tuple<std::string_view, std::string_view, std::string_view>;
 
   const pb::ModelProto& model_;
   TensorReader tensors_;
+  Provenance* provenance_;
   Module module_;
   const Symbol function_name_{"main"};
   std::map<FunctionKey, const pb::FunctionProto*> functions_;
@@ -364,13 +376,27 @@ class Importer {
 Result<Module> Import(std::shared_ptr<const MappedFile> file, const std::string& path) {
   pb::ModelProto model;
   SL_TRY(ParseOutline(file->bytes(), model));
-  SL_ASSIGN(Module module, Importer(model, TensorReader(std::move(file), path)).Run());
+  SL_ASSIGN(Module module, Importer(model, TensorReader(std::move(file), path), nullptr).Run());
   SL_TRY(Verify(module));
   SL_TRY(CompleteTypes(module));
   return module;
 }
 
 }  // namespace
+
+Symbol OperandName(Symbol type, int position, int64_t opset) {
+  const bool old_resize = type == "onnx.Upsample" || (type == "onnx.Resize" && opset < 11);
+  if (old_resize && position == 1) return Symbol("scales");
+  const OpInfo* info = FindOpInfo(type);
+  const Param* param = info != nullptr ? info->PositionalParam(position) : nullptr;
+  return param != nullptr ? param->name : Symbol(fmt::format("input{}", position));
+}
+
+Result<Provenance> TraceImport(const pb::ModelProto& model, TensorReader tensors) {
+  Provenance provenance;
+  SL_ASSIGN(provenance.module, Importer(model, std::move(tensors), &provenance).Run());
+  return provenance;
+}
 
 Result<Module> ImportOnnx(std::shared_ptr<const MappedFile> file, const std::string& path) {
   Result<Module> module = Import(std::move(file), path);

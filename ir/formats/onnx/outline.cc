@@ -42,10 +42,12 @@ std::optional<Message> MessageIn(Message parent, uint64_t field) {
       {kGraph, pb::GraphProto::kSparseInitializerFieldNumber, kSparse},
       {kNode, pb::NodeProto::kAttributeFieldNumber, kAttribute},
       {kAttribute, pb::AttributeProto::kTFieldNumber, kTensor},
+      {kAttribute, pb::AttributeProto::kTensorsFieldNumber, kTensor},
       {kAttribute, pb::AttributeProto::kGFieldNumber, kGraph},
       {kAttribute, pb::AttributeProto::kGraphsFieldNumber, kGraph},
       {kAttribute, pb::AttributeProto::kSparseTensorFieldNumber, kSparse},
       {kSparse, pb::SparseTensorProto::kValuesFieldNumber, kTensor},
+      {kSparse, pb::SparseTensorProto::kIndicesFieldNumber, kTensor},
   };
   for (const Edge& edge : kEdges) {
     if (edge.parent == parent && edge.field == field) return edge.child;
@@ -67,7 +69,7 @@ bool IsUnread(Message message, uint64_t field) {
 
 class Outliner {
  public:
-  explicit Outliner(std::string_view file) : file_(file) {}
+  Outliner(std::string_view file, Unread unread) : file_(file), unread_(unread) {}
 
   const std::string& outline() const { return outline_; }
 
@@ -89,7 +91,7 @@ class Outliner {
  private:
   Status CopyField(Message message, const Field& field, int depth) {
     const bool in_tensor = message == Message::kTensor;
-    if (IsUnread(message, field.number) ||
+    if ((unread_ == Unread::kDrop && IsUnread(message, field.number)) ||
         (in_tensor && field.number == pb::TensorProto::kLeftInFileFieldNumber)) {
       return {};
     }
@@ -118,6 +120,7 @@ class Outliner {
   }
 
   std::string_view file_;
+  Unread unread_;
   std::string outline_;
 };
 
@@ -138,8 +141,8 @@ bool LooksLikeOnnx(std::string_view file) {
   return false;
 }
 
-Status ParseOutline(std::string_view file, pb::ModelProto& model) {
-  Outliner outliner(file);
+Status ParseOutline(std::string_view file, pb::ModelProto& model, Unread unread) {
+  Outliner outliner(file, unread);
   SL_TRY(outliner.Copy(Message::kModel, file, 0));
   const std::string& outline = outliner.outline();
   if (outline.size() > size_t{std::numeric_limits<int>::max()}) {

@@ -17,6 +17,9 @@ class ModelProto;
 // Whether the file's first fields are those of an ONNX model. A truncated one passes.
 bool LooksLikeOnnx(std::string_view file);
 
-Status ParseOutline(std::string_view file, pb::ModelProto& model);
+// Only a model that will be written needs its training graphs and the indices of sparse tensors.
+enum class Unread : bool { kDrop, kKeep };
+
+Status ParseOutline(std::string_view file, pb::ModelProto& model, Unread unread = Unread::kDrop);
 
 }  // namespace seamline::onnx

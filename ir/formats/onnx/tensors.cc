@@ -11,11 +11,11 @@
 #include "ir/formats/protobuf_field.h"
 #include "ir/ops/onnx/onnx_ops.h"
 #include "ir/support/strings.h"
+#include "ir/weight_cache.h"
 
 namespace seamline::onnx {
 namespace {
 
-constexpr int kExternalLocation = 1;
 // An integer tensor this small is a shape or a list of axes, which planning needs wherever it is.
 constexpr int64_t kLargestParameter = 64;
 
@@ -119,6 +119,32 @@ Type ReadType(const pb::TypeProto& type) {
                                               : kUnknownDim);
   }
   return result;
+}
+
+Result<int> DataTypeOf(DType dtype) {
+  constexpr int kLastDataType = 26;
+  const bool has_number =
+      dtype != DType::kUnknown && dtype != DType::kFp8E4M3 && dtype != DType::kFp8E5M2;
+  for (int number = 1; has_number && number <= kLastDataType; ++number) {
+    if (DTypeOf(number) == dtype) return number;
+  }
+  return Fail("a new tensor of type {} cannot be written as ONNX", DTypeName(dtype));
+}
+
+Result<pb::TensorProto> WriteTensor(const Tensor& tensor) {
+  pb::TensorProto proto;
+  SL_ASSIGN(const int data_type, DataTypeOf(tensor.type().dtype));
+  proto.set_data_type(data_type);
+  for (const int64_t size : tensor.type().dims) proto.add_dims(size);
+  if (tensor.type().dtype == DType::kString) {
+    SL_ASSIGN(const std::vector<std::string> strings, tensor.Strings());
+    for (const std::string& text : strings) proto.add_string_data(text);
+    return proto;
+  }
+  SL_ASSIGN(const std::string_view bytes, tensor.Bytes());
+  proto.set_raw_data(std::string(bytes));
+  ReleaseWeight(tensor);
+  return proto;
 }
 
 TensorReader::TensorReader(std::shared_ptr<const MappedFile> file, const std::string& path)

@@ -13,8 +13,16 @@
 
 namespace seamline::onnx {
 
+// TensorProto.data_location, for values in a data file.
+inline constexpr int kExternalLocation = 1;
+
 // An optional stands for what it holds; maps and nested sequences are opaque.
 Type ReadType(const pb::TypeProto& type);
+
+// ONNX's number for the type. Fails for the 8-bit floats, of which ONNX has more kinds than the IR.
+Result<int> DataTypeOf(DType dtype);
+// With its values in `raw_data`.
+Result<pb::TensorProto> WriteTensor(const Tensor& tensor);
 
 // Makes tensors whose values stay where they are until someone asks for them.
 class TensorReader {
