@@ -63,6 +63,9 @@ BackendSet PlanState::all_backends() const {
 
 int32_t PlanState::PartitionOf(OpId op) const {
   if (outer.empty()) return kNoIndex;
+  if (const auto part = outer_parts.find(op); part != outer_parts.end()) {
+    return part->second.partition;
+  }
   const auto& origins = module()[op].origins;
   return !origins.empty() && outer.covers(origins[0]) ? outer[origins[0]].partition : kNoIndex;
 }

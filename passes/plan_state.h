@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -82,7 +83,10 @@ class PlanState {
 
   Stage stage = Stage::kModel;
   IdMap<LayerId, OuterDecision> outer;  // empty unless there is an outer runtime
-  std::string caveat;                   // in place of the target's, if set
+  // In place of their layer's, for the ops of a layer that the outer runtime has split.
+  std::map<OpId, OuterDecision> outer_parts;
+  bool binds_shapes_last = false;  // --shape waits until the ops have their backends
+  std::string caveat;              // in place of the target's, if set
   std::vector<std::string> notes;
   std::shared_ptr<const ModelInterface> interface;  // of the source, before any pass
   std::set<std::string> data;  // the prefixes of the built-in files that passes have loaded

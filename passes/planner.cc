@@ -9,6 +9,7 @@
 #include "ir/support/embedded.h"
 #include "ir/support/memory.h"
 #include "ir/support/strings.h"
+#include "passes/partition/partition.h"
 #include "passes/plan/build_plan.h"
 #include "passes/plan/guess_sources.h"
 #include "passes/plan/interface.h"
@@ -47,6 +48,36 @@ const Lowering* FindLowering(PlanState& state) {
     }
   }
   return nullptr;
+}
+
+// A lowering that is no mere transform: a runtime in front of the target, which plans for itself.
+bool IsOuterRuntime(const PlanState& state, const Lowering* lowering) {
+  return lowering != nullptr &&
+         llvm::any_of(CatalogueOf(state.target()).passes, [&](const PassInfo& pass) {
+           return pass.name == lowering->pass && !pass.is_transform;
+         });
+}
+
+// annotate-target goes by layer, and so misses what the outer runtime keeps of a split one.
+void PinOuterParts(PlanState& state) {
+  for (const auto& [op, decision] : state.outer_parts) {
+    if (decision.refusal == nullptr) continue;
+    OpSupport pinned{.unknown = decision.refusal->evidence == Evidence::kUnknown};
+    pinned.backends.insert(0);
+    for (BackendId backend = 1; backend < state.info().backends.size(); ++backend) {
+      if (state.DeviceOf(backend) != state.DeviceOf(0)) pinned.Refuse(backend, *decision.refusal);
+    }
+    state.support[op] = std::move(pinned);
+  }
+}
+
+// Binding changes types and no op, so the verdicts still have their places.
+Status BindShapesForCosts(PlanState& state, PassManager& passes) {
+  std::vector<CompositeMatch> composites = std::move(state.composites);
+  SL_TRY(passes.Run("bind-shapes"));
+  state.composites = std::move(composites);
+  state.stage = Stage::kAnnotated;
+  return ApplyStatedCosts(state);
 }
 
 // A digest of the built-in rules and costs that the target and the passes loaded.
@@ -102,11 +133,13 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
   const auto is_flexible = [&](FunctionId id) {
     return !state.module()[id].flexible_inputs.empty();
   };
-  if (!state.options().shapes.empty() || any_function(is_flexible)) {
+  const Lowering* lowering = FindLowering(state);
+  state.binds_shapes_last =
+      IsOuterRuntime(state, lowering) || llvm::is_contained(state.info().passes, kBindShapesLast);
+  if (!state.binds_shapes_last && (!state.options().shapes.empty() || any_function(is_flexible))) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));
-  const Lowering* lowering = FindLowering(state);
   if (lowering == nullptr) return CheckDialect(state);
   // The user's rewrites get their turn on the source's ops now, and on the lowered ones later.
   if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));
@@ -115,12 +148,21 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
 
 std::vector<std::string> TargetPipeline(const Target& target) {
   std::vector<std::string> names = target.info().passes;
+  std::erase(names, kBindShapesLast);
   if (!target.rules().UserRewriteNames().empty()) names.insert(names.begin(), "rewrite");
   names.emplace_back("merge-composite");
   return names;
 }
 
 Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
+  SL_TRY(passes.Reach(Stage::kAnnotated));
+  if (!state.outer_parts.empty()) {
+    PinOuterParts(state);
+    state.stage = Stage::kAnnotated;
+  }
+  if (state.binds_shapes_last && !state.options().shapes.empty()) {
+    SL_TRY(BindShapesForCosts(state, passes));
+  }
   if (state.options().merge_regions && !state.merged) SL_TRY(passes.Run("merge-regions"));
   SL_TRY(passes.Reach(Stage::kPartitioned));
   SL_ASSIGN(Plan plan, BuildPlan(state));

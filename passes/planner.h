@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ir/module.h"
@@ -13,6 +14,11 @@
 #include "passes/target/target.h"
 
 namespace seamline {
+
+// Among TargetInfo::passes, this says that the runtime chooses its ops from the sizes that the
+// model declares. --shape is then bound after annotate-target, and changes only the costs. The same
+// holds behind an outer runtime.
+inline constexpr std::string_view kBindShapesLast = "bind-shapes-last";
 
 // `module` is left as it is; passes that change a model work on a copy. Errors name the model.
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options);

@@ -60,6 +60,9 @@ struct TargetFamily {
   // Every target can use these, whatever its family.
   std::vector<PassInfo> passes;
   std::vector<Lowering> lowerings;
+  // Called for a target of any family, before the user's rules are added: a family whose runtime
+  // stands in front of others gives them its rewrites.
+  Status (*extend)(Target&) = nullptr;
 
   std::vector<RecordReader> record_readers;  // in the order in which they are tried
   bool reads_captures = false;  // else plain_record.h reads those, in the target's device names

@@ -57,6 +57,9 @@ Result<std::unique_ptr<Target>> MakeIn(const TargetFamily& family, const TargetO
     return misfit("units");
   }
   if (!options.os.empty() && target->info().os.empty()) return misfit("os");
+  for (const TargetFamily& other : TargetFamilies()) {
+    if (other.extend != nullptr) SL_TRY(other.extend(*target));
+  }
   for (const std::string& path : options.rule_files) SL_TRY(target->rules().AddFile(path));
   return target;
 }

@@ -2,16 +2,19 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <algorithm>
 #include <array>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "ir/support/strings.h"
+#include "passes/planner.h"
+#include "targets/ort/functions.h"
+#include "targets/ort/notes.h"
+#include "targets/ort/passes/freeze.h"
 #include "targets/ort/passes/lower_to_mil.h"
 #include "targets/ort/passes/ort_optimize.h"
 #include "targets/ort/passes/partition.h"
+#include "targets/ort/rewrites.h"
 #include "targets/ort/waves.h"
 #include "targets/registry.h"
 
@@ -45,6 +48,18 @@ Refusal InTrivialPartition() {
           .fix = "make one of the ops around it acceptable to the provider"};
 }
 
+Refusal KeptBefore() {
+  return {.rule = "kept_before",
+          .message = "it was left on the CPU when this model was partitioned and saved",
+          .source = "the saved model",
+          .fix = "plan the .onnx file to see why"};
+}
+
+std::vector<std::string> PassesOf(const Settings& settings) {
+  if (settings.fixed_shapes) return {"ort-optimize"};
+  return {"ort-optimize", std::string(kBindShapesLast)};
+}
+
 class ProviderTarget : public Target {
  public:
   explicit ProviderTarget(const Settings& settings) : settings_(settings) {
@@ -65,20 +80,27 @@ class ProviderTarget : public Target {
                       .source = "the provider's op tables in the onnxruntime 1.32.0 wheel",
                       .fix = "express it with ops that the provider takes"},
           .dialects = {"onnx"},
-          .passes = settings.optimize ? std::vector<std::string>{"ort-optimize"}
-                                      : std::vector<std::string>{},
+          .passes = PassesOf(settings),
           .ordering = Ordering::kOwn,
           .estimate_label = "nominal rates, not real hardware",
           .transfer_ms = 0.01});
     rules().SetChipValue("ml_program", !settings.neural_network);
     rules().SetChipValue("static_shapes", settings.static_shapes);
+    AddModelFunctions(rules());
   }
 
   Status AdjustSupport(const Graph& graph, SupportTable& support) const override {
     const auto accepts = [&](OpId op) { return support[op].backends.contains(kProvider); };
+    const bool is_partitioned = graph.module.attributes.Find(kPartitionedAttribute) != nullptr;
     for (const OpId op : graph.ops) {
+      if (graph.module[op].type.dialect() == "mil") {
+        support[op].backends.insert(kProvider);
+      } else if (is_partitioned) {
+        support[op].rejections.clear();
+        support[op].Refuse(kProvider, KeptBefore());
+      }
       const bool nested = graph.module[graph.module[op].block].parent.valid();
-      if (nested && !settings_.subgraphs && accepts(op))
+      if (nested && !settings_.subgraphs && !is_partitioned && accepts(op))
         support[op].Refuse(kProvider, InSubgraph());
     }
     for (const FunctionId function : graph.functions) {
@@ -104,13 +126,6 @@ class ProviderTarget : public Target {
     return order;
   }
 
-  Result<Review> Assess(const Graph& graph, const Placement& /*placement*/,
-                        const std::vector<std::vector<OpId>>& /*segments*/) const override {
-    Review review;
-    if (const auto note = DescribeOpenShapes(graph)) review.notes.push_back(*note);
-    return review;
-  }
-
  private:
   Settings settings_;
 };
@@ -123,6 +138,23 @@ Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
   return MakeProvider(settings);
 }
 
+Status AddRewritesBehindProvider(Target& target) {
+  const auto is_ours = [](const Lowering& lowering) { return lowering.pass == "ort-partition"; };
+  if (target.info().family != "ort" && llvm::none_of(target.info().lowerings, is_ours)) return {};
+  SL_ASSIGN(const Settings settings, ReadSettings(target.settings()));
+  return AddRewrites(settings, target);
+}
+
+// With --ort-optimize off, functions are still expanded.
+Result<int> PrepareForProvider(PlanState& state, std::string_view argument) {
+  if (state.module().attributes.Find(kPartitionedAttribute) != nullptr) return 0;
+  SL_ASSIGN(const Settings settings, ReadSettings(state.target().settings()));
+  SL_ASSIGN(const int changed, settings.optimize ? OnEachFunction<OrtOptimize>(state, argument)
+                                                 : OnEachFunction<OrtExpand>(state, argument));
+  if (state.info().family == "ort") SL_TRY(AddProviderNotes(settings, state));
+  return changed;
+}
+
 }  // namespace
 
 TargetFamily OrtFamily() {
@@ -132,8 +164,17 @@ TargetFamily OrtFamily() {
           .settings = SettingFlags(),
           .passes = {{.name = "ort-optimize",
                       .summary = "Fold and fuse ONNX ops as ONNX Runtime does first",
-                      .run = OnEachFunction<OrtOptimize>,
-                      .listed_after = "dead-code"},
+                      .run = PrepareForProvider,
+                      .listed_after = "dead-code",
+                      .data = "targets/ort/optimiser/"},
+                     {.name = "ort-freeze-shapes",
+                      .summary = "Fix an ONNX model's inputs at --shape, or at a batch of 1",
+                      .run = OnEachFunction<OrtFreezeShapes>,
+                      .listed_after = "freeze-shapes"},
+                     {.name = "ort-freeze-initializers",
+                      .summary = "Take an ONNX model's initializers out of its inputs",
+                      .run = OnEachFunction<OrtFreezeInitializers>,
+                      .listed_after = "ort-freeze-shapes"},
                      {.name = "lower-to-mil",
                       .summary = "Replace ONNX ops by MIL ops",
                       .run = OnEachFunction<LowerToMil>,
@@ -143,7 +184,8 @@ TargetFamily OrtFamily() {
                       .run = PartitionAsOnnxRuntime,
                       .is_transform = false,
                       .data = "targets/ort/"}},
-          .lowerings = {{"onnx", "mil", "lower-to-mil"}}};
+          .lowerings = {{"onnx", "mil", "lower-to-mil"}},
+          .extend = AddRewritesBehindProvider};
 }
 
 Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings) {
@@ -151,27 +193,6 @@ Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings) {
   target->set_catalogue(AllPasses());
   SL_TRY(target->rules().AddEmbedded("targets/ort/rules/"));
   return std::unique_ptr<Target>(std::move(target));
-}
-
-std::optional<std::string> DescribeOpenShapes(const Graph& graph) {
-  constexpr size_t kMostListed = 4;
-  std::vector<std::string> flags;
-  for (const FunctionId function : graph.functions) {
-    for (const FlexibleInput& input : graph.module[function].flexible_inputs) {
-      const Value& value = graph.module[input.value];
-      if (!value.type.ranked || value.type.is_static() || flags.size() > kMostListed) continue;
-      Dims example = value.type.dims;
-      std::ranges::replace(example, kUnknownDim, 1);
-      flags.push_back(flags.size() < kMostListed
-                          ? fmt::format("--shape {}={}", value.name, FormatDims(example))
-                          : "...");
-    }
-  }
-  if (flags.empty()) return std::nullopt;
-  return fmt::format(
-      "Some input sizes are dynamic, so costs are unknown and the provider refuses more. To plan "
-      "the model with its sizes fixed, give them, as in {}",
-      Join(flags, " "));
 }
 
 }  // namespace seamline::ort

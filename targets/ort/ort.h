@@ -2,8 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
 
 #include "ir/support/result.h"
@@ -20,7 +18,7 @@ TargetFamily OrtFamily();
 
 Result<std::unique_ptr<Target>> MakeProvider(const Settings& settings);
 
-// A note that names the inputs whose sizes are open and the flags that bind them, if there are any.
-std::optional<std::string> DescribeOpenShapes(const Graph& graph);
+// Marks a module whose partitions are lowered already, as `opt` saves it.
+inline constexpr std::string_view kPartitionedAttribute = "ort_partitioned";
 
 }  // namespace seamline::ort

@@ -17,11 +17,13 @@ struct Choice {
 
 constexpr Choice kChoices[] = {
     {"ort-format", &Settings::neural_network, "mlprogram", "neuralnetwork",
-     "ONNX: the Core ML provider's ModelFormat, mlprogram (default) or neuralnetwork"},
+     "ONNX: the Core ML provider's ModelFormat, neuralnetwork (its default) or mlprogram"},
     {"ort-precision", &Settings::fp16, "model", "fp16",
-     "ONNX: model (default) keeps the file's types; fp16 plans it as if converted to float16"},
+     "ONNX: model (default) keeps the file's types; fp16 plans it as if converted to float16, as "
+     "an ML Program"},
     {"ort-shapes", &Settings::static_shapes, "any", "static",
-     "ONNX: any (default), or static as with the provider's RequireStaticInputShapes"},
+     "ONNX: any (default); static as with the provider's RequireStaticInputShapes; or fixed to "
+     "plan the model as if its sizes were fixed at --shape"},
     {"ort-subgraphs", &Settings::subgraphs, "off", "on",
      "ONNX: off (default), or on as with the provider's EnableOnSubgraphs"},
     {"ort-optimize", &Settings::optimize, "off", "on",
@@ -42,11 +44,19 @@ Result<Settings> ReadSettings(const std::map<std::string, std::string>& given) {
     const auto found = given.find(std::string(choice.flag));
     if (found == given.end()) continue;
     const std::string value = Lowercase(found->second);
-    if (value != choice.off && value != choice.on) {
-      return Fail("--{} takes {} or {}, not '{}'", choice.flag, choice.off, choice.on,
-                  found->second);
+    const bool has_third = choice.member == &Settings::static_shapes;
+    if (has_third && value == "fixed") {
+      settings.fixed_shapes = true;
+    } else if (value != choice.off && value != choice.on) {
+      return Fail("--{} takes {}{} or {}, not '{}'", choice.flag, has_third ? "fixed, " : "",
+                  choice.off, choice.on, found->second);
     }
     settings.*choice.member = value == choice.on;
+  }
+  settings.format_is_default = !given.contains("ort-format");
+  // Only an ML Program takes a float16 model.
+  if (settings.fp16 && settings.format_is_default) {
+    settings.neural_network = settings.format_is_default = false;
   }
   return settings;
 }

@@ -11,11 +11,13 @@
 namespace seamline::ort {
 
 struct Settings {
-  bool neural_network = false;  // the provider's ModelFormat; else an ML Program
-  bool static_shapes = false;   // RequireStaticInputShapes
-  bool subgraphs = false;       // EnableOnSubgraphs
-  bool optimize = true;         // any graph optimisation level but ORT_DISABLE_ALL
-  bool fp16 = false;            // as if the model had been converted to float16
+  bool neural_network = true;  // the provider's ModelFormat; else an ML Program
+  bool format_is_default = true;
+  bool static_shapes = false;  // RequireStaticInputShapes
+  bool fixed_shapes = false;   // the model is made static at --shape, or its sizes are overridden
+  bool subgraphs = false;      // EnableOnSubgraphs
+  bool optimize = true;        // any graph optimisation level but ORT_DISABLE_ALL
+  bool fp16 = false;           // as if the model had been converted to float16
 };
 
 // The flags, which also apply to Apple targets.

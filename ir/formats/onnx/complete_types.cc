@@ -4,8 +4,26 @@
 #include "ir/ops/op_info.h"
 
 namespace seamline::onnx {
+namespace {
+
+// These have no shape rule, and a type that nobody states would pass for a tensor's.
+void MarkSequences(Module& module) {
+  for (const OpId id : module.Walk(module[module.default_function].body)) {
+    const Op& op = module[id];
+    if (op.type != "onnx.SequenceEmpty" && op.type != "onnx.SequenceInsert" &&
+        op.type != "onnx.SequenceMap") {
+      continue;
+    }
+    for (const ValueId result : op.results) {
+      if (module[result].type == Type()) module[result].type.kind = TypeKind::kList;
+    }
+  }
+}
+
+}  // namespace
 
 Status CompleteTypes(Module& module) {
+  MarkSequences(module);
   const Status as_declared = InferTypes(module, module.default_function);
   if (as_declared.ok()) return {};
   for (const OpId op : module.Walk(module[module.default_function].body)) {

@@ -148,6 +148,7 @@ Result<Types> InferPool(const OpView& op) {
   const Type& x = TypeAt(op, 0);
   if (op.Int("channels_last") == 1) return Types{UnknownSizes(x)};
   SL_ASSIGN(const Type result, Slide(op, x.dtype, DimAt(x, 1)));
+  if (op.op().results.size() < 2) return Types{result};
   Type indices = result;
   indices.dtype = DType::kInt64;
   return Types{result, indices};
@@ -256,6 +257,7 @@ Result<Types> InferBatchNorm(const OpView& op) {
 
 Result<Types> InferLayerNorm(const OpView& op) {
   const Type& x = TypeAt(op, 0);
+  if (op.op().results.size() < 2) return Types{x};
   Type statistic = x;
   statistic.dtype = op.Int("stash_type") == 1 ? DType::kFp32 : DType::kUnknown;
   if (x.ranked) {

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -14,6 +13,7 @@
 #include "ir/ops/op_view.h"
 #include "passes/transforms/canonicalise.h"
 #include "patterns/rules.h"
+#include "targets/ort/passes/lazy_tensor.h"
 
 namespace seamline {
 namespace {
@@ -54,24 +54,6 @@ void NarrowTypes(Module& module, FunctionId function, DType from, DType to) {
   }
 }
 
-// A weight that is transposed only if someone reads it.
-class LazyTranspose : public WeightSource {
- public:
-  LazyTranspose(TensorPtr source, std::vector<int64_t> perm)
-      : source_(std::move(source)), perm_(std::move(perm)) {}
-
-  Result<std::string_view> Read(uint64_t /*offset*/, uint64_t /*size*/) const override {
-    std::call_once(once_, [&] { result_.emplace(TransposeTensor(*source_, perm_)); });
-    return result_->ok() ? (*result_)->Bytes() : result_->error();
-  }
-
- private:
-  TensorPtr source_;
-  std::vector<int64_t> perm_;
-  mutable std::once_flag once_;
-  mutable std::optional<Result<Tensor>> result_;
-};
-
 // The rules reshape and transpose weights with ops, where the provider lays them out as it builds.
 Status FoldWeightLayouts(Module& module, FunctionId function) {
   Editor editor(module);
@@ -82,10 +64,11 @@ Status FoldWeightLayouts(Module& module, FunctionId function) {
     if ((!reshapes && !perm) || !op.Has("x") || !op.ResultType().is_static()) continue;
     const Value& x = module[editor.Resolve(op.Input("x"))];
     if (!x.is_constant()) continue;
-    Tensor folded =
-        reshapes ? x.constant->Retyped(op.ResultType())
-                 : Tensor::FromExternal(op.ResultType(),
-                                        {std::make_shared<LazyTranspose>(x.constant, *perm)});
+    Tensor folded = reshapes
+                        ? x.constant->Retyped(op.ResultType())
+                        : LazyTensor(op.ResultType(), {x.constant}, [source = x.constant, perm] {
+                            return TransposeTensor(*source, *perm);
+                          });
     editor.Replace(op.op().results.front(), editor.AddConstant(x.name, std::move(folded)));
     editor.Erase(id);
   }

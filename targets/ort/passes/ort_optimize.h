@@ -1,4 +1,5 @@
-// ort-optimize: what ONNX Runtime does to a graph before any provider sees it.
+// What ONNX Runtime does to a graph before any provider sees it. No large weight is read: a folded
+// one is worked out only if it is written.
 #pragma once
 
 #include "ir/module.h"
@@ -7,9 +8,11 @@
 
 namespace seamline {
 
-// Folds constants, drops ops that do nothing, folds batch norms, scales and biases into
-// convolutions, and gives each reader of a DequantizeLinear its own. No weight is read: a folded
-// one has a type and no values.
+// ort-expand: an op for which it has no kernel becomes the body of its function. No setting turns
+// this off.
+Result<int> OrtExpand(Module& module, FunctionId function, const PlanOptions& options);
+
+// ort-optimize: that, and then the optimiser's basic level, until nothing changes.
 Result<int> OrtOptimize(Module& module, FunctionId function, const PlanOptions& options);
 
 }  // namespace seamline

@@ -23,21 +23,54 @@ std::shared_ptr<const Refusal> RefusalOf(const OpSupport& support) {
   return std::make_shared<const Refusal>(std::move(refusal));
 }
 
-// Returns the number of partitions.
-int RecordDecisions(const PlanState& provider, IdMap<LayerId, OuterDecision>& decisions) {
-  decisions = IdMap<LayerId, OuterDecision>(provider.module().num_layers());
+// By op. Returns the number of partitions.
+int RecordDecisions(const PlanState& provider, IdMap<OpId, OuterDecision>& decisions) {
+  decisions = IdMap<OpId, OuterDecision>(provider.module().num_ops());
   int partitions = 0;
   for (const Run& run : provider.segments) {
     const bool is_partition = provider.IsAccelerator(run.backend);
     for (const OpId op : run.ops) {
-      const OuterDecision decision =
-          is_partition ? OuterDecision{.partition = partitions}
-                       : OuterDecision{.refusal = RefusalOf(provider.support[op])};
-      for (const LayerId layer : provider.module()[op].origins) decisions[layer] = decision;
+      decisions[op] = is_partition ? OuterDecision{.partition = partitions}
+                                   : OuterDecision{.refusal = RefusalOf(provider.support[op])};
     }
     partitions += is_partition ? 1 : 0;
   }
   return partitions;
+}
+
+// A lowered op has no decision yet. It stands where the op that it replaces stood, so it is in the
+// partition that followed the last refused op before it.
+void AdoptDecisions(PlanState& state, IdMap<OpId, OuterDecision> decisions,
+                    const std::vector<Run>& runs) {
+  const Module& module = state.module();
+  decisions.resize(module.num_ops());
+  IdMap<BlockId, int32_t> first(module.num_blocks(), kNoIndex);
+  IdMap<OpId, int32_t> next(module.num_ops(), kNoIndex);
+  for (const Run& run : llvm::reverse(runs)) {
+    for (const OpId op : run.ops) {
+      next[op] = first[run.block];
+      if (decisions[op].refusal == nullptr) first[run.block] = decisions[op].partition;
+    }
+  }
+  state.outer = IdMap<LayerId, OuterDecision>(module.num_layers());
+  for (const OpId op : state.graph().ops) {
+    int32_t& partition = first[module[op].block];
+    if (decisions[op].refusal != nullptr) {
+      partition = next[op];
+    } else {
+      decisions[op].partition = partition;
+    }
+    // A layer is pinned to the CPU only if all its ops are.
+    for (const LayerId layer : module[op].origins) {
+      if (state.outer[layer].partition == kNoIndex) state.outer[layer] = decisions[op];
+    }
+  }
+  for (const OpId op : state.graph().ops) {
+    const auto& origins = module[op].origins;
+    if (origins.empty() || state.outer[origins[0]].partition != decisions[op].partition) {
+      state.outer_parts[op] = decisions[op];
+    }
+  }
 }
 
 void PutInOrderOfExecution(const std::vector<Run>& segments, Module& module) {
@@ -83,45 +116,64 @@ void NotePrecision(PlanState& state, const ort::Settings& settings) {
   } else if (ComputesInFp32(state)) {
     state.notes.emplace_back(
         "The provider keeps an ML Program in fp32, which the ANE does not run. Convert the model "
-        "to float16 (plan that with --ort-precision fp16), or use the provider's NeuralNetwork "
-        "format, its default (--ort-format neuralnetwork).");
+        "to float16 (plan that with --ort-precision fp16), or use the provider's default "
+        "format (--ort-format neuralnetwork).");
   }
 }
 
-// Leaves the state's module as ONNX Runtime would run it. Returns the number of partitions.
-Result<int> RunProvider(PlanState& state, const ort::Settings& settings) {
+struct Partitioning {
+  int partitions = 0;
+  IdMap<OpId, OuterDecision> decisions;
+  std::vector<Run> runs;
+};
+
+// Leaves the state's module as ONNX Runtime would run it.
+Result<Partitioning> RunProvider(PlanState& state, const ort::Settings& settings) {
   SL_ASSIGN(const std::unique_ptr<Target> target, ort::MakeProvider(settings));
-  const PlanOptions defaults;
+  target->set_settings(state.target().settings());
+  const PlanOptions options{.shapes = state.options().shapes, .is_trial = state.options().is_trial};
   Module& module = state.MutableModule();
-  PlanState provider(InPlace{module}, *target, defaults, state.functions());
+  PlanState provider(InPlace{module}, *target, options, state.functions());
+  provider.binds_shapes_last = !settings.fixed_shapes;
   PassManager passes(provider);
+  if (settings.fixed_shapes) SL_TRY(passes.Run("bind-shapes"));
   SL_TRY(passes.Run(TargetPipeline(*target)));
   SL_TRY(passes.Reach(Stage::kScheduled));
 
-  const int partitions = RecordDecisions(provider, state.outer);
-  // A short report may show only the first note, and with open sizes the rest say little.
-  if (const auto note = ort::DescribeOpenShapes(provider.graph())) state.notes.push_back(*note);
+  Partitioning found;
+  found.partitions = RecordDecisions(provider, found.decisions);
+  llvm::append_range(state.notes, provider.notes);
   state.notes.push_back(DescribePartitions(provider));
   PutInOrderOfExecution(provider.segments, module);
-  return partitions;
+  found.runs = std::move(provider.segments);
+  return found;
 }
 
 }  // namespace
 
 Result<int> PartitionAsOnnxRuntime(PlanState& state, std::string_view /*argument*/) {
   SL_ASSIGN(const ort::Settings settings, ort::ReadSettings(state.target().settings()));
-  SL_ASSIGN(const int partitions, RunProvider(state, settings));
+  const bool was_partitioned =
+      state.module().attributes.Find(ort::kPartitionedAttribute) != nullptr;
+  SL_ASSIGN(Partitioning found, RunProvider(state, settings));
   const std::string& chip = state.info().caveat;
   state.caveat = "inferred: no record exists of ONNX Runtime on any chip";
   if (!chip.empty()) state.caveat += "; " + chip;
 
-  Module& module = state.MutableModule();
-  const auto in_partition = [&](OpId op) { return state.PartitionOf(op) != kNoIndex; };
-  for (const FunctionId function : state.functions()) {
-    SL_TRY(LowerOpsToMil(module, function, in_partition, settings.fp16 || settings.neural_network));
+  if (!was_partitioned) {
+    Module& module = state.MutableModule();
+    module.attributes.Set(ort::kPartitionedAttribute, true);
+    const auto in_partition = [&](OpId op) {
+      return !found.decisions.covers(op) || found.decisions[op].refusal == nullptr;
+    };
+    for (const FunctionId function : state.functions()) {
+      SL_TRY(
+          LowerOpsToMil(module, function, in_partition, settings.fp16 || settings.neural_network));
+    }
+    if (found.partitions > 0) NotePrecision(state, settings);
   }
-  if (partitions > 0) NotePrecision(state, settings);
-  return partitions;
+  AdoptDecisions(state, std::move(found.decisions), found.runs);
+  return found.partitions;
 }
 
 }  // namespace seamline

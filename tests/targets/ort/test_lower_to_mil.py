@@ -14,7 +14,8 @@ CONSTANTS = """<float half = {0.5}, float zero = {0}, float six = {6}, int64[1] 
   int64[1] back = {-2}, int64[2] outer = {0, 2}, int64[2] flat = {0, -1}, int64[2] parts = {1, 3},
   int64[3] repeats = {1, 2, 1}, int64[4] wide = {2, 1, 1, 1}, int64[2] picks = {2, -1},
   int64[6] pads = {0, 1, 2, 0, 0, 1}, int64[2] sides = {1, 2}, int64[4] image = {1, 4, 2, 3},
-  int64[2] matrix = {6, 4}, int64[1] first = {0}>"""
+  int64[2] matrix = {6, 4}, int64[1] first = {0}, float[3] odd = {1.5, 1.7, 0.6},
+  int64[6] crops = {0, -1, 2, 0, 1, -1}, int64[6] early = {1, 0, 0, 1, 2, 0}>"""
 WEIGHTS = {"w": [4, 5], "wt": [5, 4], "b": [1, 5], "column": [6, 1], "v": [4], "slope": [3, 1]}
 UNARY = (
     "Abs Acos Asin Atan Ceil Cos Cosh Erf Exp Floor Neg Round Sign Sin Sinh Tan Relu Sigmoid "
@@ -46,6 +47,16 @@ CASES = [f"y = {name}(x)" for name in UNARY.split()] + [
     "y = Pad(x, pads, half)",
     'y = Pad<mode = "reflect">(x, sides, , last)',
     'y = Pad<mode = "edge">(x, pads)',
+    "y = Pad(x, crops, half)",
+    'y = Pad<mode = "wrap">(x, pads)',
+    'y = Pad<mode = "reflect">(x, early)',
+    "i = Cast<to = 7>(x)  p = Pad(i, pads)  y = Cast<to = 1>(p)",
+    "y = Resize(x, , odd)",
+    'y = Resize<coordinate_transformation_mode = "align_corners", nearest_mode = "ceil">(x, , odd)',
+    "y = PRelu(x, v)",
+    "y = Mish(x)",
+    "m = ReduceMin<keepdims = 0>(v)  y = Clip(x, , m)",
+    "y = ReduceSum<noop_with_empty_axes = 1>(x)",
     "y = Tile(x, repeats)",
     "y = Expand(x, wide)",
     "y = Gather<axis = 2>(x, picks)",
@@ -107,6 +118,16 @@ NEAREST = 'Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = 
         ('com.microsoft.FusedConv<activation = "Tanh">(x, w)', ["mil.conv(", "mil.tanh("]),
         ("ConvTranspose<strides = [2, 2], pads = [1, 1, 1, 1]>(x, w)", ["mil.conv_transpose("]),
         ("MaxPool<kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1>(x)", ["mil.max_pool("]),
+        (
+            "MaxPool<kernel_shape = [1, 1], strides = [2, 2], ceil_mode = 1>(x)",
+            ["ceil_mode: false"],
+        ),
+        (
+            "AveragePool<kernel_shape = [1, 3], strides = [2, 2], ceil_mode = 1>(x)",
+            ["pad: [0, 0, 0, 1]", "exclude_padding_from_average: true"],
+        ),
+        ("LpPool<kernel_shape = [2, 2]>(x)", ["mil.l2_pool("]),
+        ("Resize(x, , twice)", ["mil.upsample_nearest_neighbor("]),
         ("AveragePool<kernel_shape = [2, 2]>(x)", ["exclude_padding_from_average: true"]),
         (
             "BatchNormalization(x, v, v2, v3, v4)",

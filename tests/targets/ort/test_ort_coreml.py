@@ -17,7 +17,7 @@ FORMATS = ["mlprogram", "neuralnetwork"]
 # Builders that the macOS library has and the tables lack.
 UNLISTED = {
     "mlprogram": {"BatchNormalization", "Gather", "Pad", "ReduceMin", "ReduceProd"},
-    "neuralnetwork": {"HardSigmoid", "Identity", "Max", "ReduceMean", "Tile", "Unsqueeze"},
+    "neuralnetwork": {"HardSigmoid", "Identity", "ReduceMean", "Tile"},
 }
 
 
@@ -59,6 +59,7 @@ def test_has_a_builder_for_just_the_ops_in_the_table(seamline, tmp_path, format_
     ours = plan(seamline, tmp_path / "m.onnx", "--ort-format", format_, "--ort-optimize", "off")
     lacking = {"no_builder", "quantized", "sum", "flatten_in_ml_program"}
     built = {name for name, found in rules(ours).items() if not lacking & set(found)}
+    built -= {"HardSwish", "Mish", "Swish"}  # the provider sees only their parts
     assert len(listed) > 35
     assert built == listed | UNLISTED[format_]
 
@@ -86,7 +87,8 @@ def test_partitions_are_the_checkers_on_random_graphs(seamline, tmp_path, format
         model = random_model(rng, 120)
         onnx.save(model, tmp_path / "m.onnx")
         expected = checker_partitions(model, format_)
-        assert partitions(plan(seamline, tmp_path / "m.onnx", "--ort-format", format_)) == expected
+        flags = ["--ort-format", format_, "--ort-optimize", "off"]
+        assert partitions(plan(seamline, tmp_path / "m.onnx", *flags)) == expected
         total += len(expected)
     assert total > 60
 
@@ -152,7 +154,7 @@ WEIGHTS = {"w": [4, 4, 1, 1], "v": [4], "m": [8, 8], "slope": [4, 1, 1], "w3": [
 CONSTANTS = """<int64[8] pads = {0, 0, 1, 1, 0, 0, 1, 1}, int64[8] deep = {0, 1, 0, 0, 0, 1, 0, 0},
   float[4] twice = {1, 1, 2, 2}, float[4] odd = {1, 1, 1.5, 1.5}, int64[2] flat = {1, -1},
   int64[1] one = {1}, int64[1] three = {3}, int64[6] six = {1, 1, 1, 4, 8, 8}, int64 index = {0},
-  float zero = {0}>"""
+  float zero = {0}, int64[4] sizes = {1, 4, 32, 32}>"""
 NEAREST = 'Resize<coordinate_transformation_mode = "asymmetric", nearest_mode = "floor">'
 # Inputs, the op, and the rule that refuses it in an ML Program and in a NeuralNetwork.
 LIMITS = [
@@ -179,6 +181,17 @@ LIMITS = [
     ("float[2,4] x", "LayerNormalization(x, v)", None, "no_builder"),
     ("float[4] x", "LayerNormalization(x, x)", "norm_form", "no_builder"),
     (X, "PRelu(x, slope)", None, None),
+    (X, "PRelu(x, zero)", None, None),
+    ("float[1,1,8,8] x", "PRelu(x, zero)", "prelu_form", "prelu_form"),
+    (X, "Clip(x, zero, zero)", "clip_bounds", "clip_bounds"),
+    (X, "Max(x, x)", None, "no_builder"),
+    (X, "Unsqueeze(x, one)", "trivial_partition", "no_builder"),
+    ("int64[N] x", "Shape(x)", None, "input_type"),
+    (X + ", float[4,4,1,1] w", "Conv(x, w)", None, "conv_constants"),
+    ("float[1,4,2,8,8] x", "ConvTranspose(x, w3)", None, "no_builder"),
+    ("float[1,4,1,9000] x", "ConvTranspose<strides = [1, 2]>(x, w)", None, "no_builder"),
+    ("float[N,4,8,8] x", 'Pad<mode = "reflect">(x, pads)', "pad_form", "pad_form"),
+    ("float[1,4,H,W] x", 'Resize<mode = "linear">(x, , , sizes)', None, "resize_form"),
     (X, "PRelu(x, x)", "prelu_form", "prelu_form"),
     (X, "Clip(x, zero)", None, None),
     (X + ", float low", "Clip(x, low)", "clip_bounds", "clip_bounds"),
@@ -238,14 +251,10 @@ QDQ = """g (int8[1,4,8,8] q) => (y)
 }"""
 
 
-def test_a_quantised_unit_stays_whole(seamline, tmp_path):
-    path = save(tmp_path, QDQ)
-    refused = plan(seamline, path)
-    assert partitions(refused) == [{"first"}]
-    assert rules(refused)["conv"] == ["quantized"]
-    # The weight is ready in the first wave, and still goes with its convolution.
-    allowed = partitions(plan(seamline, path, "--allow", "QuantizeLinear,DequantizeLinear"))
-    assert allowed == [{"dx", "first"}, {"q2", "dx2", "dw", "conv", "relu", "y"}]
+def test_float_ops_are_taken_from_between_their_quantise_ops(seamline, tmp_path):
+    ours = plan(seamline, save(tmp_path, QDQ), "--ort-format=mlprogram")
+    assert partitions(ours) == [{"first"}, {"conv", "relu"}]
+    assert rules(ours)["y"] == ["quantized"]
 
 
 def test_a_bias_is_refused_for_what_it_is(seamline, tmp_path):
@@ -260,13 +269,57 @@ def test_a_bias_is_refused_for_what_it_is(seamline, tmp_path):
     assert "limit none" not in seamline.text("plan", save(tmp_path, text), "-t", "ort-coreml")
 
 
-def test_units_that_share_an_input_are_both_found(seamline, tmp_path):
-    text = """g (int8[4] q) => (y, z) <float s = {0.5}> {
-      x = DequantizeLinear(q, s)
-      a = Sigmoid(x)  y = QuantizeLinear(a, s)
-      b = Tanh(x)  z = QuantizeLinear(b, s)
+@pytest.mark.parametrize(
+    ("op", "first"),
+    [
+        ("Add(x, x)", 7),
+        ("BatchNormalization(x, v, v, v, v)", 7),
+        ("Relu(x)", 6),
+        ("Softplus(x)", 1),
+    ],
+)
+def test_old_versions_of_ops_are_refused(seamline, tmp_path, op, first):
+    for opset in {max(first - 1, 1), first}:
+        path = save(tmp_path, f"g ({X}) => (y) {{ y = {op} }}", opset, WEIGHTS)
+        found = rules(plan(seamline, path, "--ort-format=mlprogram"))["y"]
+        assert found == (["opset"] if opset < first else [])
+
+
+def test_an_argmax_with_a_cast_among_its_readers(seamline, tmp_path):
+    text = f"g ({X}) => (y, i) {{ a = ArgMax(x)  i = Cast<to = 6>(a)  y = Cast<to = 1>(a) }}"
+    path = save(tmp_path, text)
+    assert rules(plan(seamline, path))["a"] == ["argmax_form"]
+    assert rules(plan(seamline, path, "--ort-format=mlprogram"))["a"] == []
+
+
+def test_the_default_is_the_providers_and_says_what_the_other_gives(seamline, tmp_path):
+    path = save(tmp_path, f"g ({X}) => (y) {{ a = Relu(x)  e = Erf(a)  y = Relu(e) }}")
+    assert partitions(plan(seamline, path)) == [{"a"}, {"y"}]
+    line = "ModelFormat=MLProgram (--ort-format mlprogram) would give 1 partition,"
+    for target in ["ort-coreml", "m4"]:
+        assert line in " ".join(seamline.text("plan", path, "-t", target).split())
+    assert plan(seamline, path, "--ort-format=neuralnetwork")["notes"] == []
+
+
+@pytest.mark.parametrize("optimise", ["on", "off"])
+def test_function_ops_are_expanded_at_any_level(seamline, tmp_path, optimise):
+    text = f"g ({X}) => (y) {{ a = HardSwish(x)  b = Mish(a)  y = Swish(b) }}"
+    flags = ["--ort-format=mlprogram", "--ort-optimize", optimise]
+    assert partitions(plan(seamline, save(tmp_path, text, 24), *flags)) == [{"a", "b", "y"}]
+
+
+def test_a_shape_gives_costs_and_changes_no_verdict(seamline, tmp_path):
+    text = """g (float[N,4] x) => (y) <int64[2] flat = {1, -1}> {
+      a = Relu(x)  r = Reshape(a, flat)  y = Relu(r)
     }"""
-    assert partitions(plan(seamline, save(tmp_path, text))) == []
+    path = save(tmp_path, text)
+    bound = plan(seamline, path, "--shape=x=2x4")
+    assert partitions(bound) == [{"a"}, {"y"}]
+    assert [switch["bytes"] for switch in bound["switches"]] == [32, 32]
+    assert partitions(plan(seamline, path, "--shape=x=2x4", "--ort-shapes=fixed")) == [
+        {"a", "r", "y"}
+    ]
+    seamline.run("check", path, "-t", "ort-coreml", "--shape=x=2x4", "--max-switches=0", status=1)
 
 
 def test_the_providers_options(seamline, tmp_path):
@@ -278,7 +331,7 @@ def test_the_providers_options(seamline, tmp_path):
     assert rules(plan(seamline, path))["a"] == ["subgraph"]
     assert partitions(plan(seamline, path, "--ort-subgraphs", "on")) == [{"r"}, {"a"}]
     assert rules(plan(seamline, path, "--ort-shapes", "static"))["r"] == ["static_shapes"]
-    assert partitions(plan(seamline, path, "--ort-shapes=static", "--shape=x=2x4")) == [{"r"}]
+    assert partitions(plan(seamline, path, "--ort-shapes=static", "--shape=x=2x4")) == []
     assert "takes off or on" in seamline.error("plan", path, "--ort-subgraphs", "maybe")
     assert "does not apply" in seamline.error("plan", path, "--target=bnns", "--ort-shapes=any")
 

@@ -40,14 +40,14 @@ def test_each_partition_is_placed_on_its_own(seamline, network, flag):
 
 
 def test_an_fp32_program_stays_off_the_ane_and_says_why(seamline, network):
-    plan = seamline.json("plan", network)
+    plan = seamline.json("plan", network, "--ort-format=mlprogram")
     assert all("ane" not in devices for devices in column(plan, "supported").values())
     assert any("--ort-precision fp16" in note for note in plan["notes"])
 
 
-def test_a_float16_file_needs_no_flag(seamline, tmp_path):
+def test_a_float16_file_needs_no_conversion(seamline, tmp_path):
     text = "g (float16[1,128,64,64] x, float16[128,128,3,3] w) => (y) { y = Conv(x, w) }"
-    plan = seamline.json("plan", save(tmp_path, text))
+    plan = seamline.json("plan", save(tmp_path, text), "--ort-format=mlprogram")
     assert not any("fp32" in note for note in plan["notes"])
     assert "gpu" in column(plan, "supported")["y"]
 
@@ -73,9 +73,51 @@ def test_each_case_starts_from_the_model_as_it_was_read(seamline, network):
 
 
 def test_an_op_without_a_lowering_is_unknown(seamline, tmp_path):
-    text = "g (float[1,4,8,8] x) => (y) { y = ReduceSum<noop_with_empty_axes = 1>(x) }"
-    (op,) = seamline.json("plan", save(tmp_path, text))["ops"]
+    text = "g (float[N,4,H,W] x) => (y) { y = GroupNormalization<num_groups = 2>(x, v, v) }"
+    path = save(tmp_path, text, 21, {"v": [4]})
+    (op,) = seamline.json("plan", path, "--ort-format=mlprogram")["ops"]
     assert {reason["evidence"] for reason in op["reasons"]} == {"unknown"}
+
+
+def test_a_layer_may_be_split_between_the_provider_and_the_cpu(seamline, tmp_path):
+    """A NeuralNetwork has Mish's Tanh and Mul, but not its Softplus."""
+    text = NETWORK.replace("Abs(r1)", "Mish(side)")
+    path = save(tmp_path, text, weights=WEIGHTS)
+    segments = seamline.json("plan", path)["segments"]
+    assert [(s["device"], s.get("partition")) for s in segments] == [
+        ("ane", 0),
+        ("cpu", None),
+        ("ane", 1),
+    ]
+    seamline.run("check", path, "--max-switches=2")
+
+
+def test_a_saved_experiment_plans_as_its_model_does(seamline, network, tmp_path):
+    def segments(path):
+        return [(s["device"], s.get("partition")) for s in seamline.json("plan", path)["segments"]]
+
+    seamline.run("opt", network, "-o", tmp_path / "o.slir")
+    assert segments(tmp_path / "o.slir") == segments(network)
+
+
+def test_a_shape_does_not_make_the_model_static(seamline, tmp_path):
+    path = save(tmp_path, NETWORK.replace("[1,128", "[N,128"), weights=WEIGHTS)
+    unbound = seamline.json("plan", path)
+    bound = seamline.json("plan", path, "--shape=x=1x128x64x64")
+    assert column(bound, "supported") == column(unbound, "supported")
+    assert all(column(bound, "cost").values())
+    fixed = seamline.json("plan", path, "--shape=x=1x128x64x64", "--ort-shapes=fixed")
+    assert column(fixed, "device")["c1"] == "ane"
+
+
+def test_a_loop_may_fill_an_empty_sequence(seamline, tmp_path):
+    text = """g (float[2] x, int64 n) => (seq(float[2]) y) {
+      e = SequenceEmpty<dtype = 1>()
+      y = Loop<body = b (int64 i, bool c, seq(float[2]) s) => (bool go, seq(float[2]) more) {
+        go = Identity(c)  r = Relu(x)  more = SequenceInsert(s, r)
+      }>(n, , e)
+    }"""
+    assert column(seamline.json("plan", save(tmp_path, text)), "device")["y"] == "cpu"
 
 
 def test_explain_sees_both_levels(seamline, network):
@@ -110,6 +152,6 @@ def test_pytorch_exports(seamline, tmp_path, name, kept):
     assert refused == kept
 
 
-def test_the_first_note_says_how_to_fix_open_sizes(seamline, tmp_path):
+def test_an_early_note_says_how_to_fix_open_sizes(seamline, tmp_path):
     path = save(tmp_path, "g (float[N,4] x) => (y) { y = Relu(x) }")
-    assert "--shape x=1x4" in seamline.json("plan", path)["notes"][0]
+    assert "--shape x=1x4" in seamline.json("plan", path)["notes"][1]
