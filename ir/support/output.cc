@@ -175,11 +175,11 @@ Result<Output> Output::File(const std::string& name, llvm::ArrayRef<std::string>
 
 Result<Output> Output::Folder(const std::string& name, llvm::ArrayRef<std::string> inputs) {
   SL_ASSIGN(const fs::path path, ResolveOutput(name, inputs));
-  if (const Status status = CheckReceipt(path.string()); !status.ok()) {
-    return status.error().In(name);
-  }
   if (Holds(path, Resolved("."))) {
     return Fail("{}: the current folder cannot be replaced; name a new one", name);
+  }
+  if (const Status status = CheckReceipt(path.string()); !status.ok()) {
+    return status.error().In(name);
   }
   return Output(name, path.string());
 }

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <filesystem>
+#include <fstream>
 #include <set>
 #include <system_error>
 
@@ -37,8 +38,18 @@ std::string DigestOf(const fs::directory_entry& entry) {
   std::error_code error;
   if (entry.is_symlink(error)) return "link";
   if (entry.is_directory(error)) return "folder";
-  const auto file = MappedFile::Open(entry.path().string());
-  return file.ok() ? fmt::format("{:016x}", StableHash((*file)->bytes())) : "unread";
+  if (!entry.is_regular_file(error)) return "other";
+  // A piece at a time, so that weights take no memory.
+  constexpr size_t kPiece = 1 << 18;
+  std::ifstream file(entry.path(), std::ios::binary);
+  std::string piece(kPiece, '\0');
+  std::string digest;
+  while (file) {
+    file.read(piece.data(), kPiece);
+    const std::string_view bytes(piece.data(), static_cast<size_t>(file.gcount()));
+    digest = fmt::format("{:016x}", StableHash(digest + std::to_string(StableHash(bytes))));
+  }
+  return file.eof() ? digest : "unread";
 }
 
 }  // namespace
@@ -60,24 +71,27 @@ Status CheckReceipt(const std::string& folder) {
   const Result<std::string> text = ReadTextFile(path.string());
   const std::vector<std::string> lines = Split(text.ok() ? *text : "", '\n');
   const auto refuse = [](std::string_view name, std::string_view why) {
-    return Fail("holds {}, which {}, so it is not replaced; choose another path, or remove it",
-                name, why);
+    return Fail(
+        "holds {}, which {}, so it is not replaced; choose another path, or move the folder away",
+        name, why);
   };
   if (std::error_code error; fs::exists(path, error) && (lines.empty() || lines[0] != kHeading)) {
     return refuse(kReceiptFile, "this version of Seamline did not write");
   }
   const std::set<std::string> listed(lines.begin(), lines.end());
-  return ForEachEntry(folder,
-                      [&](const fs::directory_entry& entry, const std::string& name) -> Status {
-                        const std::string key = Quote(name) + " ";
-                        const auto line = listed.lower_bound(key);
-                        if (line == listed.end() || !line->starts_with(key)) {
-                          return refuse(name, "Seamline has no record of writing");
-                        }
-                        if (*line != key + DigestOf(entry))
-                          return refuse(name, "was changed after Seamline wrote it");
-                        return {};
-                      });
+  return ForEachEntry(
+      folder, [&](const fs::directory_entry& entry, const std::string& name) -> Status {
+        const std::string key = Quote(name) + " ";
+        const auto line = listed.lower_bound(key);
+        if (line == listed.end() || !line->starts_with(key)) {
+          return refuse(name, lines.empty()
+                                  ? "Seamline has no record of writing (the folder has no receipt)"
+                                  : "Seamline has no record of writing");
+        }
+        if (*line != key + DigestOf(entry))
+          return refuse(name, "was changed after Seamline wrote it");
+        return {};
+      });
 }
 
 }  // namespace seamline

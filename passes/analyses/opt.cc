@@ -27,6 +27,11 @@ Result<std::vector<std::string>> Expand(const std::vector<std::string>& names,
   return passes;
 }
 
+// "rewrite" also means "rewrite=NAME".
+bool Means(const std::string& name, const PassReport& pass) {
+  return name == "all" || pass.name == name || pass.name.starts_with(name + "=");
+}
+
 // A copy of the module that shows the side tables as attributes, for printing.
 Module Annotated(const PlanState& state) {
   Module module = state.module();
@@ -67,10 +72,8 @@ Result<Outcome> RunExperiment(const Module& module, const Target& target,
   Outcome outcome;
   PassManager passes(state, [&](const PassReport& report) -> Status {
     outcome.passes.push_back(report);
-    if (!llvm::is_contained(pipeline.print_after, report.name) &&
-        !llvm::is_contained(pipeline.print_after, "all")) {
-      return {};
-    }
+    const auto asks_for_it = [&](const std::string& name) { return Means(name, report); };
+    if (llvm::none_of(pipeline.print_after, asks_for_it)) return {};
     if (state.stage != Stage::kPartitioned) return pipeline.print(report.name, Annotated(state));
     SL_ASSIGN(const Module outlined, OutlineRegions(state));
     return pipeline.print(report.name, outlined);
@@ -80,7 +83,7 @@ Result<Outcome> RunExperiment(const Module& module, const Target& target,
   SL_ASSIGN(outcome.plan, FinishPlan(state, passes));
   for (const std::string& name : pipeline.print_after) {
     if (name != "all" &&
-        llvm::none_of(outcome.passes, [&](const PassReport& ran) { return ran.name == name; })) {
+        llvm::none_of(outcome.passes, [&](const PassReport& ran) { return Means(name, ran); })) {
       return Fail("--print-after {}: that pass is not in the pipeline", name);
     }
   }

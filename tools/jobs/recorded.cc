@@ -7,7 +7,6 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/diff.h"
 #include "passes/analyses/record_join.h"
-#include "targets/apple/units.h"
 
 namespace seamline {
 namespace {
