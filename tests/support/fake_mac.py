@@ -201,6 +201,8 @@ def install_native_layer():
     sys.modules.update(
         {native.__name__: native, "torch": None, "sklearn": None, "transformers": None}
     )
+    if os.environ.get("FAKE_MAC_LACKS_NATIVE"):
+        sys.modules[native.__name__] = None
     import coremltools as ct
 
     ct.models.utils._is_macos = lambda: True

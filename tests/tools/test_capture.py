@@ -163,6 +163,12 @@ def test_bad_usage_is_explained(mac, tan):
     assert "from macOS 14.4 on" in mac.capture(tan, status=2)
 
 
+def test_a_coremltools_that_cannot_reach_core_ml_stops_the_run(mac, tan, monkeypatch):
+    monkeypatch.setenv("FAKE_MAC_LACKS_NATIVE", "1")
+    assert "cannot reach Core ML" in mac.capture(tan.parent, status=2)
+    assert not list(mac.home.rglob("*.failed"))
+
+
 def test_off_a_mac_it_says_so(script, monkeypatch, capsys):
     monkeypatch.setattr(platform, "system", lambda: "Linux")
     assert script.main(["model.mlpackage"]) == 2

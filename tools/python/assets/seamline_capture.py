@@ -301,10 +301,22 @@ async def record(job: Job, options: argparse.Namespace, phone: Any, scratch: Pat
     return capture
 
 
+def reach_core_ml() -> None:
+    """coremltools imports even where it was built without its native half."""
+    importlib.import_module("coremltools.models.compute_plan")
+    try:
+        importlib.import_module("coremltools.libcoremlpython")
+    except ImportError as error:
+        raise UsageError(
+            f"this coremltools cannot reach Core ML ({error}). It probably has no wheel for "
+            f"Python {platform.python_version()}; install it under an older Python, such as 3.13."
+        ) from error
+
+
 async def serve(pipe: Any, options: argparse.Namespace, scratch: Path) -> None:
     """Answers its own start, and then each job, with an error message or a result."""
     try:
-        importlib.import_module("coremltools.models.compute_plan")
+        reach_core_ml()
         phone = await connect(options) if options.device else None
     except Exception as error:
         pipe.send(str(error) if isinstance(error, UsageError) else f"cannot start: {error!r}")
