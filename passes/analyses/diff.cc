@@ -11,6 +11,7 @@
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/capture_plan.h"
+#include "passes/analyses/lowered_join.h"
 #include "passes/analyses/mismatches.h"
 #include "passes/planner.h"
 
@@ -248,6 +249,7 @@ std::string_view MismatchName(Mismatch mismatch) {
 
 Result<Diff> MakeDiff(const Module& module, const Target& target, const PlanOptions& options,
                       Record record) {
+  SL_ASSIGN(record, InSourceOps(std::move(record), module, target, options));
   SL_ASSIGN(const RecordJoin join, JoinRecord(record, module, options.function));
   Diff diff{.record = std::move(record), .method = join.method, .unmatched = join.unmatched};
   SL_ASSIGN(diff.predicted, MakePlan(module, target, options));

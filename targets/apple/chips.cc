@@ -9,6 +9,7 @@
 #include "ir/support/embedded.h"
 #include "ir/support/json.h"
 #include "ir/support/strings.h"
+#include "targets/apple/products.h"
 #include "targets/apple/profile.h"
 
 namespace seamline::apple {
@@ -109,10 +110,9 @@ std::string CaveatOf(const json& entry, bool is_phone) {
 
 std::vector<std::string> ChipNames() {
   std::vector<std::string> names;
-  for (std::string_view list : {"chips", "phones"}) {
-    for (const json& entry : Member(Catalogue(), list))
-      names.push_back(TextOf(Member(entry, "name")));
-  }
+  for (const json& entry : Member(Catalogue(), "chips"))
+    names.push_back(TextOf(Member(entry, "name")));
+  for (const Product& product : Products()) names.push_back(product.name);
   return names;
 }
 
@@ -136,8 +136,8 @@ std::string FittedProfilePath(std::string_view chip) {
 }
 
 Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
-  const json* phone = FindEntry("phones", name);
-  Chip chip{.name = phone != nullptr ? TextOf(Member(*phone, "chip")) : std::string(name)};
+  const Product* product = FindProduct(name);
+  Chip chip{.name = product != nullptr ? product->chip : std::string(name)};
   const json* entry = FindEntry("chips", chip.name);
   if (entry == nullptr) {
     return Fail("unknown Apple chip '{}'{}", Printable(name), DidYouMean(name, ChipNames()));
@@ -153,11 +153,14 @@ Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
   SL_ASSIGN(chip.track_record, TrackRecord::Load(fitted_folder));
   chip.is_refitted = !fitted_folder.empty();
   const std::string title = TextOf(Member(*entry, "title"));
-  chip.title =
-      phone != nullptr ? fmt::format("{} ({})", TextOf(Member(*phone, "title")), title) : title;
+  chip.title = product != nullptr ? fmt::format("{} ({})", product->title, title) : title;
   chip.records = TextOf(Member(*entry, "records"));
   chip.knows_ane = entry->value("knows_ane", true);
   chip.caveat = CaveatOf(*entry, chip.is_phone());
+  if (product != nullptr && !chip.is_phone() && chip.caveat.empty()) {
+    chip.caveat =
+        fmt::format("inferred from Macs with the {}; nothing is fitted to an iPad", title);
+  }
   return chip;
 }
 

@@ -1,4 +1,4 @@
-// Apple's chips and phones, as data/chips.json describes them.
+// Apple's chips, as data/chips.json describes them.
 #pragma once
 
 #include <array>
@@ -32,7 +32,7 @@ struct Chip {
   bool is_refitted = false;  // its rates are from a folder, and not the built-in ones
 };
 
-// Chips, then phones.
+// Chips, then products.
 std::vector<std::string> ChipNames();
 // "M1 Max" for "m1-max"; the name itself if there is no such chip.
 std::string ChipTitle(std::string_view name);

@@ -7,6 +7,8 @@
 #include "ir/support/embedded.h"
 #include "targets/apple/apple.h"
 #include "targets/apple/chart.h"
+#include "targets/apple/os.h"
+#include "targets/apple/products.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/specialise/passes.h"
 #include "targets/apple/units.h"
@@ -19,6 +21,15 @@ Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
   const auto folder = options.settings.find("fitted");
   SL_ASSIGN(Chip chip,
             FindChip(options.name, folder != options.settings.end() ? folder->second : ""));
+  if (const Product* product = FindProduct(options.name);
+      product != nullptr && !options.os.empty()) {
+    SL_ASSIGN(const int os, ParseOs(options.os));
+    if (os < product->first_os) {
+      return Fail(
+          "the {} cannot run {}: it shipped with {}. To plan for its chip alone, use --target {}",
+          product->title, DescribeOs(os), DescribeOs(product->first_os), product->chip);
+    }
+  }
   std::vector<Profile> profiles;
   for (const std::string& path : options.profiles) {
     SL_ASSIGN(profiles.emplace_back(), Profile::Load(path));
@@ -27,13 +38,11 @@ Result<std::unique_ptr<Target>> Make(const TargetOptions& options) {
 }
 
 std::string Normalise(std::string name) {
-  constexpr std::string_view kMaker = "apple-";
-  if (name.starts_with(kMaker)) name.erase(0, kMaker.size());
-  if (name.starts_with("iphone-1")) name.erase(name.find('-'), 1);
+  if (std::string known = TargetNamed(name); !known.empty()) return known;
   return name;
 }
 
-// A line for each chip, with the phones that have it.
+// A line for each chip, with the products that have it.
 Result<std::vector<TargetEntry>> ListChips() {
   std::vector<TargetEntry> entries;
   for (const std::string& name : ChipNames()) {

@@ -28,10 +28,16 @@ Result<int> ParseOs(std::string_view text) {
   constexpr std::string_view kDigits = "0123456789";
   std::string lower = Lowercase(text);
   const size_t start = std::min(lower.find_first_of(kDigits), lower.size());
-  const std::optional<int64_t> major =
-      ParseInt(lower.substr(start, lower.find_first_not_of(kDigits, start) - start));
+  const auto number_at = [&](size_t at) {
+    return ParseInt(lower.substr(at, lower.find_first_not_of(kDigits, at) - at));
+  };
+  std::optional<int64_t> major = number_at(start);
+  const int64_t minor =
+      lower.substr(start).starts_with("10.") ? number_at(start + 3).value_or(0) : 0;
   lower.resize(start);
   std::erase_if(lower, [](char c) { return c == ' ' || c == '-' || c == '_'; });
+  // Up to 10.15, which came before 11, it is macOS's minor version that counts the years.
+  if (lower == "macos" && major == 10) major = std::clamp<int64_t>(minor, 0, 16) - 5;
   const auto* system = std::ranges::find(kSystems, lower, &System::name);
   if (system != std::end(kSystems) && major && *major < 100) {
     const int own = static_cast<int>(*major);

@@ -2,6 +2,7 @@
 
 import json
 
+import onnx
 import pytest
 
 
@@ -41,6 +42,68 @@ def test_chip_and_units_come_from_the_record_unless_given(seamline, model, captu
     assert diff["summary"]["agreement"] == {"ops": 1, "cost": 1, "support": 1, "choice": 1}
     diff = seamline.json("diff", model, save(capture), "-t", "m4", "-u", "all", status=(0, 1))
     assert (diff["target"], diff["compute_units"]) == ("m4", "all")
+
+
+@pytest.mark.parametrize(
+    ("key", "written", "target"),
+    [
+        ("chip", "m1-virtual", "m1"),
+        ("chip", "a16-bionic", "a16"),
+        ("chip", "Apple M1 (Virtual)", "m1"),
+        ("device", "iPhone Air", "iphone-air"),
+        ("device", "iPhone SE (3rd generation)", "iphone-se3"),
+        ("device", "iPad Air 11-inch (M2)", "ipad-air-m2"),
+        ("device", "iPhone16,1", "iphone15-pro"),
+        ("device", "MacBook Pro (14-inch, M3 Max)", "m3-max"),
+    ],
+)
+def test_a_device_is_known_by_the_names_that_tools_give_it(
+    seamline, model, capture, save, key, written, target
+):
+    record = {key: written, "computeUnits": "all(=2)", "per_op": capture["ops"]}
+    diff = seamline.json("diff", model, save(record), status=(0, 1))
+    assert (diff["target"], diff["compute_units"], diff["notes"]) == (target, "all", [])
+
+
+def test_an_os_that_the_device_cannot_run_is_refused(seamline, model):
+    assert seamline.json("plan", model, "-t", "iPhone 17e")["target"] == "iphone17e"
+    error = seamline.error("plan", model, "-t", "iphone17-pro", "--os", "ios17")
+    assert "cannot run iOS 17" in error
+
+
+def test_of_several_maps_of_layers_the_one_that_fits_is_read(seamline, model, capture, save):
+    def layers(prefix):
+        return {
+            prefix + op["output"]: {"type": op["op"], "preferred": op["preferred"]}
+            for op in capture["ops"]
+        }
+
+    runs = [{"label": "other", "layers": layers("x")}, {"label": "ours", "layers": layers("")}]
+    flags = ("-t", "m2", "-u", "cpu-and-ne")
+    diff = seamline.json("diff", model, save({"placement": runs}), *flags)
+    assert diff["summary"]["compared"] == len(capture["ops"])
+    assert any("'ours' fits" in note for note in diff["notes"])
+    runs[0]["layers"] = layers("")
+    assert "(other, ours), which fit alike" in seamline.error("diff", model, save(runs), *flags)
+
+
+def test_a_tally_by_device_is_read_as_totals(seamline, model, capture, save):
+    tally = {"ANE": len(capture["ops"]) - 1, "GPU": 1}
+    record = save({"unplaced_by_op": [["const", 9]], "preferred_device_class": tally})
+    text = seamline.text("diff", model, record, status=1)
+    assert "totals" in text
+
+
+def test_onnx_runtimes_log_is_joined_to_the_lowered_ops(seamline, tmp_path):
+    model = tmp_path / "pool.onnx"
+    text = """<ir_version: 8, opset_import: ["": 17]>
+    g (float[1, 8, 16, 16] x) => (float[1, 8, 1, 1] z) { y = Relu(x) z = GlobalAveragePool(y) }"""
+    onnx.save(onnx.parser.parse_model(text), model)
+    log = tmp_path / "ort.log"
+    line = "Operation: ios16.{}, Device Usage: <MLCPUComputeDevice: 0x6000>, Estimated Cost: 0.5\n"
+    log.write_text(line.format("relu") + line.format("reduce_mean"))
+    diff = seamline.json("diff", model, log, status=(0, 1))
+    assert [op["actual"] for op in diff["ops"]] == ["cpu", "cpu"]
 
 
 def test_flags_that_contradict_the_record_are_noted(seamline, model, capture, save):

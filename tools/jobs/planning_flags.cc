@@ -33,6 +33,20 @@ Result<Dims> ReadShape(const std::string& name, const std::string& text) {
   return dims;
 }
 
+// At commas, but for those of "iPhone16,1" and "MacBook Pro (14-inch, M3)".
+std::vector<std::string> SplitNames(const std::string& text) {
+  std::vector<std::string> names;
+  for (const std::string& piece : Split(text, ',')) {
+    if (!names.empty() &&
+        (ParseInt(piece) || llvm::count(names.back(), '(') > llvm::count(names.back(), ')'))) {
+      names.back() += "," + piece;
+    } else {
+      names.push_back(piece);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
@@ -116,7 +130,7 @@ std::vector<std::string> TargetNames(const PlanningFlags& flags) {
   for (const std::string& value : flags.targets) {
     std::error_code error;
     const bool is_file = IsDescriptionPath(value) && std::filesystem::exists(value, error);
-    llvm::append_range(names, is_file ? std::vector{value} : Split(value, ','));
+    llvm::append_range(names, is_file ? std::vector{value} : SplitNames(value));
   }
   return names;
 }

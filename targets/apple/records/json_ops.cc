@@ -1,9 +1,13 @@
 #include "targets/apple/records/json_ops.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <limits>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
@@ -89,52 +93,104 @@ void ReadBackends(const json& entry, RecordedOp& op) {
   }
 }
 
+// Not a tally, which has an object of counts where an op has its device.
+bool NamesDevice(const json& entry) {
+  const json& device = Preferred(entry);
+  return !device.is_null() && (!device.is_object() || device.contains("deviceType"));
+}
+
 bool IsOpList(const json& value) {
+  if (value.is_object()) {
+    return !value.empty() && llvm::all_of(value, [](const json& entry) {
+      return NamesDevice(entry) && OpType(entry).is_string();
+    });
+  }
   return value.is_array() && llvm::any_of(value, [](const json& entry) {
-           const json& device = Preferred(entry);
-           return !device.is_null() && (OpType(entry).is_string() || !OutputOf(entry).empty() ||
-                                        Member(entry, "name").is_string());
+           return NamesDevice(entry) && (OpType(entry).is_string() || !OutputOf(entry).empty() ||
+                                         Member(entry, "name").is_string());
          });
+}
+
+struct OpList {
+  std::string label;  // what the document calls the run or model
+  std::vector<RecordedOp> ops;
+};
+
+Status ReadOpList(const json& list, const std::string& function, int depth,
+                  std::vector<RecordedOp>& ops) {
+  if (depth > kMaxBlockDepth) return Fail("blocks nest more than {} deep", kMaxBlockDepth);
+  for (const auto& item : list.items()) {
+    Result<RecordedOp> op = ReadJsonOp(item.value());
+    if (!op.ok()) return op.error().In(fmt::format("op {}", ops.size() + 1));
+    if (op->function.empty()) op->function = function;
+    if (list.is_object() && op->name.empty()) op->name = item.key();
+    ops.push_back(*std::move(op));
+    for (const json& block : Member(item.value(), "blocks")) {
+      SL_TRY(ReadOpList(Member(block, {"operations", "ops"}), function, depth + 1, ops));
+    }
+  }
+  return {};
 }
 
 class Gatherer {
  public:
-  Status Search(const json& node, const std::string& function, bool lists_functions, int depth) {
+  Status Search(const json& node, const std::string& function, const std::string& label,
+                bool lists_functions, int depth) {
     if (IsOpList(node)) {
-      if (!seen_.insert(function).second) {
-        return Fail("it holds several lists of ops; keep the one for this model and these units");
-      }
-      return ReadList(node, function, 0);
+      if (!lists.contains(function)) functions.push_back(function);
+      return ReadOpList(node, function, 0, lists[function].emplace_back(OpList{label}).ops);
     }
     if (!node.is_structured() || depth == kSearchDepth) return {};
+    const std::string own_label = TextOf(Member(node, {"label", "model", "name", "path"}), label);
     for (const auto& item : node.items()) {
       const bool names_function =
           node.is_object() && (lists_functions || Member(item.value(), "block").is_object());
-      SL_TRY(Search(item.value(), names_function ? item.key() : function, item.key() == "functions",
-                    depth + 1));
+      SL_TRY(Search(item.value(), names_function ? item.key() : function, own_label,
+                    item.key() == "functions", depth + 1));
     }
     return {};
   }
 
-  std::vector<RecordedOp> ops;
-
- private:
-  Status ReadList(const json& list, const std::string& function, int depth) {
-    if (depth > kMaxBlockDepth) return Fail("blocks nest more than {} deep", kMaxBlockDepth);
-    for (const json& entry : list) {
-      Result<RecordedOp> op = ReadJsonOp(entry);
-      if (!op.ok()) return op.error().In(fmt::format("op {}", ops.size() + 1));
-      if (op->function.empty()) op->function = function;
-      ops.push_back(*std::move(op));
-      for (const json& block : Member(entry, "blocks")) {
-        SL_TRY(ReadList(Member(block, {"operations", "ops"}), function, depth + 1));
-      }
-    }
-    return {};
-  }
-
-  std::set<std::string> seen_;
+  std::vector<std::string> functions;  // in the order found
+  std::map<std::string, std::vector<OpList>> lists;
 };
+
+// The numbers in a label that are sizes of the model's inputs, less those that are not:
+// "router_b16" fits a batch of 16.
+int LabelFit(const std::string& label, const Module& model) {
+  std::set<int64_t> sizes;
+  for (const ValueId input : model[model[model.default_function].body].arguments) {
+    sizes.insert(model[input].type.dims.begin(), model[input].type.dims.end());
+  }
+  int fit = 0;
+  for (llvm::StringRef rest = label; !(rest = rest.drop_until(llvm::isDigit)).empty();
+       rest = rest.drop_while(llvm::isDigit)) {
+    fit += sizes.contains(ParseInt(rest.take_while(llvm::isDigit)).value_or(-1)) ? 1 : -1;
+  }
+  return fit;
+}
+
+// By the names of their ops, and among equals by their labels.
+Result<OpList*> ChooseOpList(std::vector<OpList>& lists, const Module* model) {
+  std::multimap<std::pair<double, int>, OpList*, std::greater<>> ranked;
+  std::set<std::string_view> names;
+  for (size_t i = 0; model != nullptr && i < model->num_layers(); ++i) {
+    names.insert({(*model)[LayerId(i)].output, (*model)[LayerId(i)].name});
+  }
+  names.erase("");
+  std::vector<std::string> labels;
+  for (OpList& list : lists) {
+    const auto known = llvm::count_if(list.ops, [&](const RecordedOp& op) {
+      return names.contains(op.output) || names.contains(op.name);
+    });
+    const double share = static_cast<double>(known) / static_cast<double>(list.ops.size());
+    ranked.insert({{share, model != nullptr ? LabelFit(list.label, *model) : 0}, &list});
+    if (!list.label.empty() && labels.size() < 8) labels.push_back(list.label);
+  }
+  if (ranked.count(ranked.begin()->first) == 1) return ranked.begin()->second;
+  return Fail("it holds several lists of ops{}; keep the one for this model and these units",
+              labels.empty() ? "" : fmt::format(" ({}), which fit alike", Join(labels, ", ")));
+}
 
 }  // namespace
 
@@ -159,12 +215,24 @@ Result<RecordedOp> ReadJsonOp(const json& entry) {
   return op;
 }
 
-Result<std::vector<RecordedOp>> GatherJsonOps(const json& document) {
+Result<std::vector<RecordedOp>> GatherJsonOps(const json& document, const Module* model,
+                                              std::vector<std::string>& notes) {
   // Lists beside the main one, such as the costliest ops, only repeat it.
   const json& main = Member(document, {"ops", "operations", "layers"});
   Gatherer gatherer;
-  SL_TRY(gatherer.Search(IsOpList(main) ? main : document, "", false, 0));
-  return std::move(gatherer.ops);
+  SL_TRY(gatherer.Search(IsOpList(main) ? main : document, "", "", false, 0));
+  std::vector<RecordedOp> ops;
+  for (const std::string& function : gatherer.functions) {
+    std::vector<OpList>& lists = gatherer.lists[function];
+    SL_ASSIGN(OpList* const list, ChooseOpList(lists, lists.size() > 1 ? model : nullptr));
+    if (lists.size() > 1) {
+      notes.push_back(
+          fmt::format("The record holds {} lists of ops, of which {} fits this model best.",
+                      lists.size(), list->label.empty() ? "one" : Quote(list->label)));
+    }
+    std::ranges::move(list->ops, std::back_inserter(ops));
+  }
+  return ops;
 }
 
 }  // namespace seamline::apple

@@ -13,6 +13,9 @@ namespace seamline::apple {
 Result<RecordedOp> ReadJsonOp(const nlohmann::json& entry);
 
 // The ops of every list of ops in `document`, nested blocks included; none if it has no such list.
-Result<std::vector<RecordedOp>> GatherJsonOps(const nlohmann::json& document);
+// A list may also be a map from each layer's name. Of several lists for one function, it takes the
+// one that fits `model`, and says so in `notes`.
+Result<std::vector<RecordedOp>> GatherJsonOps(const nlohmann::json& document, const Module* model,
+                                              std::vector<std::string>& notes);
 
 }  // namespace seamline::apple

@@ -13,6 +13,7 @@
 #include "ir/support/json.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/record_join.h"
+#include "targets/apple/products.h"
 #include "targets/apple/records/json_ops.h"
 #include "targets/apple/records/readers.h"
 #include "targets/apple/records/spelling.h"
@@ -30,7 +31,9 @@ Result<std::string_view> UnitsOf(const json& value) {
   if (value.is_null() || value == json("") || value == "unknown") return "";
   const std::optional<int64_t> number = CountOf(value);
   if (number && *number < std::ssize(kByNumber)) return UnitsName(kByNumber[*number]);
-  if (const std::optional<Units> units = ParseUnits(TextOf(value))) return UnitsName(*units);
+  const std::string word = TextOf(value);  // some scripts add the number: "all(=2)"
+  if (const std::optional<Units> units = ParseUnits(word.substr(0, word.find('('))))
+    return UnitsName(*units);
   return Fail("its compute units are none of all, cpu-and-ne, cpu-and-gpu and cpu-only");
 }
 
@@ -67,7 +70,7 @@ Result<Record> ReadXcode(const json& document) {
                 .chip = ChipName(TextOf(Member(info, "modelName"))),
                 .os = TextOf(Member(info, "osNameAndVersionWithoutBuildNumber"))};
   SL_ASSIGN(record.units, UnitsOf(Member(document, "computeUnit")));
-  SL_ASSIGN(record.ops, GatherJsonOps(Member(results, "modelStructure")));
+  SL_ASSIGN(record.ops, GatherJsonOps(Member(results, "modelStructure"), nullptr, record.notes));
   if (record.ops.empty()) return Fail("this Xcode report gives no op a device");
   ReadTimes(results, record);
   return record;
@@ -177,21 +180,29 @@ std::string_view PlainFormatName(const json& document) {
 }
 
 // A list of ops or totals, with whatever the script thought to say about the run.
-Result<Record> ReadPlain(const json& document) {
+Result<Record> ReadPlain(const json& document, const Module* model) {
   SL_TRY(CheckSchema(document));
   Record record{.format = std::string(PlainFormatName(document)),
                 .chip = ChipName(TextOf(Member(document, {"chip", "target"}))),
                 .os = TextOf(Member(document, {"os", "os_version"}))};
+  // A device's name may be a person's, so it is kept only as the product that it stands for.
+  for (const char* key : {"device", "device_name", "deviceName", "hardware", "machine", "soc"}) {
+    if (record.chip.empty()) record.chip = TargetNamed(TextOf(Member(document, key)));
+  }
   const std::initializer_list<std::string_view> units = {"compute_units", "computeUnits",
                                                          "compute_unit"};
   const json& stated = Member(document, units);
   SL_ASSIGN(record.units,
             UnitsOf(stated.is_null() ? Member(Member(document, "compute_plan"), units) : stated));
-  SL_ASSIGN(record.ops, GatherJsonOps(document));
+  SL_ASSIGN(record.ops, GatherJsonOps(document, model, record.notes));
   const json& summary = Member(document, "summary");
   if (document.contains("ops_by_device")) {
     SL_TRY(ReadTotals(Member(document, "ops_by_device"),
                       Member(document, "estimated_cost_by_device"), record));
+  } else if (record.ops.empty() && summary.is_null()) {
+    SL_TRY(ReadTotals(Member(document, {"preferred_tally", "preferred_device_class",
+                                        "preferred_counts", "device_counts"}),
+                      summary, record));
   } else {
     SL_TRY(ReadTotals(Member(summary, "by_count"), Member(summary, "by_cost_fraction"), record));
   }
@@ -199,6 +210,10 @@ Result<Record> ReadPlain(const json& document) {
     return Fail("this JSON holds no list of ops with their devices, and no totals by device");
   }
   ReadTimes(Member(document, "times"), record);
+  if (const json& times = Member(document, "latency_ms"); NumberOf(Member(times, "median"))) {
+    record.predict = Timing{1, *NumberOf(Member(times, "median")), NumberOf(Member(times, "min")),
+                            NumberOf(Member(times, "max"))};
+  }
   return record;
 }
 
@@ -212,7 +227,7 @@ Result<Record> ReadDocument(const json& document, const Module* model) {
     }
     return ReadCoreMlCli(document, model);
   }
-  return ReadPlain(document);
+  return ReadPlain(document, model);
 }
 
 }  // namespace

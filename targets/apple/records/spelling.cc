@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/support/strings.h"
+#include "targets/apple/products.h"
 #include "targets/apple/units.h"
 
 namespace seamline::apple {
@@ -69,11 +70,8 @@ Result<std::optional<Device>> ReadDevice(std::string_view word) {
 }
 
 std::string ChipName(std::string_view written) {
-  std::vector<std::string> words = Split(Lowercase(written.substr(0, written.find('('))), ' ');
-  if (!words.empty() && words.front() == "apple") words.erase(words.begin());
-  if (!words.empty() && words.back() == "bionic") words.pop_back();
-  std::string name = Join(words, "-");
-  if (name.starts_with("iphone-")) name.erase(name.find('-'), 1);
+  if (std::string known = TargetNamed(written); !known.empty()) return known;
+  const std::string name = Join(Split(Lowercase(written.substr(0, written.find('('))), ' '), "-");
   return name == "unknown" ? "" : name;
 }
 

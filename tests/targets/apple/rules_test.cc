@@ -183,6 +183,9 @@ TEST(AppleOs, ReadsEverySystemOnOneScale) {
     EXPECT_EQ(Ok(ParseOs(text)), 17) << text;
   }
   EXPECT_EQ(Ok(ParseOs("macOS 26.5.1")), 26);
+  EXPECT_EQ(Ok(ParseOs("macos10.13")), 11);
+  EXPECT_EQ(Ok(ParseOs("macOS 10.15.7")), 13);
+  EXPECT_THAT(ErrorOf(ParseOs("macos10.12")), HasSubstr("unknown OS"));
   for (const char* text :
        {"", "17", "ios", "ios19", "macos16", "linux6", "ios99999999999999999999"}) {
     EXPECT_THAT(ErrorOf(ParseOs(text)), HasSubstr("unknown OS")) << text;

@@ -237,7 +237,7 @@ std::string TargetListReport(const std::vector<TargetEntry>& targets, std::strin
                              const Style& style) {
   Json json = NewDocument();
   Table table({{"target"}, {"name"}, {"evidence"}});
-  Table phones({{"chip"}, {"phones"}});
+  Table products({{"chip"}, {"products"}});
   for (const TargetEntry& target : targets) {
     json["targets"].push_back({{"name", target.name},
                                {"family", target.family},
@@ -245,13 +245,13 @@ std::string TargetListReport(const std::vector<TargetEntry>& targets, std::strin
                                {"evidence", target.evidence},
                                {"aliases", target.aliases}});
     table.Add({target.name, target.title, target.evidence});
-    if (!target.aliases.empty()) phones.Add({target.name, Join(target.aliases, ", ")});
+    if (!target.aliases.empty()) products.Add({target.name, Join(target.aliases, ", ")});
   }
   if (format == ".json") return DumpJson(json);
   if (format == ".csv") return table.Csv();
   const Sheet document{"Targets",
                        {"For the ops that one takes, name it: seamline targets m4"},
-                       {{"Chips and runtimes", table}, {"Phones", phones}}};
+                       {{"Chips and runtimes", table}, {"Products", products}}};
   return document.Render(format, style);
 }
 
