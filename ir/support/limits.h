@@ -1,4 +1,4 @@
-// Bounds that hold for a model in any format. docs/limits.md lists all of them.
+// Bounds that hold for a model in any format. docs/reference/limits.md lists all of them.
 #pragma once
 
 #include <cstddef>

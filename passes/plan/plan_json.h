@@ -1,4 +1,4 @@
-// A plan as JSON; docs/json.md describes the fields.
+// A plan as JSON; docs/reference/json.md describes the fields.
 #pragma once
 
 #include <array>

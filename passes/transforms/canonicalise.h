@@ -1,5 +1,5 @@
 // The passes that simplify a model before it is partitioned. Each is a Transform, and has a file of
-// its own; docs/passes.md shows what each does.
+// its own; docs/reference/passes.md shows what each does.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// Reads the text IR; docs/text-ir.md has the grammar. In short:
+// Reads the text IR; docs/reference/text-ir.md has the grammar. In short:
 //
 //   seamline-ir 1
 //   func main(%x: fp16[1,8,32,32]) {

@@ -1,4 +1,4 @@
-// The readers of Core ML placements, as RecordReader describes them. docs/diff.md has the formats.
+// The readers of Core ML placements, as RecordReader describes them. See docs/reference/records.md.
 #pragma once
 
 #include <optional>

@@ -43,6 +43,23 @@ def test_the_parts_of_a_plan_refer_to_each_other(api, example):
     assert plan.blockers == []
 
 
+def test_a_plan_says_how_sure_and_how_fast_it_is(api, example):
+    plan = api.plan(example)
+    low, high = plan.latency_range_ms
+    assert low < plan.latency_ms < high
+    assert plan.confidence in ("sure", "likely", "unsure")
+    doubted = [op for op in plan.ops if op.rival is not None]
+    assert doubted
+    assert all(plan.rivals[op.rival].device != op.device for op in doubted)
+
+
+def test_a_described_target_keeps_its_device_names(api, root):
+    folder = root / "tests/examples/dsp"
+    plan = api.plan(folder / "net.slir", target=folder / "dsp.json")
+    assert plan.accelerator == "dsp"
+    assert "dsp" in {op.device for op in plan.ops}
+
+
 def test_every_planning_flag_is_a_keyword(api, seamline):
     flags = set(re.findall(r"^ +(?:-\w, *)?--([\w-]+)", seamline.text("explain", "--help"), re.M))
     flags -= {"help", "pattern", "json", "output"}

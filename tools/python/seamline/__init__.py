@@ -12,7 +12,7 @@ TYPE_CHECKING = False  # as typing's own, which takes longer to import than most
 if TYPE_CHECKING:
     from seamline._jobs import diff, fix, plan
     from seamline._options import Options
-    from seamline._parts import Cause, DiffOp, Finding, Op, Reason, Segment, Switch, Trial
+    from seamline._parts import Cause, DiffOp, Finding, Op, Reason, Rival, Segment, Switch, Trial
     from seamline._results import Diff, Fix, Plan
     from seamline._running import Fault, OutputCheck, Outputs, Verification, run, verify
     from seamline.source_map import save_source_map
@@ -45,6 +45,7 @@ __all__ = [
     "Outputs",
     "Plan",
     "Reason",
+    "Rival",
     "Segment",
     "Switch",
     "Trial",

@@ -1,4 +1,4 @@
-"""The rows of a result. Their fields are those of the JSON documents, which docs/json.md defines.
+"""The rows of a result. Their fields are those of the JSON documents in docs/reference/json.md.
 
 Parts refer to each other by position: `Cause.ops` indexes `Plan.ops`, and so on.
 """
@@ -9,6 +9,7 @@ from typing import Any, Literal, TypeVar
 Device = str
 """"cpu", "gpu", "ane", "npu", "bnns" or "coreml"; or a name from a target's description."""
 Why = Literal["offloaded", "unsupported", "stranded", "cheaper-elsewhere"]
+Confidence = Literal["sure", "likely", "unsure"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +36,19 @@ class Finding(_Statement):
     """A blocker, a hazard or a piece of advice. Without `ops`, it is about the whole model."""
 
     ops: list[int]
+    certainty: str | None = None  # of a hazard
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rival:
+    """Another plausible outcome: `ops`, or the `whole` model, on `device`."""
+
+    device: Device
+    ops: list[int]
+    whole: bool
+    probability: float
+    because: str
+    settle: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +84,10 @@ class Op:
     input_bytes: int | None
     weight_bytes: int | None
     output_bytes: int | None
+    latency_ms: float | None = None
+    confidence: Confidence | None = None
+    probability: float | None = None
+    rival: int | None = None
     subgraph: int | None = None
     path: str | None = None
     name: str | None = None
@@ -96,6 +114,7 @@ class Segment:
     cause: int | None
     cost: float | None
     ms: float | None
+    latency_ms: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +128,7 @@ class Switch:
     bytes: int | None
     cause: int | None
     ms: float | None
+    latency_ms: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -142,7 +162,7 @@ class Trial:
     needs_weights: bool
 
 
-Row = TypeVar("Row", Reason, Finding, Cause, Op, Segment, Switch, DiffOp, Trial)
+Row = TypeVar("Row", Reason, Finding, Rival, Cause, Op, Segment, Switch, DiffOp, Trial)
 
 
 def read_rows(kind: type[Row], entries: list[dict[str, Any]]) -> list[Row]:

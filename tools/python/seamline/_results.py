@@ -9,7 +9,19 @@ from typing import Any, Literal, NoReturn
 from seamline import _core
 from seamline._models import ModelFile
 from seamline._options import Path
-from seamline._parts import Cause, Device, DiffOp, Finding, Op, Segment, Switch, Trial, read_rows
+from seamline._parts import (
+    Cause,
+    Confidence,
+    Device,
+    DiffOp,
+    Finding,
+    Op,
+    Rival,
+    Segment,
+    Switch,
+    Trial,
+    read_rows,
+)
 
 View = Literal["overview", "boundaries", "ops"]
 Around = Op | str | int | None
@@ -97,6 +109,31 @@ class Plan(Result):
     def ms(self) -> float | None:
         """The target's own estimate, which on Apple's chips is not latency."""
         return _number(self._data["estimate"]["ms"])
+
+    @property
+    def latency_ms(self) -> float | None:
+        """The real time of one call."""
+        return _number(self._data["estimate"]["rough_latency_ms"])
+
+    @property
+    def latency_range_ms(self) -> tuple[float, float] | None:
+        ends = self._data["estimate"]["latency_range_ms"]
+        return (ends[0], ends[1]) if ends else None
+
+    @property
+    def confidence(self) -> Confidence | None:
+        """How sure the plan is as a whole; None if it is a recorded one."""
+        confidence: Confidence | None = self._data["confidence"]
+        return confidence
+
+    @property
+    def probability(self) -> float | None:
+        return _number(self._data["probability"])
+
+    @cached_property
+    def rivals(self) -> list[Rival]:
+        """The weightiest first. `Op.rival` indexes it."""
+        return read_rows(Rival, self._data["rivals"])
 
     @cached_property
     def ops(self) -> list[Op]:

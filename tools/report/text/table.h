@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "passes/target/device.h"
-#include "targets/apple/units.h"
 #include "tools/report/text/style.h"
 
 namespace seamline {
@@ -38,7 +37,7 @@ struct Cell {
 };
 
 //   Table table({{"op"}, {"device"}, {"cost", Align::kRight}});
-//   table.Add({name, apple::kNeuralEngine, FormatShare(cost)});
+//   table.Add({name, op.device, FormatShare(cost)});
 class Table {
  public:
   explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
