@@ -2,6 +2,7 @@
 // --deny, and what an outer runtime has already decided.
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <set>
 #include <string>
@@ -42,10 +43,13 @@ Result<TypeSet> ResolveTypes(PlanState& state, const std::vector<std::string>& n
     for (const OpInfo& info : DialectOps(dialect)) consider(info.type);
   }
   for (const std::string& name : names) {
+    // Runtimes print a versioned opset where we have a dialect.
+    const auto [prefix, base] = llvm::StringRef(name).split('.');
+    const bool has_opset = !base.empty() && !prefix.empty() && llvm::isDigit(prefix.back());
+    const std::string meant = Spelling(has_opset ? base.str() : name);
     std::vector<std::string> others;
     for (const Symbol type : types) {
-      if (Spelling(name) ==
-          Spelling(name.find('.') == std::string::npos ? type.base() : type.str())) {
+      if (meant == Spelling(meant.find('.') == std::string::npos ? type.base() : type.str())) {
         chosen.insert(type.id());
       } else {
         others.emplace_back(type.base());

@@ -91,3 +91,29 @@ def test_an_interrupt_leaves_a_whole_file(seamline, long_plan, tmp_path, interru
         process.send_signal(interrupt)
     assert os.listdir(folder) == ["plan.json"]
     assert (folder / "plan.json").read_text() == whole
+
+
+EXAMPLE = "tests/examples/keyword_spotter.mlpackage"
+
+
+def test_an_op_type_may_be_copied_with_its_opset(seamline, root):
+    plain = seamline.json("plan", root / EXAMPLE, "--deny", "conv")
+    assert seamline.json("plan", root / EXAMPLE, "--deny", "ios17.conv") == plain
+    assert "ane" not in {op["device"] for op in plain["ops"] if op["op"] == "conv"}
+
+
+def test_a_view_without_a_picture_is_refused(seamline, root):
+    assert "name one with -o" in seamline.error("plan", root / EXAMPLE, "--around", "3")
+
+
+def test_a_list_of_bools_stays_bool(seamline, tmp_path):
+    model = tmp_path / "m.slir"
+    text = """seamline-ir 1
+    func main(%x: fp16[4,8]) {
+      %y = mil.slice_by_index(%x, begin: [0, 2], end: [0, 6], begin_mask: [true, false])
+      return %y
+    }"""
+    model.write_text(text)
+    assert "begin_mask: bool[2]" in seamline.text("inspect", model, "--ir")
+    model.write_text(text.replace("false", "5"))
+    assert "m.slir:3" in seamline.error("inspect", model)

@@ -48,6 +48,10 @@ Result<Exit> Deliver(const OutputFlags& flags, const std::vector<std::string>& o
   if (flags.markdown && flags.json) return Fail("give --markdown or --json, not both");
   SL_TRY(ResolveOutputs(outputs, files));
   SL_ASSIGN(const ViewOptions view, ReadViewOptions(flags.view, flags.around));
+  if (outputs.empty() && !(flags.view.empty() && flags.around.empty())) {
+    return Fail(
+        "--view and --around choose what a picture shows; name one with -o, as in -o plan.svg");
+  }
   SL_ASSIGN(Report report, job());
   SL_ASSIGN(const std::vector<std::string> warnings, SaveReport(report, outputs, view));
   SL_TRY(PrintReport(report, flags));

@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
+#include <algorithm>
 
 #include <limits>
 #include <string>
@@ -247,8 +248,21 @@ class Parser {
     }
     if (in_.Peek() != '%') {
       const size_t position = in_.Position();
+      // An attribute holds such a list as integers.
+      const bool lists_bools =
+          in_.Accept("[") && (in_.PeekWord() == "true" || in_.PeekWord() == "false");
+      in_.Rewind(position);
       const Attribute literal = in_.Literal();
-      for (const int64_t value : AsInts(literal).value_or(std::vector<int64_t>())) {
+      const std::vector<int64_t> ints = AsInts(literal).value_or(std::vector<int64_t>());
+      if (lists_bools) {
+        if (ints.empty() || std::ranges::any_of(ints, [](int64_t n) { return n < 0 || n > 1; })) {
+          in_.FailAt(position, "this list mixes bools with other values");
+        }
+        Type type = ToTensor(ints).type();
+        type.dtype = DType::kBool;
+        return module_.AddConstant("", Tensor::FromInts(type, ints));
+      }
+      for (const int64_t value : ints) {
         if (!std::in_range<int32_t>(value))
           in_.FailAt(position, "too large for int32; give a type");
       }
