@@ -313,10 +313,27 @@ class PlanBuilder {
     totals.figures = std::move(review_.totals);
   }
 
+  // A hazard of devices that the compute units leave out is none.
+  void DropExcludedHazards(std::vector<Finding>& findings) const {
+    const auto is_hazard = [](const Finding& found) { return found.kind == FindingKind::kHazard; };
+    if (llvm::none_of(findings, is_hazard)) return;
+    for (const RuleInfo& rule : state_.target().rules().List()) {
+      const auto is_named = [&](const Backend& backend) {
+        return llvm::is_contained(rule.places, backend.name) ||
+               llvm::is_contained(rule.places, DeviceName(backend.device));
+      };
+      if (rule.places.empty() || llvm::any_of(info_.backends, is_named)) continue;
+      std::erase_if(findings, [&](const Finding& found) {
+        return is_hazard(found) && found.about.rule == rule.name;
+      });
+    }
+  }
+
   Status AddFindings() {
     const Graph& graph = state_.graph();
     SL_ASSIGN(std::vector<Finding> findings,
               FindFindings(state_.target().rules(), module_, graph.uses, graph.ops));
+    DropExcludedHazards(findings);
     findings.insert(findings.end(), review_.findings.begin(), review_.findings.end());
     std::ranges::stable_sort(findings, {}, &Finding::kind);
     for (Finding& finding : findings) {

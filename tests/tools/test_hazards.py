@@ -102,11 +102,11 @@ CASES = [
 
 @pytest.fixture
 def hazards(seamline, tmp_path):
-    def find(inputs, body):
+    def find(inputs, body, *flags):
         path = tmp_path / "model.slir"
         head = 'seamline-ir 1\nformat "mlprogram"'
         path.write_text(f"{head}\nfunc main({inputs}) {{\n{body}\nreturn %y\n}}")
-        return seamline.json("plan", path)["hazards"]
+        return seamline.json("plan", path, *flags)["hazards"]
 
     return find
 
@@ -117,6 +117,11 @@ def test_a_hazard_tells_the_risky_from_the_sound(hazards, rule, risky, sound):
     assert hazard["rule"] == rule
     assert hazard["certainty"] and hazard["source"] and hazard["fix"]
     assert hazards(*sound) == []
+
+
+def test_a_device_that_is_left_out_has_no_hazards(hazards):
+    assert hazards(*state(33), "-u", "cpu-and-ne")
+    assert hazards(*state(33), "-u", "cpu-and-gpu") == []
 
 
 def test_every_built_in_hazard_states_its_certainty_and_evidence(root):
