@@ -48,3 +48,8 @@ add_executable(parse_floor benchmarks/floor/parse_floor.cc ${CMAKE_CURRENT_BINAR
 target_include_directories(parse_floor SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(parse_floor PRIVATE seamline_ir)
 add_dependencies(benchmarks parse_floor)
+
+add_executable(latency_workloads ${PROJECT_SOURCE_DIR}/tools/fit/latency_workloads.cc)
+target_compile_options(latency_workloads PRIVATE ${warnings})
+target_link_libraries(latency_workloads PRIVATE seamline_targets)
+add_dependencies(benchmarks latency_workloads)

@@ -9,8 +9,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 LOWEST_FIRST = ["ir", "patterns", "passes", "targets", "tools", "tests"]
 MOST_FILES = 35
-# The commands that serve one family alone.
-FAMILY_COMMANDS = r"tools/(jobs|report/commands)/(learn|probe|split|what_if)\."
+# The commands that serve one family alone, and what fits the Apple family's constants.
+FAMILY_COMMANDS = r"tools/((jobs|report/commands)/(learn|probe|split|what_if)\.|fit/)"
 
 # Where, what may not stand there, and why.
 FORBIDDEN = [

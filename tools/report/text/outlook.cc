@@ -55,9 +55,17 @@ std::string FastestUnitsText(llvm::ArrayRef<UnitsLatency> choices) {
   if (choices.size() < 2) return "";
   std::vector<std::string> leaders;
   std::vector<std::string> others;
-  for (const UnitsLatency& choice : choices) {
-    const bool leads = choice.may_be_fastest || &choice == &choices.front();
-    (leads ? leaders : others).push_back(fmt::format("{} {}", choice.units, FormatMs(choice.ms)));
+  while (!choices.empty()) {
+    // Choices with one placement have one time, and are no rivals.
+    const UnitsLatency& first = choices.front();
+    const auto alike = choices.take_while([&](const UnitsLatency& c) { return c.ms == first.ms; });
+    std::vector<std::string> names;
+    names.reserve(alike.size());
+    for (const UnitsLatency& choice : alike) names.emplace_back(choice.units);
+    const bool leads = first.may_be_fastest || leaders.empty();
+    (leads ? leaders : others)
+        .push_back(fmt::format("{} {}", Join(names, " or "), FormatMs(first.ms)));
+    choices = choices.drop_front(alike.size());
   }
   std::string text = Join(leaders, ", ");
   if (leaders.size() > 1) text.insert(0, "too close to call: ");
