@@ -35,6 +35,9 @@ Score ScoreOf(const Plan& plan) {
   for (const PlanFinding& finding : plan.findings) {
     if (finding.kind == FindingKind::kHazard) score.hazards += std::ssize(finding.ops);
   }
+  for (size_t i = 1; i < plan.segments.size(); ++i) {
+    if (plan.segments[i].partition != plan.segments[i - 1].partition) ++score.crossings;
+  }
   for (const PlanOp& op : plan.ops) {
     if (op.why == Why::kUnsupported) ++score.refused_ops;
     if (op.device && op.fused_into == kNoIndex)
@@ -49,8 +52,8 @@ bool Spares(const Score& a, const Score& b) {
 }
 
 auto RankOf(const Trial& trial) {
-  return std::tuple(!trial.helps, trial.score.ms.value_or(0), trial.score.switches,
-                    trial.steps.size());
+  return std::tuple(!trial.helps, trial.score.crossings, trial.score.ms.value_or(0),
+                    trial.score.switches, trial.steps.size());
 }
 
 // As MakePlan, but the user's rewrites are candidates here, and do not run by themselves.
@@ -322,6 +325,7 @@ bool Improves(const Score& a, const Score& b) {
   // Times that differ by less than this share are as good as equal.
   constexpr double kNoise = 0.02;
   const double slowdown = a.ms && b.ms && *b.ms > 0 ? *a.ms / *b.ms - 1 : 0;
+  if (a.crossings < b.crossings) return true;
   if (a.refused_ops < b.refused_ops) return slowdown <= kNoise;
   if (a.ops < b.ops && slowdown < -kNoise) return true;
   if (slowdown > 0) return false;

@@ -27,6 +27,7 @@ struct FixOptions {
 // What a plan comes to.
 struct Score {
   int64_t switches = 0;
+  int64_t crossings = 0;  // into and out of an outer runtime's partitions
   int64_t ops = 0;
   int64_t refused_ops = 0;      // that the accelerator does not support
   int64_t hazards = 0;          // ops whose results are at risk
@@ -35,7 +36,8 @@ struct Score {
   std::optional<TimeRange> range_ms;
 };
 
-// Whether `a` is no slower and has fewer refusals, fewer switches or more of its cost on the
+// Whether `a` crosses between an outer runtime and its partitions less often, which the times leave
+// out; or is no slower and has fewer refusals, fewer switches or more of its cost on the
 // accelerator; or is faster with fewer ops. A lower latency alone is not enough: it would reward
 // the gaps in the latency model.
 bool Improves(const Score& a, const Score& b);

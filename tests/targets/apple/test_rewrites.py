@@ -96,7 +96,8 @@ def test_every_rewrite_has_a_case_and_says_when_it_holds(seamline):
     # These need whole models, and are in test_transformers.py.
     tested |= {"decoder_functions", "function_per_shape", "fold_shape_arithmetic"}
     tested |= {"finite_masks", "grouped_attention", "return_parts"}
-    assert {rewrite["name"] for rewrite in library} == tested
+    # Those for ONNX models are in tests/targets/ort.
+    assert {r["name"] for r in library if not r["name"].startswith("onnx_")} == tested
     for rewrite in library:
         assert all(rewrite[key] for key in ("summary", "precondition", "range", "recipe")), rewrite
 

@@ -107,7 +107,9 @@ def test_an_onnx_model_in_memory_with_shapes_and_settings(api):
     )
     strict = {"target": "ort-coreml", "ort_shapes": "static", "ort_optimize": False}
     assert api.plan(model, **strict).ops[0].device == "cpu"
-    assert api.plan(model, shape={"x": (2, 8)}, **strict).ops[0].device == "coreml"
+    assert api.plan(model, shape={"x": (2, 8)}, **strict).ops[0].device == "cpu"
+    fixed = strict | {"ort_shapes": "fixed"}
+    assert api.plan(model, shape={"x": (2, 8)}, **fixed).ops[0].device == "coreml"
     assert api.plan(model.SerializeToString(), target="ort-coreml").ops[0].device == "coreml"
 
 

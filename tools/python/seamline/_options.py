@@ -39,7 +39,7 @@ class Options(TypedDict, total=False):
     vela_version: str | None
     ort_format: Literal["mlprogram", "neuralnetwork"] | None
     ort_precision: Literal["model", "fp16"] | None
-    ort_shapes: Literal["any", "static"] | None
+    ort_shapes: Literal["any", "static", "fixed"] | None
     ort_subgraphs: bool | None
     ort_optimize: bool | None
 
