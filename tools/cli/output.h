@@ -9,7 +9,7 @@
 
 #include "ir/support/result.h"
 #include "tools/cli/command.h"
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 
 namespace seamline {
 

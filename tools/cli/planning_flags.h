@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tools/cli/command.h"
-#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/common/planning_flags.h"
 
 namespace seamline {
 

@@ -20,8 +20,8 @@
 #include "passes/analyses/sweep.h"
 #include "passes/plan/saved_plan.h"
 #include "passes/planner.h"
-#include "tools/jobs/batch.h"
-#include "tools/jobs/recorded.h"
+#include "tools/jobs/common/batch.h"
+#include "tools/jobs/common/recorded.h"
 #include "tools/report/commands/check.h"
 
 namespace seamline {

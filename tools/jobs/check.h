@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "tools/jobs/check_settings.h"
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 
 namespace seamline {
 

@@ -9,7 +9,7 @@
 
 #include "ir/support/result.h"
 #include "passes/analyses/check.h"
-#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/common/planning_flags.h"
 
 namespace seamline {
 

@@ -5,8 +5,8 @@
 
 #include "ir/formats/load.h"
 #include "passes/analyses/diff.h"
+#include "tools/jobs/common/recorded.h"
 #include "tools/jobs/plan.h"
-#include "tools/jobs/recorded.h"
 #include "tools/report/commands/diff.h"
 
 namespace seamline {

@@ -12,7 +12,7 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/fix.h"
 #include "passes/analyses/fixing/check_fix.h"
-#include "tools/jobs/package.h"
+#include "tools/jobs/common/package.h"
 #include "tools/jobs/plan.h"
 #include "tools/report/commands/fix.h"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 
 namespace seamline {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "targets/apple/learn/learn.h"
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 
 namespace seamline {
 

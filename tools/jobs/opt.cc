@@ -10,7 +10,7 @@
 #include "ir/support/files.h"
 #include "passes/analyses/opt.h"
 #include "passes/planner.h"
-#include "tools/jobs/package.h"
+#include "tools/jobs/common/package.h"
 #include "tools/report/commands/opt.h"
 #include "tools/report/plan/plan_tables.h"
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tools/jobs/planning_flags.h"
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/planning_flags.h"
+#include "tools/jobs/common/report.h"
 
 namespace seamline {
 

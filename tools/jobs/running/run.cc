@@ -14,7 +14,7 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/verify/inputs.h"
 #include "passes/planner.h"
-#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/common/planning_flags.h"
 #include "tools/report/commands/run.h"
 
 namespace seamline {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "ir/tensor.h"
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 
 namespace seamline {
 

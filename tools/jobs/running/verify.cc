@@ -8,7 +8,7 @@
 #include "ir/support/files.h"
 #include "passes/analyses/verify/verify.h"
 #include "passes/planner.h"
-#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/common/planning_flags.h"
 #include "tools/report/commands/verify.h"
 
 namespace seamline {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 #include "tools/jobs/running/run.h"
 
 namespace seamline {

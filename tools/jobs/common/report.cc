@@ -1,4 +1,4 @@
-#include "tools/jobs/report.h"
+#include "tools/jobs/common/report.h"
 
 #include <llvm/ADT/STLExtras.h>
 

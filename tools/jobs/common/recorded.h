@@ -9,7 +9,7 @@
 #include "passes/plan_options.h"
 #include "passes/target/record.h"
 #include "passes/target/target.h"
-#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/common/planning_flags.h"
 
 #include <memory>
 

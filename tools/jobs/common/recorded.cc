@@ -1,4 +1,4 @@
-#include "tools/jobs/recorded.h"
+#include "tools/jobs/common/recorded.h"
 
 #include <llvm/ADT/STLExtras.h>
 

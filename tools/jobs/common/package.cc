@@ -1,4 +1,4 @@
-#include "tools/jobs/package.h"
+#include "tools/jobs/common/package.h"
 
 #include "ir/formats/coreml/package_writer.h"
 #include "ir/formats/onnx/writer.h"

@@ -1,4 +1,4 @@
-#include "tools/jobs/batch.h"
+#include "tools/jobs/common/batch.h"
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-#include "tools/jobs/planning_flags.h"
+#include "tools/jobs/common/planning_flags.h"
 
 #include <llvm/ADT/STLExtras.h>
 
