@@ -47,6 +47,7 @@ void AssessSize(const Graph& graph, bool is_phone, Review& review) {
        .found = FormatBytes(bytes),
        .limit = FormatBytes(limit),
        .evidence = is_phone ? Evidence::kDocumented : Evidence::kInferred,
+       .certainty = Certainty::kPossible,
        .source =
            is_phone ? "coremltools guide, MLModel Utilities" : "kasper0406/stablehlo-coreml#110",
        .fix = "palettise the weights, or cut the model with ct.models.utils.bisect_model"});
@@ -63,6 +64,7 @@ void AssessShapes(const Module& module, FunctionId function, bool advise, Review
            .found = std::to_string(input.enumerated.size()),
            .limit = std::to_string(kMaxEnumeratedShapes),
            .evidence = Evidence::kDocumented,
+           .certainty = Certainty::kLikely,
            .source = "coremltools guide, Flexible Input Shapes"});
     }
     if (!advise || !input.enumerated.empty() || input.ranges.empty()) continue;

@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import coremltools as ct
 import numpy as np
@@ -77,6 +78,7 @@ def test_corpus_packages_come_back_equal(seamline, corpus, tmp_path):
         assert read_spec(copy) == read_spec(package), package.name
         ours, theirs = files_of(copy), files_of(package)
         del (
+            ours[Path(".seamline-receipt")],
             ours[model_file(copy).relative_to(copy)],
             theirs[model_file(package).relative_to(package)],
         )

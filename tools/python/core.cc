@@ -110,8 +110,9 @@ void BindJobs(nb::module_& core) {
   core.def(
       "fix",
       [](const Path& model, const PlanningFlags& flags, const Names& with, const Names& only,
-         const Names& without, const Names& settings) {
+         const Names& without, const Names& settings, bool verify) {
         return Run(FixRequest{.model = model,
+                              .no_verify = !verify,
                               .with = with,
                               .only = only,
                               .without = without,

@@ -47,6 +47,7 @@ def fix(
     only: list[str],
     without: list[str],
     settings: list[str],
+    verify: bool,
     /,
 ) -> Report: ...
 def run(model: _Path, flags: RunFlags, /) -> tuple[list[_Arrays], _Arrays]: ...

@@ -45,14 +45,16 @@ def fix(
     only: Names = (),
     without: Names = (),
     set: Mapping[str, float | str] | None = None,
+    verify: bool = True,
     **options: Unpack[Options],
 ) -> Fix:
     """Ranks the rewrites that move the model onto the accelerator. `model` is left as it is.
 
     A lossy rewrite, or one that rests on your word, runs only when `with_` or `only` names it.
     `set` gives values to the rewrites' parameters. `seamline fix --list` describes them all.
+    With `verify`, `save` runs the model before and after, and writes none that differs too much.
     """
     flags, file = planning_flags(options), ModelFile(model)
     rewrites = words(with_), words(only), words(without), words(set or {})
     with file.errors_named():
-        return Fix(_core.fix(file.path, flags, *rewrites), file)
+        return Fix(_core.fix(file.path, flags, *rewrites, verify), file)
