@@ -10,6 +10,7 @@
 #include "ir/support/files.h"
 #include "ir/weights.h"
 #include "passes/partition/partition.h"
+#include "passes/partition/shortest_path.h"
 
 namespace seamline {
 namespace {
@@ -262,6 +263,8 @@ class PlanBuilder {
 
   // As the shortest path counts them, but across blocks too.
   double OverheadMs() const {
+    const BackendId once = LaunchedOnce(info_);
+    bool is_launched = false;
     double ms = 0;
     for (size_t i = 0; i < state_.segments.size(); ++i) {
       const Run& run = state_.segments[i];
@@ -272,6 +275,9 @@ class PlanBuilder {
       const bool changes = continues(i - 1) && state_.segments[i - 1].backend != run.backend;
       ms += changes ? info_.EstimatedEntryMs(run.backend)
                     : info_.backends[run.backend].estimated_launch_ms;
+      if (changes && run.backend == once && !is_launched)
+        ms += info_.backends[once].estimated_launch_ms;
+      is_launched = run.backend == once || (is_launched && continues(i - 1));
       if (!continues(i + 1)) ms += info_.backends[run.backend].estimated_finish_ms;
     }
     return ms;
