@@ -1,6 +1,5 @@
 #include "ir/eval/parallel.h"
 
-#include <llvm/Support/Threading.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,7 +22,7 @@ constexpr double kLeastShare = 1 << 16;
 constexpr int64_t kPiecesPerThread = 4;
 
 int64_t CountThreads() {
-  const int64_t cores = llvm::hardware_concurrency().compute_thread_count();
+  const int64_t cores = std::max(1U, std::thread::hardware_concurrency());
   const char* asked = std::getenv("OMP_NUM_THREADS");
   return std::clamp<int64_t>(ParseInt(asked != nullptr ? asked : "").value_or(cores), 1, cores);
 }

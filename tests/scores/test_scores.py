@@ -32,6 +32,7 @@ FLOORS = {
         "mean.sure_wrong<=0.01",
     ],
     "recorded": ["exact>=1"],
+    "latency": ["factor<=1.2", "covered>=0.86", "range<=4", "fastest>=0.9"],
     "ethos-u": [
         "device>=1",
         "blockers>=1",

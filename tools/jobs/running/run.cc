@@ -42,7 +42,7 @@ void NameNpyFiles(std::vector<ComputedTensor>& tensors, const std::string& folde
   for (ComputedTensor& tensor : tensors) {
     std::string stem = Printable(tensor.name.substr(0, kLongest)).substr(0, kLongest);
     std::ranges::replace_if(stem, [](char c) { return c == '/' || c == '\\'; }, '_');
-    if (stem.empty() || stem[0] == '.') stem.insert(0, "_");
+    if (stem.empty() || stem[0] == '.') stem.insert(stem.begin(), '_');
     std::string unique = stem;
     for (int n = 2; !taken.insert(Lowercase(unique)).second; ++n) {
       unique = fmt::format("{}_{}", stem, n);

@@ -113,8 +113,8 @@ std::vector<std::string> PythonLines(const NewCall& call, const std::string& cho
       lines.push_back(fmt::format("inputs[{}] = np.array([mask.shape[{}] - {}], np.int32)",
                                   Quote(context->position), context->axis, context->tokens));
     }
-    lines.push_back(fmt::format("widths = [(0, n - m) for n, m in zip([{}], mask.shape)]",
-                                fmt::join(dims, ", ")));
+    lines.push_back(fmt::format("widths = [(0, n - m) for n, m in zip({}, mask.shape)]",
+                                FormatAttribute(std::vector<int64_t>(dims.begin(), dims.end()))));
     lines.push_back(fmt::format("inputs[{}] = np.pad(mask, widths, constant_values={})",
                                 Quote(context->input), context->fill));
   }

@@ -63,9 +63,11 @@ std::string WithoutTags(std::string_view json) {
   return out;
 }
 
+}  // namespace
+
 // JSON values, each kept once. Plans of one model share most of their columns and nearly all of
 // their strings, so a page of four is little larger than a page of one.
-class Pool {
+class JsonPool {
  public:
   size_t Add(std::string_view json) {
     const auto [entry, added] = index_.try_emplace(json, index_.size());
@@ -85,10 +87,12 @@ class Pool {
   std::string text_;
 };
 
+namespace {
+
 // Makes columns of a value for each op, and returns their places in the pool.
 class Columns {
  public:
-  Columns(Pool& pool, const Plan& plan) : pool_(pool), plan_(plan) {}
+  Columns(JsonPool& pool, const Plan& plan) : pool_(pool), plan_(plan) {}
 
   size_t Raw(llvm::function_ref<std::string(const PlanOp&)> json) {
     std::string column;
@@ -110,7 +114,7 @@ class Columns {
   }
 
  private:
-  Pool& pool_;
+  JsonPool& pool_;
   const Plan& plan_;
 };
 
@@ -276,7 +280,7 @@ std::string Fill(std::string_view text, const llvm::StringMap<std::string>& valu
 struct Page::Data {
   std::string choice;
   Json plans = Json::array();
-  Pool pool;
+  JsonPool pool;
   std::map<std::string_view, diagram::Colours> colours;  // by the device's label
 };
 
