@@ -47,8 +47,8 @@ std::vector<std::pair<std::string_view, Tensor>> OmittedParameters(const OpView&
     if (const Type& weight = op.InputType("weight");
         name == "bias" && op.type() == "mil.linear" && weight.rank() == 2 && weight.is_static()) {
       const std::vector<double> zeros(static_cast<size_t>(weight.dims[0]));
-      omitted.emplace_back(name,
-                           Tensor::FromDoubles(Type::Tensor(weight.dtype, {weight.dims[0]}), zeros));
+      omitted.emplace_back(
+          name, Tensor::FromDoubles(Type::Tensor(weight.dtype, {weight.dims[0]}), zeros));
     }
     if (value) omitted.emplace_back(name, ToParameter(*value, name, op.InputType("x").dtype));
   }

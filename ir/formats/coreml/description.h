@@ -46,7 +46,8 @@ struct Description {
 Result<Description> ReadDescription(std::string_view bytes);
 
 // Records which inputs and outputs are images (the attributes "image_inputs" and "image_outputs"),
-// which inputs may be left out ("optional_inputs") and, unless `with_shapes` is false, which shapes the arguments of the function's `body` may take.
+// which inputs may be left out ("optional_inputs") and, unless `with_shapes` is false, which shapes
+// the arguments of the function's `body` may take.
 void DescribeInputs(const Interface& interface, BlockId body, const Destination& destination,
                     bool with_shapes = true);
 

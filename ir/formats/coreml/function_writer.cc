@@ -274,7 +274,8 @@ class FunctionWriter {
       operation.set_type(std::string(op.type.base()));
       return operation;
     }
-    std::string name = op.results.empty() ? names_.Fresh(op.type.base()) : names_.Of(op.results.front());
+    std::string name =
+        op.results.empty() ? names_.Fresh(op.type.base()) : names_.Of(op.results.front());
     if (!op.origins.empty()) {
       const Layer& layer = module_[op.origins.front()];
       if (layer.type == op.type && layer.output == name && !layer.name.empty()) name = layer.name;

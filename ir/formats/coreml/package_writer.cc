@@ -100,9 +100,11 @@ class PackageWriter {
     const fs::path weight_path = model_path.parent_path() / kWeightFile;
     std::error_code absent;
     const uintmax_t size = fs::file_size(folder / weight_path, absent);
-    WeightWriter weights(mode_, mode_ == Mode::kWeightless ? std::max(now_.end, before_.end)
-                                : absent                   ? 0
-                                                           : size, has_several_);
+    WeightWriter weights(mode_,
+                         mode_ == Mode::kWeightless ? std::max(now_.end, before_.end)
+                         : absent                   ? 0
+                                                    : size,
+                         has_several_);
 
     SL_ASSIGN(const std::string model, encode(weights));
     if (model.size() > INT32_MAX) return Fail("the model file would pass protobuf's 2 GiB");

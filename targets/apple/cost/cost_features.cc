@@ -64,6 +64,12 @@ double TrafficOf(const OpView& op) {
     if (counts) bytes += Bytes(op.TypeOf(operand.value));
     previous = operand.name;
   }
+  // Inferred: attention leaves the CPU at a smaller size than its operands explain
+  // (vx-lang/Vx#437), as it would if its matrix of scores counted too.
+  if (name == "scaled_dot_product_attention") {
+    const Type& query = op.InputType("query");
+    bytes += Bytes(query) / std::max(Dim(query, -1), 1.0) * Dim(op.InputType("key"), -2);
+  }
   return bytes;
 }
 

@@ -156,11 +156,14 @@ class Gatherer {
 };
 
 // The numbers in a label that are sizes of the model's inputs, less those that are not:
-// "router_b16" fits a batch of 16.
+// "router_b16" fits a batch of 16. A 1 on a later axis says nothing.
 int LabelFit(const std::string& label, const Module& model) {
   std::set<int64_t> sizes;
   for (const ValueId input : model[model[model.default_function].body].arguments) {
-    sizes.insert(model[input].type.dims.begin(), model[input].type.dims.end());
+    const Dims& dims = model[input].type.dims;
+    for (size_t axis = 0; axis < dims.size(); ++axis) {
+      if (axis == 0 || dims[axis] != 1) sizes.insert(dims[axis]);
+    }
   }
   int fit = 0;
   for (llvm::StringRef rest = label; !(rest = rest.drop_until(llvm::isDigit)).empty();

@@ -81,8 +81,7 @@ bool OnlyMasks(const Module& module, const Uses& uses, ValueId start) {
       }
       const bool passes_on =
           IsAmong<std::string_view>({"add", "select", "maximum", "minimum"}, type) ||
-          (value == start && type == "mul") ||
-          (type == "cast" && IsFloat(op.ResultType().dtype)) ||
+          (value == start && type == "mul") || (type == "cast" && IsFloat(op.ResultType().dtype)) ||
           IsAmong({OpKind::kReshape, OpKind::kTranspose, OpKind::kSlice, OpKind::kConcat,
                    OpKind::kTile},
                   op.kind());

@@ -244,7 +244,8 @@ class ContextProver {
         return true;
       case OpKind::kReshape: {
         const auto outer = [&](ValueId value) {
-          return Product(llvm::ArrayRef<int64_t>(op.TypeOf(value).dims).take_front(facts_[value].axis));
+          return Product(
+              llvm::ArrayRef<int64_t>(op.TypeOf(value).dims).take_front(facts_[value].axis));
         };
         fill = FillOf(op, "x");
         return IsPadded(x) && outer(x) == outer(result);
@@ -268,8 +269,8 @@ class ContextProver {
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       for (const char* bound : {"begin", "end", "size"}) {
         const int64_t at = entry(op, bound, axis);
-        if (entry(op, fmt::format("{}_mask", bound), axis) == 0 && at != entry(other, bound, axis) &&
-            (at < 0 || at > dims[axis])) {
+        if (entry(op, fmt::format("{}_mask", bound), axis) == 0 &&
+            at != entry(other, bound, axis) && (at < 0 || at > dims[axis])) {
           return Fail("a bound leaves the tensor as the context grows");
         }
       }

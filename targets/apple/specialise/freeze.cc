@@ -25,7 +25,8 @@ std::optional<std::string> WhatFreezingStops(const Module& module, FunctionId fu
       body.arguments, [&](ValueId input) { return module[input].type.kind == TypeKind::kState; });
   IdMap<ValueId, bool> from_input(module.num_values());  // a flexible input, or a cast of one
   IdMap<ValueId, bool> grown(module.num_values());
-  for (const FlexibleInput& input : module[function].flexible_inputs) from_input[input.value] = true;
+  for (const FlexibleInput& input : module[function].flexible_inputs)
+    from_input[input.value] = true;
   for (const OpId id : module.Walk(module[function].body)) {
     const OpView op(bound, id, &free.values);
     if (has_state && op.kind() == OpKind::kScatter) {
@@ -44,7 +45,8 @@ std::optional<std::string> WhatFreezingStops(const Module& module, FunctionId fu
     if (op.type() != "mil.concat" || !op.Input("values").valid()) continue;
     const Type& first = module[op.Input("values")].type;
     const int64_t axis = op.Int("axis").value_or(0);
-    grown[result] = from_input[op.Input("values")] && axis >= -first.rank() && axis < first.rank() &&
+    grown[result] = from_input[op.Input("values")] && axis >= -first.rank() &&
+                    axis < first.rank() &&
                     first.dims[(axis + first.rank()) % first.rank()] == kUnknownDim;
   }
   for (const ValueId output : body.results) {
