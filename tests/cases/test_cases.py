@@ -67,11 +67,11 @@ def test_case(seamline, path):
 def test_every_pass_has_a_case(seamline):
     passes = {line.split()[0] for line in seamline.text("opt", "--list").splitlines()[1:]}
     named = {
-        name.partition("=")[0]
+        name.partition("=")[0].replace("_", "-")
         for path in CASES
         for run in runs_of(path)
         for flag, value in zip(run.arguments, run.arguments[1:], strict=False)
-        if flag in ("--passes", "--print-after")
+        if flag in ("--passes", "--print-after", "--only")
         for name in value.split(",")
     }
     assert "dead-code" in passes

@@ -48,7 +48,7 @@ def test_proto_files_have_apples_numbers(root, file, roots):
             field = fields_of(theirs).get(plain(field_name)) or fields_of(theirs)["wrappedtype"]
             assert (field.number, field.is_repeated) == (int(number), label == "repeated")
             delimited = field.type in (field.TYPE_MESSAGE, field.TYPE_STRING, field.TYPE_BYTES)
-            assert delimited == ("int" not in kind or kind[0].isupper())
+            assert delimited == (not re.fullmatch(r"u?int\d+|bool", kind))
             inner = f"{name.partition('.')[0]}.{kind}"
             inner = inner if inner in ours else kind
             if inner in ours and (inner, field.message_type) not in pairs:

@@ -82,7 +82,7 @@ def test_of_several_maps_of_layers_the_one_that_fits_is_read(seamline, model, ca
     flags = ("-t", "m2", "-u", "cpu-and-ne")
     diff = seamline.json("diff", model, save({"placement": runs}), *flags)
     assert diff["summary"]["compared"] == len(capture["ops"])
-    assert any("'ours' fits" in note for note in diff["notes"])
+    assert any('"ours" fits' in note for note in diff["notes"])
     runs[0]["layers"] = layers("")
     assert "(other, ours), which fit alike" in seamline.error("diff", model, save(runs), *flags)
 

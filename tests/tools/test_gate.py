@@ -155,7 +155,8 @@ def test_saving_a_baseline_does_not_switch_off_the_comparison(seamline, write, b
     both = "--deny", "conv", "--baseline", baseline, "--save-baseline", tmp_path / "next.json"
     assert baseline.name in seamline.error("check", model, *both)
     seamline.run("check", model, *ANE, "--save-baseline", baseline)
-    assert "although the check failed" in seamline.text("check", model, *both, status=1)
+    text = seamline.text("check", model, *both, status=1)
+    assert "although the check failed" in " ".join(text.split())
 
 
 def test_the_baseline_of_a_settings_file_can_be_made_and_renewed(seamline, write, baseline):
