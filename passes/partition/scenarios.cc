@@ -19,6 +19,18 @@ using ByBackend = std::array<Scenarios, kMaxBackends>;
 
 constexpr Scenarios kAllScenarios = ~Scenarios{0};
 
+// The scenarios in which `a` is at most `b`. Compilers do not vectorise this by themselves.
+Scenarios AtMost(const Lanes& a, const Lanes& b) {
+  using Pair = double __attribute__((vector_size(16)));
+  using Bits = Scenarios __attribute__((vector_size(16)));
+  Bits some = {0, 0};
+  Bits bits = {1, 2};
+  for (int i = 0; i < kScenarios; i += 2, bits <<= 2) {
+    some |= bits & std::bit_cast<Bits>(Pair{a[i], a[i + 1]} <= Pair{b[i], b[i + 1]});
+  }
+  return some[0] | some[1];
+}
+
 // The engine's numbers are fixed by the standard, unlike those of std::shuffle.
 std::array<int, kScenarios> Strata(std::mt19937_64& random) {
   std::array<int, kScenarios> strata{};
@@ -122,9 +134,10 @@ class ScenarioPlayer {
         if (info_.estimates_transfers && (step > 0 || to > 0))
           entry += stretch.chain.transfer(step);
         if (step == 0) reached[to].fill(Chain::kRefused);
-        const Lanes from = to == once ? WithLaunch(least, ~least_launched, to) : least;
         const Scenarios stay = stays[(step * width_) + to] =
-            Arrive(reached[to], from, entry, launches_[to]);
+            to == once && least_launched != kAllScenarios
+                ? Arrive(reached[to], WithLaunch(least, ~least_launched, to), entry, launches_[to])
+                : Arrive(reached[to], least, entry, launches_[to]);
         const Scenarios inherited = step == 0 ? 0 : ~stay & least_launched;
         launched[to] = to == once ? kAllScenarios : (stay & launched[to]) | inherited;
         Charge(reached[to], stretch.ops(step), to, allowed[to]);
@@ -211,12 +224,12 @@ class ScenarioPlayer {
 
   // Returns the scenarios in which staying is cheaper than coming from the cheapest backend.
   static Scenarios Arrive(Lanes& reached, const Lanes& least, double entry, const Lanes& factors) {
-    Scenarios stays = 0;
-    for (int i = 0; i < kScenarios; ++i) {
-      const double entered = least[i] + (entry * factors[i]);
-      stays |= static_cast<Scenarios>(reached[i] <= entered) << i;
-      reached[i] = std::min(reached[i], entered);
-    }
+    Lanes entered;
+    for (int i = 0; i < kScenarios; ++i) entered[i] = least[i] + (entry * factors[i]);
+    const Scenarios stays = AtMost(reached, entered);
+    if (stays == kAllScenarios) return stays;
+    for (int i = 0; i < kScenarios; ++i)
+      reached[i] = entered[i] < reached[i] ? entered[i] : reached[i];
     return stays;
   }
 
@@ -224,7 +237,8 @@ class ScenarioPlayer {
     constexpr double kLeastMs = 1e-6;  // so that an op without a cost is a tie too
     for (const OpId op : ops) {
       const double ms = state_.Estimate(op, backend).value_or(0) + kLeastMs;
-      const Lanes& factors = EffectOn(op, backend).factors;
+      // A copy cannot alias `reached`, so the loop vectorises.
+      const Lanes factors = EffectOn(op, backend).factors;
       for (int i = 0; i < kScenarios; ++i) reached[i] += ms * factors[i];
     }
     for (Scenarios refused = ~allowed; refused != 0; refused &= refused - 1) {
@@ -248,9 +262,7 @@ class ScenarioPlayer {
     }
     Scenarios open = kAllScenarios;
     for (BackendId at = width_; at-- > 0 && open != 0;) {
-      Scenarios here = 0;
-      for (int i = 0; i < kScenarios; ++i)
-        here |= static_cast<Scenarios>(reached[at][i] == least[i]) << i;
+      const Scenarios here = AtMost(reached[at], least);
       cheapest[at] = here & open;
       open &= ~here;
     }

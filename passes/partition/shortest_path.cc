@@ -48,16 +48,19 @@ BackendId LaunchedOnce(const TargetInfo& info) {
   return kNoBackend;
 }
 
-double Chain::Move(size_t step, BackendId from, BackendId to) const {
+double Chain::Start(BackendId to) const {
+  const Backend& first = info_->backends[to];
+  const bool moves = !transfers_.empty() && info_->backends[0].device != first.device;
+  const bool prepays = once_ != kNoBackend && to != once_;
+  return first.estimated_launch_ms + (prepays ? info_->backends[once_].estimated_launch_ms : 0) +
+         (moves ? transfers_[0] : 0);
+}
+
+inline double Chain::Move(size_t step, BackendId from, BackendId to) const {
   if (from == to) return 0;
-  const Backend& next = info_->backends[to];
-  const bool starts = from == kNoBackend;
   const bool moves =
-      !transfers_.empty() && info_->backends[starts ? 0 : from].device != next.device;
-  const bool prepays = starts && once_ != kNoBackend && to != once_;
-  return (starts ? next.estimated_launch_ms : info_->EstimatedEntryMs(to)) +
-         (prepays ? info_->backends[once_].estimated_launch_ms : 0) +
-         (moves ? transfers_[step] : 0);
+      !transfers_.empty() && info_->backends[from].device != info_->backends[to].device;
+  return entries_[to] + (moves ? transfers_[step] : 0);
 }
 
 double Chain::Finish(BackendId from) const {
@@ -82,14 +85,16 @@ std::vector<double> Chain::CostsToEnd() const {
 }
 
 std::vector<double> Chain::CostsFromStart() const {
-  std::vector<double> reached(costs_.size());
-  for (size_t step = 0; step < size(); ++step) {
+  std::vector<double> reached = costs_;
+  for (BackendId to = 0; !reached.empty() && to < width_; ++to) reached[to] += Start(to);
+  for (size_t step = 1, steps = size(); step < steps; ++step) {
     for (BackendId to = 0; to < width_; ++to) {
-      double arrival = step == 0 ? Move(0, kNoBackend, to) : kRefused;
-      for (BackendId from = 0; step > 0 && from < width_; ++from) {
+      if (cost(step, to) == kRefused) continue;
+      double arrival = kRefused;
+      for (BackendId from = 0; from < width_; ++from) {
         arrival = std::min(arrival, reached[At(step - 1, from)] + Move(step, from, to));
       }
-      reached[At(step, to)] = arrival + cost(step, to);
+      reached[At(step, to)] += arrival;
     }
   }
   return reached;
@@ -111,9 +116,10 @@ BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step,
   };
   double least = kRefused;
   for (BackendId from = 0; from < width_; ++from) least = std::min(least, total(from));
+  const double bound = least + Tolerance(least);
   BackendId chosen = kNoBackend;
   for (BackendId from = 0; from < width_; ++from) {
-    if (total(from) > least + Tolerance(least)) continue;
+    if (reached[At(step, from)] > bound || total(from) > bound) continue;
     if (chosen == kNoBackend || (liking(from) && !liking(chosen))) chosen = from;
   }
   return chosen;

@@ -30,7 +30,10 @@ class Chain {
         width_(info.backends.size()),
         once_(LaunchedOnce(info)),
         costs_(size * width_, kRefused),
-        transfers_(info.estimates_transfers ? size + 1 : 0) {}
+        transfers_(info.estimates_transfers ? size + 1 : 0) {
+    entries_.reserve(width_);
+    for (BackendId to = 0; to < width_; ++to) entries_.push_back(info.EstimatedEntryMs(to));
+  }
 
   size_t size() const { return costs_.size() / width_; }
   // Every step needs one backend that is not kRefused.
@@ -51,7 +54,8 @@ class Chain {
 
  private:
   size_t At(size_t step, BackendId backend) const { return (step * width_) + backend; }
-  // Into `step`; `from` is kNoBackend at the start, where the inputs are on the host.
+  // Into the first step, with the inputs on the host; and into a later one.
+  double Start(BackendId to) const;
   double Move(size_t step, BackendId from, BackendId to) const;
   double Finish(BackendId from) const;
   // The chain of the paths that avoid `once_`, unless none can cost under `limit`.
@@ -68,6 +72,7 @@ class Chain {
   size_t width_;
   // Every path pays this backend's launch at the start; those that avoid it are weighed apart.
   BackendId once_;
+  std::vector<double> entries_;  // by backend
   std::vector<double> costs_;
   std::vector<double> transfers_;
 };

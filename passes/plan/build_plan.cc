@@ -44,8 +44,11 @@ class PlanBuilder {
     // These come first, so that their scratch space is free again before the tensors take theirs.
     AddConfidence(state_, index_, plan_);
     AddCauses(state_, index_, plan_);
+    const std::vector<double> entry_ms = AddLatency(state_, index_, review_.ms, plan_);
     AddFlow(state_, index_, plan_);
-    AddLatency(state_, index_, review_.ms, plan_);
+    for (Switch& change : plan_.switches) {
+      if (!entry_ms.empty()) change.latency_ms = entry_ms[change.segment];
+    }
     SL_TRY(AddFindings());
     return std::move(plan_);
   }

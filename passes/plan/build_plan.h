@@ -27,9 +27,10 @@ void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan);
 // Fills in the tensors, each op's inputs and outputs, and the switches. Needs the causes.
 void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan);
 
-// Needs the switches. `own_ms` is Review::ms.
-void AddLatency(PlanState& state, const LayerIndex& index,
-                const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan);
+// `own_ms` is Review::ms.
+// Returns the time to enter each segment, or nothing if the target does not say.
+std::vector<double> AddLatency(PlanState& state, const LayerIndex& index,
+                               const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan);
 // How sure each op and the plan are, and the rivals.
 void AddConfidence(PlanState& state, const LayerIndex& index, Plan& plan);
 

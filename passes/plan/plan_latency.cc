@@ -22,8 +22,8 @@ void CoverRivals(PlanState& state, const LayerIndex& index, const Plan& plan, Ti
 
 }  // namespace
 
-void AddLatency(PlanState& state, const LayerIndex& index,
-                const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan) {
+std::vector<double> AddLatency(PlanState& state, const LayerIndex& index,
+                               const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan) {
   Totals& totals = plan.totals;
   // A target that times its own schedule needs no rougher figure, except to compare choices.
   std::optional<Timeline> timeline;
@@ -47,8 +47,7 @@ void AddLatency(PlanState& state, const LayerIndex& index,
     std::ranges::find(totals.devices, segment.device, &DeviceTotal::device)->latency_ms +=
         segment.latency_ms;
   }
-  if (!timeline) return;
-  for (Switch& change : plan.switches) change.latency_ms = timeline->entry_ms[change.segment];
+  if (!timeline) return {};
   CoverRivals(state, index, plan, *timeline);
   totals.latency_ms = timeline->total_ms;
   totals.latency_range_ms = timeline->range_ms;
@@ -64,6 +63,7 @@ void AddLatency(PlanState& state, const LayerIndex& index,
   } else if (!state.options().is_trial && !plan.recorded) {
     totals.alternatives = CompareUnits(state, *timeline);
   }
+  return {timeline->entry_ms.begin(), timeline->entry_ms.end()};
 }
 
 }  // namespace seamline

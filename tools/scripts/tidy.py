@@ -24,6 +24,7 @@ BUILD = Path(sys.argv[1] if len(sys.argv) > 1 else ROOT / "build").resolve()
 FOLDERS = [ROOT / name for name in ("ir", "patterns", "passes", "targets", "tools", "tests")]
 WORK = BUILD / "tidy"
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
+GCC_ONLY = {"-fvect-cost-model=dynamic"}
 # A macro directive makes readability-duplicate-include start afresh.
 SEPARATOR = "#undef SEAMLINE_NEXT_FILE\n"
 
@@ -55,7 +56,8 @@ def read_units() -> list[Unit]:
         sources = list(map(Path, INCLUDE.findall(path.read_text()))) if is_joined else [path]
         words = shlex.split(entry["command"])
         if any(map(sources[0].resolve().is_relative_to, FOLDERS)):
-            units.append(Unit(sources, words[1 : words.index("-o")]))
+            flags = [word for word in words[1 : words.index("-o")] if word not in GCC_ONLY]
+            units.append(Unit(sources, flags))
     return sorted(units, key=lambda unit: -sum(path.stat().st_size for path in unit.sources))
 
 

@@ -184,7 +184,7 @@ class Chain {
     AddMark(text, ops);
     AddCauses(text, segment);
     if (const std::string doubtful = DoubtfulOpsText(plan_, ops); !doubtful.empty()) {
-      text.Add("? " + doubtful + (ops.size() > 1 ? " of these ops" : ""), {9, kInk, true});
+      text.Add("? " + doubtful + (ops.size() > 1 ? " among these" : ""), {9, kInk, true});
     }
     if (std::ssize(segment.ops) > segment.unsupported ||
         Causes(segment).size() > kMostCausesOnCard) {
