@@ -68,7 +68,7 @@ class OnnxLoop {
  public:
   explicit OnnxLoop(const OpView& op) : op_(op) {}
 
-  Jump operator()(Data values) {
+  Jump operator()(const Data& values) {
     const bool is_scan = op_.type() == "onnx.Scan";
     if (iterations_ == 0) {
       is_scan ? BeginScan(values) : BeginLoop(values);

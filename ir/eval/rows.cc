@@ -29,6 +29,7 @@ void WithStorage(DType dtype, Visit visit) {
     case DType::kBool: return visit(StoredBool());
     case DType::kFp16: return visit(StoredHalf());
     case DType::kBf16: return visit(StoredBrain());
+    // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in type.
     case DType::kFp32: return visit(float());
     case DType::kFp64: return visit(double());
     case DType::kInt8: return visit(int8_t());

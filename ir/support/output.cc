@@ -96,7 +96,7 @@ std::vector<fs::path> PartsOf(const std::string& input) {
 }
 
 Result<fs::path> ResolveOutput(const std::string& name, llvm::ArrayRef<std::string> inputs) {
-  const fs::path path = Resolved(name);
+  fs::path path = Resolved(name);
   for (const std::string& input : inputs) {
     const auto overlaps = [&](const fs::path& part) {
       return Holds(part, path) || Holds(path, part);

@@ -47,7 +47,7 @@ std::string DigestOf(const fs::directory_entry& entry) {
   while (file) {
     file.read(piece.data(), kPiece);
     const std::string_view bytes(piece.data(), static_cast<size_t>(file.gcount()));
-    digest = fmt::format("{:016x}", StableHash(digest + std::to_string(StableHash(bytes))));
+    digest = fmt::format("{:016x}", StableHash(fmt::format("{}{}", digest, StableHash(bytes))));
   }
   return file.eof() ? digest : "unread";
 }

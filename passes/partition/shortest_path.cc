@@ -150,6 +150,10 @@ std::vector<double> Chain::CostsThrough() const {
 
 Chain::Path Chain::Shortest() const {
   Path path = Trace();
+  if (once_ != kNoBackend && std::ranges::count(path.backends, once_) == 0) {
+    if (size() > 0) path.cost -= info_->backends[once_].estimated_launch_ms;
+    return path;
+  }
   if (const std::optional<Chain> without = WithoutLaunch(path.cost)) {
     Path other = without->Trace();
     if (other.cost < path.cost - Tolerance(path.cost)) return other;

@@ -88,7 +88,7 @@ const Product* FindProduct(std::string_view name) {
 std::string TargetNamed(std::string_view written) {
   const Words words = WordsOfName(written);
   const llvm::ArrayRef<std::string> chip = ChipAmong(words);
-  const std::string chip_name = chip.empty() ? "" : chip[0] + Join(chip.drop_front(), "-");
+  std::string chip_name = chip.empty() ? "" : chip[0] + Join(chip.drop_front(), "-");
   if (chip.size() == words.size()) return chip_name;
   const std::string& line = words.front();
   if (line != "iphone" && line != "ipad" && line != "imac" && !line.starts_with("mac")) return "";

@@ -10,6 +10,14 @@
 namespace seamline::eval {
 namespace {
 
+// To the next position in row-major order.
+void StepIndex(llvm::MutableArrayRef<int64_t> at, llvm::ArrayRef<int64_t> dims) {
+  for (size_t i = at.size(); i-- > 0;) {
+    if (++at[i] < dims[i]) return;
+    at[i] = 0;
+  }
+}
+
 int64_t CheckedIndex(int64_t index, int64_t size) {
   if (index < -size || index >= size) Throw("the index {} is outside an axis of {}", index, size);
   return index < 0 ? index + size : index;
@@ -53,7 +61,7 @@ Places PlacesOfElements(const Array& x, const Array& indices, int64_t axis) {
     for (size_t i = 0; i < at.size(); ++i) {
       row = row * x.dims[i] + CheckedIndex(i == along ? index : at[i], x.dims[i]);
     }
-    for (size_t i = at.size(); i-- > 0 && ++at[i] == indices.dims[i];) at[i] = 0;
+    StepIndex(at, indices.dims);
   }
   return places;
 }
@@ -298,7 +306,7 @@ Array NonZero(const Array& x) {
       llvm::append_range(coordinates, at);
       ++count;
     }
-    for (size_t i = at.size(); i-- > 0 && ++at[i] == x.dims[i];) at[i] = 0;
+    StepIndex(at, x.dims);
   }
   return Array::OfInts({count, x.rank()}, coordinates);
 }

@@ -82,7 +82,7 @@ Array LookUp(const Array& indices, const Array& lut, DType dtype) {
 
 // Lays the vectors in the last axis of `x` along the op's vector axis.
 Array SpreadVectors(const Call& c, const Array& x) {
-  const Array scalars = Pick(x, -1, 0);
+  Array scalars = Pick(x, -1, 0);
   if (x.dim(-1) == 1) return scalars;
   const size_t axis = scalars.axis(c.Int("vector_axis"));
   Dims dims = scalars.dims;

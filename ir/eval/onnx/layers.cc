@@ -40,8 +40,8 @@ Axes KernelOf(const Array& weight) {
 }
 
 Array OnnxFusedConv(const Call& c) {
-  const Array sum = Rescale(OnnxConvolve(c, c[0], c[1], c.Maybe("B"), DType::kFp32), {}, {},
-                            c.Maybe("Z"), DType::kFp32);
+  Array sum = Rescale(OnnxConvolve(c, c[0], c[1], c.Maybe("B"), DType::kFp32), {}, {}, c.Maybe("Z"),
+                      DType::kFp32);
   if (!c.Has("activation")) return sum;
   const auto parameters = c.op().Doubles("activation_params").value_or(std::vector<double>());
   return Map(OnnxActivation(c.Text("activation"), parameters), sum, c.dtype());

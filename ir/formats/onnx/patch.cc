@@ -156,7 +156,7 @@ class Patcher {
 
   // The name to read `value` by. A constant is declared when it is first read.
   Result<std::string> Read(ValueId value) {
-    const std::string name = NameOf(value);
+    std::string name = NameOf(value);
     const BlockId home = std::exchange(homes_[value], BlockId());
     if (!home.valid()) return name;
     pb::GraphProto& graph = *graphs_[home];
@@ -297,7 +297,7 @@ class Patcher {
         .like = like,
         .read = [&](ValueId value) { return Read(value); },
         .add_constant = [&](const Tensor& tensor, ValueId after) -> Result<std::string> {
-          const std::string name = value_names_.Take(module_[after].name + "_int64");
+          std::string name = value_names_.Take(module_[after].name + "_int64");
           SL_ASSIGN(pb::TensorProto proto, WriteTensor(tensor));
           AddInitializer(std::move(proto), name,
                          source_.ir_version() < 4 ? *graphs_[main_] : graph);

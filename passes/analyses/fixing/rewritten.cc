@@ -60,7 +60,7 @@ Result<std::shared_ptr<const Module>> RewrittenModels::With(const Selection& eff
 
 Result<std::shared_ptr<const Module>> RewrittenModels::RunLast(const Selection& choice) {
   const size_t last = *choice.rbegin();
-  SL_ASSIGN(const auto before, With({choice.begin(), std::prev(choice.end())}));
+  SL_ASSIGN(auto before, With({choice.begin(), std::prev(choice.end())}));
   PlanState state(*before, target_, options_, FunctionsOf(*before));
   int places = 0;
   PassManager passes(state, [&](const PassReport& report) {

@@ -310,11 +310,11 @@ class Tiler {
       const bool lower = block.h > step_.h;
       const bool narrower = block.w > step_.w;
       // A side that spans the whole output gives way last.
-      if (lower && block.h != whole.h) {
-        block.h -= step_.h;
-      } else if (block.c > unit && (block.c > block.w || !narrower || block.w == whole.w)) {
+      const bool height_first = lower && block.h != whole.h;
+      if (!height_first && block.c > unit &&
+          (block.c > block.w || !narrower || block.w == whole.w)) {
         block.c -= unit;
-      } else if (narrower && (block.w != whole.w || !lower)) {
+      } else if (!height_first && narrower && (block.w != whole.w || !lower)) {
         block.w -= step_.w;
       } else if (lower) {
         block.h -= step_.h;
