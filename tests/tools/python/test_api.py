@@ -140,7 +140,8 @@ def test_a_diff_names_the_ops_that_ran_elsewhere(api, seamline, example, tmp_pat
 def test_a_fix_is_the_commands(api, seamline, example, tmp_path):
     fix = api.fix(example, with_="tan_from_sin_cos", without=["cumsum_as_matmul"])
     flags = ["--with", "tan_from_sin_cos", "--without", "cumsum_as_matmul"]
-    assert fix.to_dict() == seamline.json("fix", example, *flags, "-o", tmp_path / "a.mlpackage")
+    assert fix.to_dict() == seamline.json("fix", example, *flags)
+    seamline.run("fix", example, *flags, "-o", tmp_path / "a.mlpackage")
     assert fix.to_dict()["unmatched"] == ["tan_from_sin_cos"]
     assert fix.ranking[0].helps
     with pytest.warns(UserWarning, match="lacks weights"):
