@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 
-#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -88,7 +87,7 @@ class Printer {
  private:
   template <typename... Args>
   void Write(fmt::format_string<Args...> format, Args&&... args) {
-    fmt::format_to(std::back_inserter(out_), format, std::forward<Args>(args)...);
+    out_ += fmt::format(format, std::forward<Args>(args)...);
   }
 
   void PrintAttributes(const Attributes& attributes, std::string_view indent) {
