@@ -23,8 +23,8 @@ const json& Catalogue() {
   return catalogue;
 }
 
-const json* FindEntry(std::string_view list, std::string_view name) {
-  for (const json& entry : Member(Catalogue(), list)) {
+const json* FindEntry(std::string_view name) {
+  for (const json& entry : Member(Catalogue(), "chips")) {
     if (TextOf(Member(entry, "name")) == name) return &entry;
   }
   return nullptr;
@@ -59,7 +59,7 @@ class RateFinder {
     const std::string name = TextOf(Member(entry, "name"));
     const json& own_parent = Member(Member(entry, "rates_like"), DeviceName(device));
     const json* parent =
-        FindEntry("chips", TextOf(own_parent.is_null() ? Member(entry, "like") : own_parent));
+        FindEntry(TextOf(own_parent.is_null() ? Member(entry, "like") : own_parent));
     double inherited_cores = 0;
     if (parent != nullptr) {
       SL_ASSIGN(inherited_cores, Add(*parent, device, costs));
@@ -99,7 +99,7 @@ std::string CaveatOf(const json& entry, bool is_phone) {
   if (std::string own = TextOf(Member(entry, "caveat")); !own.empty()) return own;
   if (entry.contains("records")) return {};
   const json* source = &entry;
-  while (!source->contains("records")) source = FindEntry("chips", TextOf(Member(*source, "like")));
+  while (!source->contains("records")) source = FindEntry(TextOf(Member(*source, "like")));
   const bool from_mac = is_phone && TextOf(Member(*source, "name")).starts_with('m');
   return fmt::format("inferred from {}{}; no placement is recorded for the {}",
                      from_mac ? "Macs with the " : "the ", TextOf(Member(*source, "title")),
@@ -117,14 +117,14 @@ std::vector<std::string> ChipNames() {
 }
 
 std::string ChipTitle(std::string_view name) {
-  const json* entry = FindEntry("chips", name);
+  const json* entry = FindEntry(name);
   return entry != nullptr ? TextOf(Member(*entry, "title")) : Printable(name);
 }
 
 std::vector<std::string> Ancestry(std::string_view chip) {
   std::vector<std::string> names;
-  for (const json* entry = FindEntry("chips", chip); entry != nullptr;
-       entry = FindEntry("chips", TextOf(Member(*entry, "like")))) {
+  for (const json* entry = FindEntry(chip); entry != nullptr;
+       entry = FindEntry(TextOf(Member(*entry, "like")))) {
     names.push_back(TextOf(Member(*entry, "name")));
   }
   std::ranges::reverse(names);
@@ -138,12 +138,12 @@ std::string FittedProfilePath(std::string_view chip) {
 Result<Chip> FindChip(std::string_view name, const std::string& fitted_folder) {
   const Product* product = FindProduct(name);
   Chip chip{.name = product != nullptr ? product->chip : std::string(name)};
-  const json* entry = FindEntry("chips", chip.name);
+  const json* entry = FindEntry(chip.name);
   if (entry == nullptr) {
     return Fail("unknown Apple chip '{}'{}", Printable(name), DidYouMean(name, ChipNames()));
   }
   for (const std::string& ancestor : Ancestry(chip.name)) {
-    Inherit(*FindEntry("chips", ancestor), chip);
+    Inherit(*FindEntry(ancestor), chip);
   }
   RateFinder finder(fitted_folder);
   for (Device device : kAppleDevices) {

@@ -266,6 +266,11 @@ float PoolWindow(Pooling pooling, const Volume& v, const float* in, const int64_
 
 }  // namespace
 
+Axes KernelOf(const Array& weight) {
+  Require(weight.rank() >= 3, "needs a weight of rank 3 or more");
+  return Axes(weight.dims).drop_front(2);
+}
+
 void PadToCover(Window& window, int64_t size, int64_t count, bool more_before) {
   const int64_t reach = AddDims(MultiplyDims(count - 1, window.stride),
                                 MultiplyDims(window.kernel - 1, window.dilation));

@@ -14,6 +14,9 @@ namespace seamline::eval {
 // One for each spatial axis, with its padding spelt out.
 using Windows = llvm::SmallVector<Window, 3>;
 
+// The spatial sizes of a convolution's weight.
+Axes KernelOf(const Array& weight);
+
 // Pads so that `count` windows cover an axis of `size`. An odd amount is larger at the end, or with
 // `more_before` at the start.
 void PadToCover(Window& window, int64_t size, int64_t count, bool more_before);

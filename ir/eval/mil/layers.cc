@@ -34,8 +34,7 @@ Windows MilWindows(const Call& c, Axes kernel, Axes sizes, Axes counts) {
 Array MilConv(const Call& c) {
   const Array x = c["x"];
   const Array weight = c["weight"];
-  Require(weight.rank() >= 3, "needs a weight of rank 3 or more");
-  const Axes kernel = Axes(weight.dims).drop_front(2);
+  const Axes kernel = KernelOf(weight);
   if (c.name() == "conv") {
     return Convolve(x, weight, c.Maybe("bias"), MilWindows(c, kernel, x.dims, c.dims()),
                     c.Int("groups"), c.dims(), c.dtype());

@@ -34,11 +34,6 @@ Windows OnnxWindows(const Call& c, Axes kernel, Axes sizes, Axes counts) {
   return windows;
 }
 
-Axes KernelOf(const Array& weight) {
-  Require(weight.rank() >= 3, "needs a weight of rank 3 or more");
-  return Axes(weight.dims).drop_front(2);
-}
-
 Array OnnxFusedConv(const Call& c) {
   Array sum = Rescale(OnnxConvolve(c, c[0], c[1], c.Maybe("B"), DType::kFp32), {}, {}, c.Maybe("Z"),
                       DType::kFp32);
