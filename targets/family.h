@@ -24,6 +24,8 @@ struct TargetOptions {
   std::vector<std::string> profiles;
   // What only one family understands, by the name of its flag: "memory-mode", "vela-version".
   std::map<std::string, std::string> settings;
+  // The model to be planned, if it is known. It is read only while the target is being made.
+  const Module* model = nullptr;
 };
 
 struct TargetSetting {
@@ -53,6 +55,9 @@ struct TargetFamily {
   bool takes_profiles = false;
   // The target for a model of each Module::format; under "", for a model of any other.
   std::map<std::string_view, std::string_view> default_for;
+  // For a format whose files name their own hardware: makes the target for TargetOptions::model,
+  // whichever family's chip the options name.
+  std::map<std::string_view, Result<std::unique_ptr<Target>> (*)(TargetOptions)> hosts;
   // The family's own ways of spelling a name, given one in lower case with dashes between words.
   std::string (*normalise)(std::string name) = nullptr;
   std::vector<ComputeUnits> unit_choices;  // for completing --units

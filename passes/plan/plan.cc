@@ -13,8 +13,8 @@ std::string_view StrategyName(Strategy strategy) {
 }
 
 std::string_view WhyName(Why why) {
-  static constexpr std::array kNames = {"offloaded", "unsupported", "stranded", "cheaper-elsewhere",
-                                        "folded"};
+  static constexpr std::array kNames = {"offloaded",         "unsupported", "stranded",
+                                        "cheaper-elsewhere", "boundary",    "folded"};
   return kNames[static_cast<size_t>(why)];
 }
 

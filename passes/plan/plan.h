@@ -32,7 +32,8 @@ enum class Why : uint8_t {
   kUnsupported,
   kStranded,  // supported, but an unsupported neighbour makes the switch too dear
   kCheaperElsewhere,
-  kFolded,  // runs nowhere
+  kBoundary,  // no fallback: the host always converts what enters or leaves the accelerator
+  kFolded,    // runs nowhere
 };
 std::string_view WhyName(Why why);
 
@@ -192,6 +193,7 @@ struct UnitsLatency {
   bool may_be_fastest = false;
 };
 
+struct Delegate;
 struct ModelInterface;
 
 struct DeviceTotal {
@@ -245,6 +247,8 @@ struct Plan {
   // That no more than a stray op runs elsewhere than predicted; null if nothing was predicted.
   std::optional<double> probability;
   std::shared_ptr<const ModelInterface> interface;  // null if it is not known
+  // By Segment::partition. Null unless the file itself says which ops another runtime takes.
+  std::shared_ptr<const std::vector<Delegate>> delegates;
   std::vector<std::string> functions;
 
   std::vector<PlanOp> ops;  // in source order

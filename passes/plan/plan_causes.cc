@@ -69,8 +69,8 @@ void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Pla
     if (!op.device) continue;
     op.why = *op.device == plan.accelerator ? Why::kOffloaded : Why::kCheaperElsewhere;
     if (op.why == Why::kOffloaded || op.supported.contains(plan.accelerator)) continue;
-    op.why = Why::kUnsupported;
-    join(i, RefusalOf(plan, op));
+    op.why = state.support[index.speaker[i]].boundary ? Why::kBoundary : Why::kUnsupported;
+    if (op.why == Why::kUnsupported) join(i, RefusalOf(plan, op));
   }
   for (int32_t i = 0; i < count; ++i) {
     PlanOp& op = plan.ops[i];

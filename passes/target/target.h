@@ -163,6 +163,7 @@ struct OpSupport {
   bool unknown = false;    // no rule knows it on the accelerator
   bool undecided = false;  // accepted, though a limit could not be checked
   bool dropped = false;    // the target's compiler removes it, so it runs nowhere
+  bool boundary = false;   // see Why::kBoundary
   // By backend, the rule that accepted or refused it, in SupportTable::rules. 0 where none did: no
   // rule knows the op, or the user, a composite or an outer runtime has overruled them.
   std::array<uint16_t, kMaxBackends> rule = {};
@@ -248,6 +249,10 @@ class Target {
                                 const std::vector<std::vector<OpId>>& /*segments*/) const {
     return Review();
   }
+
+  // The target that plans the ops inside `delegate`, a function of that kind (ir/delegates.h). Null
+  // if there is nothing to predict there.
+  virtual const Target* ForDelegate(const Function& /*delegate*/) const { return nullptr; }
 
  protected:
   // Sets the info, and tells the rules the names of all places, allowed by the units or not.

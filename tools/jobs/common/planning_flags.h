@@ -26,6 +26,7 @@ struct PlanningFlags {
   std::vector<std::string> profiles;
   std::string function;
   std::string source_map;
+  std::string etrecord;
   std::vector<std::string> shapes;
   std::vector<std::string> params;
   std::map<std::string, std::string> settings;

@@ -63,7 +63,7 @@ std::string OffAcceleratorText(const Plan& plan, const PlanOp& op) {
     return fmt::format("stranded by {} ({})", DisplayName(blamed), blamed.layer.type.base());
   }
   if (op.why == Why::kStranded) return "stranded by an unsupported neighbour";
-  if (op.why == Why::kUnsupported) {
+  if (op.why == Why::kUnsupported || op.why == Why::kBoundary) {
     for (const Reason& reason : op.reasons) {
       if (reason.device == plan.accelerator) return RefusalText(reason.refusal);
     }
