@@ -81,7 +81,7 @@ std::optional<std::string> Attributes::String(std::string_view name) const {
 }
 
 void Attributes::Set(std::string_view name, Attribute value) {
-  for (Entry& entry : entries_) {
+  for (Entry& entry : entries_.Edit()) {
     if (entry.name == name) {
       entry.value = std::move(value);
       return;

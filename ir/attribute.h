@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "ir/containers/shared_list.h"
 #include "ir/support/symbol.h"
 
 namespace seamline {
@@ -44,7 +45,7 @@ class Attributes {
   auto end() const { return entries_.end(); }
 
  private:
-  std::vector<Entry> entries_;
+  SharedList<Entry> entries_;
 };
 
 }  // namespace seamline

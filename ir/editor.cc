@@ -23,7 +23,7 @@ std::string Editor::FreshName(std::string_view stem) const {
       stem.find_first_not_of("0123456789", mark + kFreshMark.size()) == std::string_view::npos) {
     stem = stem.substr(0, mark);
   }
-  return fmt::format("{}{}{}", stem, kFreshMark, module_.num_values());
+  return fmt::format("{}{}{}", stem, kFreshMark, module_.num_values() + module_.omitted.values);
 }
 
 OpId Editor::Create(BlockId block, Op op, std::string_view stem,
@@ -38,7 +38,8 @@ OpId Editor::Create(BlockId block, Op op, std::string_view stem,
 OpId Editor::InsertBefore(OpId anchor, Op op, llvm::ArrayRef<Type> result_types) {
   const Op& old = module_[anchor];
   if (op.origins.empty()) op.origins = old.origins;
-  const std::string_view stem = old.results.empty() ? op.type.base() : module_[old.results[0]].name;
+  const std::string_view stem =
+      old.results.empty() ? op.type.base() : module_[old.results[0]].name.str();
   const OpId id = Create(old.block, std::move(op), stem, result_types);
   inserted_[anchor.index].push_back(id);
   return id;

@@ -124,7 +124,7 @@ class Inferrer {
     --open_trials_;
     if (keep) return;
     for (; changes_.size() > mark.changes; changes_.pop_back()) {
-      module_[changes_.back().first].type = std::move(changes_.back().second);
+      module_[changes_.back().first].type = changes_.back().second;
     }
     found_.errors.resize(mark.errors);
     found_.refined = mark.refined;
@@ -148,24 +148,24 @@ class Inferrer {
         return Fail("is declared as {}, but its operands give {}", declared.ToString(),
                     types[i].ToString());
       }
-      Set(values[i], *std::move(both));
+      Set(values[i], *both);
     }
     return {};
   }
 
-  void Set(ValueId value, Type type) {
-    Type& current = module_[value].type;
+  void Set(ValueId value, const Type& type) {
+    SharedType& current = module_[value].type;
     if (current == type) return;
     ++found_.refined;
     if (open_trials_ > 0) changes_.emplace_back(value, current);
-    current = std::move(type);
+    current = type;
   }
 
   Module& module_;
   Inference found_;
   int64_t visits_left_;
   int open_trials_ = 0;
-  std::vector<std::pair<ValueId, Type>> changes_;  // the old types, while a loop is on trial
+  std::vector<std::pair<ValueId, SharedType>> changes_;  // the old types, while a loop is on trial
 };
 
 }  // namespace

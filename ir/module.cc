@@ -24,17 +24,17 @@ BlockId Module::AddBlock(OpId parent) {
   return block;
 }
 
-ValueId Module::AddArgument(BlockId block, std::string name, Type type) {
-  const ValueId value = values_.Add({.name = std::move(name), .type = std::move(type)});
+ValueId Module::AddArgument(BlockId block, SharedString name, SharedType type) {
+  const ValueId value = values_.Add({.name = std::move(name), .type = type});
   blocks_[block].arguments.push_back(value);
   return value;
 }
 
-ValueId Module::AddConstant(std::string name, Tensor tensor) {
+ValueId Module::AddConstant(SharedString name, Tensor tensor) {
   return AddConstant(std::move(name), std::make_shared<const Tensor>(std::move(tensor)));
 }
 
-ValueId Module::AddConstant(std::string name, TensorPtr tensor) {
+ValueId Module::AddConstant(SharedString name, TensorPtr tensor) {
   return values_.Add(
       {.name = std::move(name), .type = tensor->type(), .constant = std::move(tensor)});
 }
@@ -48,16 +48,16 @@ OpId Module::AppendOp(BlockId block, Op op) {
   return id;
 }
 
-ValueId Module::AddResult(OpId op, std::string name, Type type) {
-  const ValueId value =
-      values_.Add({.name = std::move(name), .type = std::move(type), .producer = op});
+ValueId Module::AddResult(OpId op, SharedString name, SharedType type) {
+  const ValueId value = values_.Add({.name = std::move(name), .type = type, .producer = op});
   ops_[op].results.push_back(value);
   return value;
 }
 
-LayerId Module::AddLayer(OpId op, Symbol function, Symbol path, int32_t index, std::string name) {
+LayerId Module::AddLayer(OpId op, Symbol function, Symbol path, int32_t index, SharedString name) {
   Op& source = ops_[op];
-  std::string output = source.results.empty() ? "" : values_[source.results.front()].name;
+  SharedString output =
+      source.results.empty() ? SharedString() : values_[source.results.front()].name;
   if (name == output) name = {};
   const LayerId layer =
       AddLayer({function, path, index, source.type, std::move(output), std::move(name)});

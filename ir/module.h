@@ -13,6 +13,9 @@
 #include <vector>
 
 #include "ir/attribute.h"
+#include "ir/containers/compact_vector.h"
+#include "ir/containers/shared_string.h"
+#include "ir/shared_type.h"
 #include "ir/support/id.h"
 #include "ir/support/symbol.h"
 #include "ir/tensor.h"
@@ -37,8 +40,8 @@ struct Quantization {
 struct Value {
   bool is_constant() const { return constant != nullptr; }
 
-  std::string name;  // as in the source; may be empty, and need not be unique
-  Type type;
+  SharedString name;  // as in the source; may be empty, and need not be unique
+  SharedType type;
   OpId producer;
   TensorPtr constant;
   std::shared_ptr<const Quantization> quantization;
@@ -54,13 +57,13 @@ struct Operand {
 struct Op {
   Symbol type;    // with its dialect and without an opset: "mil.conv", "onnx.Conv"
   BlockId block;  // where it stands; invalid once it is erased
-  llvm::SmallVector<Operand, 2> operands;
-  llvm::SmallVector<ValueId, 2> results;
+  CompactVector<Operand, 2> operands;
+  CompactVector<ValueId, 1> results;
   Attributes attributes;
   // Nested blocks, which may use any value that is visible to the op itself.
-  llvm::SmallVector<BlockId, 0> blocks;
+  CompactVector<BlockId, 1> blocks;
   // Provenance. The first layer is the one that is charged for the op.
-  llvm::SmallVector<LayerId, 2> origins;
+  CompactVector<LayerId, 1> origins;
 };
 
 struct Block {
@@ -78,8 +81,8 @@ struct Layer {
   Symbol path;
   int32_t index = 0;  // position in its block in the source, constants counted
   Symbol type;
-  std::string output;  // the first result's name, or empty
-  std::string name;    // the op's own name, where the format has one that differs from `output`
+  SharedString output;  // the first result's name, or empty
+  SharedString name;    // the op's own name, where the format has one that differs from `output`
 };
 
 // The shapes that a model declares for a flexible input.
@@ -115,6 +118,11 @@ class Module {
   FunctionId default_function = FunctionId(0);
   // What the reader of a plan should know about the import or a pass, a sentence each.
   std::vector<std::string> notes;
+  // Of the model that this is an excerpt of, what still bears on it. See ir/excerpt.h.
+  struct Omitted {
+    size_t values = 0;                // new values are numbered after these too
+    std::vector<std::string> opsets;  // of all its functions, once each
+  } omitted;
 
   Value& operator[](ValueId id) { return values_[id]; }
   Op& operator[](OpId id) { return ops_[id]; }
@@ -137,17 +145,19 @@ class Module {
   // Building. References into the module stay good throughout.
   FunctionId AddFunction(std::string_view name);
   BlockId AddBlock(OpId parent);
-  ValueId AddArgument(BlockId block, std::string name, Type type);
-  ValueId AddConstant(std::string name, Tensor tensor);
-  ValueId AddConstant(std::string name, TensorPtr tensor);
+  ValueId AddArgument(BlockId block, SharedString name, SharedType type);
+  ValueId AddConstant(SharedString name, Tensor tensor);
+  ValueId AddConstant(SharedString name, TensorPtr tensor);
   // An op that is in no block's list yet; see Editor.
   OpId CreateOp(Op op);
   OpId AppendOp(BlockId block, Op op);
-  ValueId AddResult(OpId op, std::string name, Type type);
+  ValueId AddResult(OpId op, SharedString name, SharedType type);
   // Records that `op` is an op of the source file. Importers call it in source order, once the op
   // has its results, and before they add the layers of its blocks. The first result names it.
-  LayerId AddLayer(OpId op, Symbol function, Symbol path, int32_t index, std::string name = {});
+  LayerId AddLayer(OpId op, Symbol function, Symbol path, int32_t index, SharedString name = {});
   LayerId AddLayer(Layer layer) { return layers_.Add(std::move(layer)); }
+  // Frees the layers. Ops keep their `origins`, which then lead nowhere.
+  void DropLayers() { layers_ = {}; }
 
   // Invalid if there is none of that name.
   FunctionId FindFunction(std::string_view name) const;
@@ -160,6 +170,8 @@ class Module {
   std::string Describe(OpId op) const;
 
  private:
+  friend class Excerpter;
+
   IdTable<ValueId, Value> values_;
   IdTable<OpId, Op> ops_;
   IdTable<BlockId, Block> blocks_;

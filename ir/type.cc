@@ -49,16 +49,6 @@ bool IsFloat(DType dtype) { return dtype >= DType::kFp16 && dtype <= DType::kFp4
 bool IsInteger(DType dtype) { return dtype >= DType::kInt2; }
 bool IsSignedInteger(DType dtype) { return dtype >= DType::kInt2 && dtype <= DType::kInt64; }
 
-int64_t MultiplyDims(int64_t a, int64_t b) {
-  int64_t product = 0;
-  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) ? kUnknownDim : product;
-}
-
-int64_t AddDims(int64_t a, int64_t b) {
-  int64_t sum = 0;
-  return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? kUnknownDim : sum;
-}
-
 int64_t Product(llvm::ArrayRef<int64_t> dims) {
   int64_t product = 1;
   for (const int64_t dim : dims) product = MultiplyDims(product, dim);

@@ -33,8 +33,14 @@ inline constexpr int64_t kUnknownDim = -1;
 using Dims = llvm::SmallVector<int64_t, 4>;
 
 // Arithmetic on sizes: unknown (negative) in gives kUnknownDim out, and so does an overflow.
-int64_t MultiplyDims(int64_t a, int64_t b);
-int64_t AddDims(int64_t a, int64_t b);
+inline int64_t MultiplyDims(int64_t a, int64_t b) {
+  int64_t product = 0;
+  return a < 0 || b < 0 || __builtin_mul_overflow(a, b, &product) ? kUnknownDim : product;
+}
+inline int64_t AddDims(int64_t a, int64_t b) {
+  int64_t sum = 0;
+  return a < 0 || b < 0 || __builtin_add_overflow(a, b, &sum) ? kUnknownDim : sum;
+}
 int64_t Product(llvm::ArrayRef<int64_t> dims);
 
 // "1x3x?x?", or "scalar".

@@ -33,6 +33,8 @@ struct PlanOptions {
   // With `recorded`, the refusals that the record shows. They replace what the rules say.
   std::multimap<LayerId, Reason> recorded_refusals;
   std::shared_ptr<const SourceMap> source_map;  // without one, modules are guessed
+  // DescribeInterface of the module, so that many plans can share it. Else each makes its own.
+  std::shared_ptr<const ModelInterface> interface;
 };
 
 }  // namespace seamline

@@ -7,7 +7,7 @@
 namespace seamline {
 namespace {
 
-// In the table of estimates, where real ones are never negative.
+// In the tables of times, where real ones are never negative.
 constexpr double kNotAsked = -1;
 constexpr double kNoEstimate = -2;
 
@@ -28,23 +28,32 @@ Module& PlanState::MutableModule() {
   stage = Stage::kModel;
   composites.clear();
   graph_.reset();
-  estimates_.clear();
-  stated_.clear();
+  ForgetStatedTimes();
   return *writable_;
 }
 
-const Graph& PlanState::graph() {
-  if (!graph_) {
-    ops_.clear();
-    for (const FunctionId function : functions_) {
-      for (const OpId op : module().Walk(module()[function].body)) {
-        const OpKind kind = OpView(module(), op).kind();
-        if (kind != OpKind::kWeight && kind != OpKind::kStage) ops_.push_back(op);
-      }
-    }
-    graph_.emplace(Graph{module(), uses_.emplace(module()), functions_, ops_, &composites});
+const Graph& PlanState::MakeGraph() {
+  ops_.clear();
+  for (const FunctionId function : functions_) {
+    llvm::append_range(ops_, module().Walk(module()[function].body));
   }
-  return *graph_;
+  std::erase_if(ops_, [&](OpId op) {
+    const OpKind kind = OpView(module(), op).kind();
+    return kind == OpKind::kWeight || kind == OpKind::kStage;
+  });
+  return graph_.emplace(Graph{module(), uses_.emplace(module()), functions_, ops_,
+                              alike_.emplace(module()), &composites});
+}
+
+void PlanState::ReleaseLayers() {
+  if (is_last_use_ && writable_ != nullptr) writable_->DropLayers();
+}
+
+void PlanState::ReleaseCosts() {
+  if (!is_last_use_) return;
+  ForgetStatedTimes();
+  graph().timing_memo.reset();
+  support = {};
 }
 
 BackendId PlanState::BackendOn(Device device, BackendSet allowed) const {
@@ -74,6 +83,19 @@ void PlanState::StateTime(OpId op, BackendId backend, std::optional<double> ms) 
   const size_t backends = info().backends.size();
   if (stated_.empty()) stated_.assign(module().num_ops() * backends, kNotAsked);
   stated_[(op.index * backends) + backend] = ms.value_or(kNoEstimate);
+  if (!row_of_.empty()) ForgetEstimates();
+}
+
+void PlanState::ForgetStatedTimes() {
+  stated_ = std::vector<double>();
+  ForgetEstimates();
+}
+
+void PlanState::ForgetEstimates() {
+  estimates_ = std::vector<double>();
+  row_of_ = {};
+  shared_rows_.reset();
+  memo.reset();
 }
 
 std::optional<double> PlanState::Latency(OpId op, BackendId backend) const {
@@ -83,19 +105,31 @@ std::optional<double> PlanState::Latency(OpId op, BackendId backend) const {
   return stated == kNoEstimate ? std::nullopt : std::optional(stated);
 }
 
-std::optional<double> PlanState::Estimate(OpId op, BackendId backend) {
-  if (has_stated_times() && info().estimate_is_latency) return Latency(op, backend);
-  const size_t backends = info().backends.size();
-  if (estimates_.empty()) estimates_.assign(module().num_ops() * backends, kNotAsked);
-  double* row = &estimates_[op.index * backends];
-  if (row[0] == kNotAsked) {
-    std::ranges::transform(target_.Estimate(OpView(module(), op)), row,
+uint32_t PlanState::AddEstimateRow(OpId op) {
+  const auto add = [&] {
+    const auto row = static_cast<uint32_t>(estimates_.size());
+    estimates_.resize(row + info().backends.size(), kNoEstimate);
+    return row;
+  };
+  const auto ask = [&] {
+    const uint32_t row = add();
+    std::ranges::transform(target_.Estimate(OpView(module(), op)), &estimates_[row],
                            [](std::optional<double> ms) {
                              return ms && std::isfinite(*ms) && *ms >= 0 ? *ms : kNoEstimate;
                            });
+    return row;
+  };
+  if (row_of_.empty()) row_of_.resize(module().num_ops(), kNoRow);
+  if (has_stated_times() && info().estimate_is_latency) {
+    const uint32_t row = add();
+    for (BackendId backend = 0; backend < info().backends.size(); ++backend) {
+      estimates_[row + backend] = Latency(op, backend).value_or(kNoEstimate);
+    }
+    return row_of_[op] = row;
   }
-  const double estimate = row[backend];
-  return estimate == kNoEstimate ? std::nullopt : std::optional(estimate);
+  if (!info().estimates_alike) return row_of_[op] = ask();
+  if (!shared_rows_) shared_rows_.emplace(graph().alike);
+  return row_of_[op] = shared_rows_->Get(op, ask);
 }
 
 }  // namespace seamline

@@ -47,6 +47,9 @@ struct InPlace {
   Module& module;
 };
 
+// What passes/partition has worked out from the ops' support, and would otherwise work out again.
+struct PartitionMemo;
+
 class PlanState {
  public:
   // All three must outlive the state.
@@ -61,7 +64,12 @@ class PlanState {
   const Module& module() const { return writable_ != nullptr ? *writable_ : source_; }
   // Forgets all that was worked out. The first use copies a source that is not InPlace.
   Module& MutableModule();
-  const Graph& graph();
+  const Graph& graph() { return graph_ ? *graph_ : MakeGraph(); }
+  // Says that the state is used no more once the plan is built, so that building it may free parts.
+  void SetLastUse() { is_last_use_ = true; }
+  // These do nothing but for a last use. The first frees the layers of a module that is its own.
+  void ReleaseLayers();
+  void ReleaseCosts();
 
   const Target& target() const { return target_; }
   const TargetInfo& info() const { return target_.info(); }
@@ -75,10 +83,20 @@ class PlanState {
   BackendSet all_backends() const;
   int32_t PartitionOf(OpId op) const;
   // The target's Estimate, remembered, and its Latency; but first what rules have stated.
-  std::optional<double> Estimate(OpId op, BackendId backend);
+  std::optional<double> Estimate(OpId op, BackendId backend) {
+    const uint32_t row = EstimateRow(op);
+    const double ms = estimates_[row + backend];
+    return ms < 0 ? std::nullopt : std::optional(ms);
+  }
+  // Where the op's estimates begin in estimates(), by backend; negative where there is none. Ops
+  // that are alike may share a row.
+  uint32_t EstimateRow(OpId op) {
+    return row_of_.covers(op) && row_of_[op] != kNoRow ? row_of_[op] : AddEstimateRow(op);
+  }
+  const std::vector<double>& estimates() const { return estimates_; }
   std::optional<double> Latency(OpId op, BackendId backend) const;
   void StateTime(OpId op, BackendId backend, std::optional<double> ms);
-  void ForgetStatedTimes() { stated_.clear(); }
+  void ForgetStatedTimes();
   bool has_stated_times() const { return !stated_.empty(); }
 
   Stage stage = Stage::kModel;
@@ -93,6 +111,7 @@ class PlanState {
 
   std::vector<CompositeMatch> composites;  // merge-composite
   SupportTable support;                    // annotate-target
+  std::shared_ptr<PartitionMemo> memo;     // reset it after changing either of the two above
   Placement placement;                     // place
   IdMap<OpId, Contest> contests;           // empty unless a shortest path chose
   Ordering ordering = Ordering::kFile;     // the one that goes with the placement
@@ -102,19 +121,28 @@ class PlanState {
   std::vector<Region> regions;
 
  private:
+  static constexpr uint32_t kNoRow = UINT32_MAX;
+
+  const Graph& MakeGraph();
+  uint32_t AddEstimateRow(OpId op);
+  void ForgetEstimates();
+
   const Module& source_;
   const Target& target_;
   const PlanOptions& options_;
   std::vector<FunctionId> functions_;
   std::optional<Module> copy_;
   Module* writable_ = nullptr;  // the copy, or the source if that is InPlace
+  bool is_last_use_ = false;
 
   std::optional<Uses> uses_;
+  std::optional<AlikeOps> alike_;
   std::vector<OpId> ops_;
   std::optional<Graph> graph_;
-  // By op, then backend.
   std::vector<double> estimates_;
-  std::vector<double> stated_;
+  IdMap<OpId, uint32_t> row_of_;
+  std::optional<AlikeMemo<uint32_t>> shared_rows_;
+  std::vector<double> stated_;  // by op, then backend
 };
 
 }  // namespace seamline

@@ -276,8 +276,7 @@ Datum RetypeDraft(Evaluator& evaluator, llvm::ArrayRef<Datum> arguments) {
   if (!dtype) return Datum::Unknown();
   const std::optional<Dims> dims =
       arguments.size() == 3 ? ReadDims(evaluator, arguments[2]) : std::nullopt;
-  if (dims) value.type = Type::Tensor(*dtype, *dims);
-  value.type.dtype = *dtype;
+  value.type = dims ? Type::Tensor(*dtype, *dims) : value.type.With(*dtype);
   return tensor;
 }
 

@@ -110,7 +110,8 @@ Result<std::vector<const Rule*>> Named(const Library& library, std::string_view 
 Result<MatchExplanation> ExplainMatch(const RuleSet& rules, std::string_view name,
                                       const Module& module, const Uses& uses, OpId op,
                                       const std::vector<Place>& places) {
-  SL_ASSIGN(const auto cases, rules::Named(rules.impl(), name));
+  SL_ASSIGN(const RuleSet::Impl* library, rules.Complete());
+  SL_ASSIGN(const auto cases, rules::Named(*library, name));
   rules::NearestMiss nearest;
   for (const rules::Rule* rule : cases) {
     SL_ASSIGN(const rules::Attempt attempt, rules::Try(rules, places, *rule, module, uses, op));

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <array>
 
+#include "ir/alike.h"
 #include "ir/ops/op_view.h"
 #include "patterns/evaluator.h"
-#include "patterns/signature.h"
 
 namespace seamline::rules {
 namespace {
@@ -119,9 +119,7 @@ Datum Evaluator::TensorMember(ValueId id, Member member, Symbol name) {
   switch (member) {
     case Member::kShape:
       if (!type.ranked) return Datum::Unknown();
-      // A draft's type can still change, so its shape is no view.
-      return Datum::Shape(IsDraft(id) ? arena_.Copy<int64_t>(type.dims)
-                                      : llvm::ArrayRef<int64_t>(type.dims));
+      return Datum::Shape(type.dims);
     case Member::kRank:
       return Datum::Dim(type.rank());
     case Member::kSize:

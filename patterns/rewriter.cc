@@ -230,7 +230,8 @@ Result<std::vector<const Rule*>> Choose(const Library& library, const RewriteOpt
 Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
                                                  const RewriteOptions& options, Module& module,
                                                  FunctionId function) {
-  SL_ASSIGN(auto chosen, rules::Choose(rules.impl(), options));
+  SL_ASSIGN(const RuleSet::Impl* library, rules.Complete());
+  SL_ASSIGN(auto chosen, rules::Choose(*library, options));
   rules::RuleIndex index(std::move(chosen));
   std::map<std::string, int> counts;
   // Far more than any unrolling needs, and far less than doubling for a hundred sweeps.

@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <array>
+#include <mutex>
 #include <utility>
 
 #include "ir/support/embedded.h"
@@ -101,18 +102,60 @@ std::string_view ExactnessName(Exactness exactness) {
   return kNames[static_cast<size_t>(exactness)];
 }
 
+struct RuleSet::Deferred {
+  std::vector<std::function<Status(RuleSet&)>> steps;
+  std::once_flag once;
+  // A copy of the set with those steps taken, so that other threads can go on reading the set.
+  RuleSet complete;
+  Status status;
+};
+
 RuleSet::RuleSet() : impl_(std::make_unique<Impl>()) {}
 RuleSet::RuleSet(RuleSet&&) noexcept = default;
 RuleSet& RuleSet::operator=(RuleSet&&) noexcept = default;
 RuleSet::~RuleSet() = default;
 
+void RuleSet::DeferRewrites(std::function<Status(RuleSet&)> add) {
+  auto longer = std::make_unique<Deferred>();
+  if (deferred_ != nullptr) longer->steps = std::move(deferred_->steps);
+  longer->steps.push_back(std::move(add));
+  deferred_ = std::move(longer);
+}
+
+Result<const RuleSet::Impl*> RuleSet::Complete() const {
+  if (deferred_ == nullptr) return impl_.get();
+  Impl& complete = *deferred_->complete.impl_;
+  const auto take_steps = [&]() -> Status {
+    complete = *impl_;
+    for (const auto& step : deferred_->steps) SL_TRY(step(deferred_->complete));
+    for (const rules::Rule* rule : complete.rules) {
+      if (rule->info.kind != RuleKind::kRewrite && !llvm::is_contained(impl_->rules, rule)) {
+        return Fail("{}: only rewrites can wait to be compiled", rule->info.location);
+      }
+    }
+    return {};
+  };
+  std::call_once(deferred_->once, [&] { deferred_->status = take_steps(); });
+  SL_TRY(deferred_->status);
+  return &complete;
+}
+
+// After an error, which is a fault in our own files, Complete goes on reporting it.
+void RuleSet::CatchUp() {
+  if (deferred_ == nullptr || !Complete().ok()) return;
+  impl_ = std::move(deferred_->complete.impl_);
+  deferred_.reset();
+}
+
 void RuleSet::SetChipValue(std::string_view name, Attribute value) {
+  CatchUp();
   impl_->chip.Set(name, std::move(value));
 }
 
 void RuleSet::SetPlaces(std::vector<std::string> places) { impl_->places = std::move(places); }
 
 void RuleSet::AddFunction(std::string_view name, size_t arity, NativeFunction function) {
+  CatchUp();
   auto unit = std::make_shared<rules::Unit>();
   rules::Definition& definition = unit->definitions.emplace_back();
   definition.kind = rules::Definition::Kind::kCallable;
@@ -124,13 +167,13 @@ void RuleSet::AddFunction(std::string_view name, size_t arity, NativeFunction fu
 }
 
 Status RuleSet::Add(std::string_view text, std::string_view file, RuleOrigin origin) {
+  CatchUp();
   return rules::AddText(*impl_, text, file, origin);
 }
 
 Status RuleSet::AddEmbedded(std::string_view prefix) {
   for (const EmbeddedFile& file : EmbeddedFilesUnder(prefix)) {
-    if (file.path.ends_with(".rules"))
-      SL_TRY(rules::AddText(*impl_, file.text, file.path, RuleOrigin::kBuiltIn));
+    if (file.path.ends_with(".rules")) SL_TRY(Add(file.text, file.path, RuleOrigin::kBuiltIn));
   }
   return {};
 }
@@ -141,17 +184,29 @@ Status RuleSet::AddFile(const std::string& path) {
   return Add(text, path);
 }
 
-void RuleSet::BeginLayer() { ++impl_->layer; }
+void RuleSet::BeginLayer() {
+  CatchUp();
+  ++impl_->layer;
+}
 
 std::vector<RuleInfo> RuleSet::List() const {
+  const Result<const Impl*> complete = Complete();
   std::vector<RuleInfo> list;
-  for (const rules::Rule* rule : impl_->rules) {
+  for (const rules::Rule* rule : (complete.ok() ? **complete : *impl_).rules) {
     const auto same_rewrite = [&](const RuleInfo& earlier) {
       return earlier.kind == RuleKind::kRewrite && earlier.name == rule->info.name;
     };
     if (rule->info.kind != RuleKind::kRewrite || llvm::none_of(list, same_rewrite)) {
       list.push_back(rule->info);
     }
+  }
+  return list;
+}
+
+std::vector<RuleInfo> RuleSet::Hazards() const {
+  std::vector<RuleInfo> list;
+  for (const rules::Rule* rule : impl_->rules) {
+    if (rule->info.kind == RuleKind::kHazard) list.push_back(rule->info);
   }
   return list;
 }

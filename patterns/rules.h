@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/alike.h"
 #include "ir/attribute.h"
 #include "ir/module.h"
 #include "ir/support/result.h"
@@ -115,18 +116,31 @@ class RuleSet {
   // Adds a user's file as a new layer.
   Status AddFile(const std::string& path);
   void BeginLayer();
+  // Has `add` add built-in rewrites, and what they need, only when something asks for rewrites or
+  // adds to the set. Most plans do neither, and compiling rules is much of a small plan's time.
+  void DeferRewrites(std::function<Status(RuleSet&)> add);
 
   // The rules in force, in the order written. The cases of one rewrite are listed once.
   std::vector<RuleInfo> List() const;
+  std::vector<RuleInfo> Hazards() const;
   bool HasComposites() const;
   // The distinct names of the rewrites in users' files, in the order written.
   std::vector<std::string> UserRewriteNames() const;
 
   struct Impl;
+  // It may lack the deferred rewrites.
   const Impl& impl() const { return *impl_; }
+  // With them. Safe across threads.
+  Result<const Impl*> Complete() const;
 
  private:
+  struct Deferred;
+
+  // Adds what was deferred.
+  void CatchUp();
+
   std::unique_ptr<Impl> impl_;
+  std::unique_ptr<Deferred> deferred_;
 };
 
 // A backend as rules name it: `on` may give either of the two.
@@ -137,14 +151,17 @@ struct Place {
 
 class SupportChecker {
  public:
+  // `alike`, here and below, saves the work of telling again which ops are alike.
   SupportChecker(const RuleSet& rules, std::vector<Place> places, const Module& module,
-                 const Uses& uses);
+                 const Uses& uses, const AlikeOps* alike = nullptr);
   ~SupportChecker();
 
   // `place` indexes the constructor's list. With `why`, a refusal is also put into words.
   Verdict Check(OpId op, size_t place, Refusal* why = nullptr);
   // The rule behind the last Check; null if there is none. It lives as long as the RuleSet.
   const RuleInfo* decider() const;
+  // Whether all that it has said of the last op, since it turned to it, holds for ops alike.
+  bool holds_for_alike() const;
   // What refuses the op even as a part of a composite, if anything does: a `limit`, or a `refuse`
   // with a condition. One without says only that the backend lacks the op on its own.
   std::optional<Refusal> BrokenLimit(OpId op, size_t place);
@@ -160,7 +177,8 @@ class SupportChecker {
 
 // What the blocker, hazard and advice rules find among `ops`, one finding per rule and message.
 Result<std::vector<Finding>> FindFindings(const RuleSet& rules, const Module& module,
-                                          const Uses& uses, const std::vector<OpId>& ops);
+                                          const Uses& uses, const std::vector<OpId>& ops,
+                                          const AlikeOps* alike = nullptr);
 
 struct CompositeMatch {
   std::string name;

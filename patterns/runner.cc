@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ir/support/strings.h"
-#include "patterns/signature.h"
 
 namespace seamline::rules {
 namespace {
@@ -117,20 +116,35 @@ Refusal Runner::Word(const Rule& rule) {
   return words;
 }
 
+void OutcomeCache::TurnTo(OpId op) {
+  if (op == op_) return;
+  op_ = op;
+  row_ = nullptr;
+  holds_for_alike_ = true;
+}
+
 Outcome OutcomeCache::Run(const Rule& rule, uint32_t position, OpId op) {
-  constexpr size_t kMostRows = 8192;
-  if (op != op_) {
-    op_ = op;
-    row_ = nullptr;
-    if (rows_.size() == kMostRows) rows_.clear();
-    if (WriteSignature(runner_.evaluator().module(), op, signature_)) {
-      row_ = &rows_.try_emplace(signature_, rules_).first->second;
-    }
+  TurnTo(op);
+  if (row_ == nullptr) {
+    std::optional<Row>& kept = rows_[op];
+    row_ = kept ? &*kept : &kept.emplace(rules_);
   }
-  if (row_ != nullptr && (*row_)[position]) return *(*row_)[position];
+  if ((*row_)[position]) return *(*row_)[position];
   const Outcome outcome = runner_.Run(rule, op);
-  if (row_ != nullptr && !runner_.evaluator().looked_around()) (*row_)[position] = outcome;
+  if (runner_.evaluator().looked_around()) {
+    holds_for_alike_ = false;
+  } else {
+    (*row_)[position] = outcome;
+  }
   return outcome;
+}
+
+Refusal OutcomeCache::Word(const Rule& rule, OpId op) {
+  TurnTo(op);
+  runner_.Run(rule, op);
+  Refusal words = runner_.Word(rule);
+  holds_for_alike_ &= !runner_.evaluator().looked_around();
+  return words;
 }
 
 llvm::ArrayRef<uint32_t> RuleIndex::For(Symbol type) {

@@ -3,7 +3,6 @@
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringMap.h>
 
 #include <cstdint>
 #include <map>
@@ -11,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "ir/alike.h"
 #include "patterns/evaluator.h"
 #include "patterns/library.h"
 #include "patterns/matcher.h"
@@ -67,20 +67,32 @@ class Runner {
 // Runs the rules of one list, and remembers each outcome that follows from an op's signature alone.
 class OutcomeCache {
  public:
-  OutcomeCache(Runner& runner, size_t rules) : runner_(runner), rules_(rules) {}
+  // Without `alike`, it tells for itself.
+  OutcomeCache(Runner& runner, size_t rules, const AlikeOps* alike)
+      : runner_(runner),
+        rules_(rules),
+        rows_(alike != nullptr ? *alike
+                               : own_.emplace(runner.evaluator().module(), /*remembers=*/false)) {}
 
   // `position` is the rule's in the list. The runner may not have run, and so has no words for it.
   Outcome Run(const Rule& rule, uint32_t position, OpId op);
+  // What the rule says about the op.
+  Refusal Word(const Rule& rule, OpId op);
+  // Starts on `op`, if it is another than the last.
+  void TurnTo(OpId op);
+  // Whether all that it has said of the op, since it turned to it, holds for ops alike.
+  bool holds_for_alike() const { return holds_for_alike_; }
 
  private:
   using Row = std::vector<std::optional<Outcome>>;
 
   Runner& runner_;
   size_t rules_;
-  llvm::StringMap<Row> rows_;  // by signature
-  std::string signature_;
+  std::optional<AlikeOps> own_;
+  AlikeMemo<Row> rows_;
   OpId op_;
-  Row* row_ = nullptr;  // of `op_`, if it has one
+  Row* row_ = nullptr;  // of `op_`, once a rule has needed it
+  bool holds_for_alike_ = true;
 };
 
 // Finds the rules whose root can be of a given type, in time that does not grow with the others.

@@ -37,6 +37,8 @@ inline std::string_view CertaintyName(Certainty certainty) {
 
 // Why a backend refuses an op. Only `rule` and `message` are never empty.
 struct Refusal {
+  friend bool operator==(const Refusal&, const Refusal&) = default;
+
   std::string rule;
   std::string message;
   std::string found;

@@ -71,8 +71,7 @@ int64_t Runner::PeakBytes(const Feed& inputs) {
   for (const ValueId argument : sized[sized[function_].body].arguments) {
     const auto given = inputs.find(sized[argument].name);
     if (given == inputs.end()) continue;
-    sized[argument].type.ranked = true;
-    sized[argument].type.dims = given->second.dims;
+    sized[argument].type = sized[argument].type.With(given->second.dims);
   }
   Infer(sized, function_);
   return peak->second = eval::PeakBytes(sized, function_, schedule_, precision_);
@@ -221,8 +220,9 @@ void Runner::InferResults(const OpView& op) {
   const auto& results = op.op().results;
   for (const ValueId result : results) {
     const Type& declared = source_[result].type;
-    module_[result].type = declared.kind == TypeKind::kList ? declared : Type{declared.kind};
-    module_[result].type.dtype = Effective(declared.dtype, precision_);
+    Type type = declared.kind == TypeKind::kList ? declared : Type{declared.kind};
+    type.dtype = Effective(declared.dtype, precision_);
+    module_[result].type = type;
   }
   if (op.info()->infer == nullptr || op.kind() == OpKind::kList) return;
   const Types types = Must(op.info()->infer(op));
@@ -235,10 +235,11 @@ void Runner::InferResults(const OpView& op) {
     Throw("its operands do not fit together: {}", Join(given, ", "));
   }
   for (size_t i = 0; i < results.size() && i < types.size(); ++i) {
-    Type& type = module_[results[i]].type;
+    Type type = module_[results[i]].type;
     type.ranked = types[i].ranked;
     type.dims = types[i].dims;
     if (type.dtype == DType::kUnknown) type.dtype = Effective(types[i].dtype, precision_);
+    module_[results[i]].type = type;
     if (const int64_t bytes = type.bytes().value_or(0); bytes > MemoryLimit()) {
       Throw("its result, {}, needs {}, and there is {} of memory", type.ToString(),
             FormatBytes(bytes), FormatBytes(MemoryLimit()));
@@ -272,7 +273,7 @@ Datum Runner::Get(ValueId id) {
 }
 
 void Runner::Set(ValueId value, Datum datum) {
-  Type& type = module_[value].type;
+  SharedType& type = module_[value].type;
   const DType declared = Effective(source_[value].type.dtype, precision_);
   known_[value] = {};
   if (Array& array = datum.array; array) {
@@ -284,7 +285,7 @@ void Runner::Set(ValueId value, Datum datum) {
       known_[value].contents = std::make_shared<const Tensor>(ToTensor(array, array.dtype));
     }
   } else if (datum.state != nullptr) {
-    type = {TypeKind::kState, datum.state->dtype, true, datum.state->dims};
+    type = Type{TypeKind::kState, datum.state->dtype, true, datum.state->dims};
   }
   values_[value] = std::move(datum);
 }

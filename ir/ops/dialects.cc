@@ -60,15 +60,11 @@ const Dialect* FindDialect(std::string_view name) {
 
 }  // namespace
 
-const OpInfo* FindOpInfo(Symbol type) {
-  // Asked several times per op, so the answers are kept by symbol.
-  thread_local std::vector<std::optional<const OpInfo*>> known;
-  if (type.id() >= known.size()) known.resize(type.id() + 1);
-  if (!known[type.id()]) {
-    const Dialect* dialect = FindDialect(type.dialect());
-    known[type.id()] = dialect != nullptr ? dialect->find(type) : nullptr;
-  }
-  return *known[type.id()];
+const OpInfo* op_tables::Search(Symbol type) {
+  const Dialect* dialect = FindDialect(type.dialect());
+  const OpInfo* info = dialect != nullptr ? dialect->find(type) : nullptr;
+  if (info != nullptr) latest[type.id() % latest.size()].store(info, std::memory_order_release);
+  return info;
 }
 
 std::span<const OpInfo> DialectOps(std::string_view dialect) {

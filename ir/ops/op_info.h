@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/SmallVector.h>
 
+#include <array>
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -77,8 +79,18 @@ struct OpInfo {
 // "..." marks a variadic operand and "@" an attribute.
 std::vector<Param> Signature(std::string_view text);
 
+namespace op_tables {
+// Each op is looked up many times, so the latest answers are kept, by the low bits of the symbol.
+constinit inline std::array<std::atomic<const OpInfo*>, 4096> latest = {};
+const OpInfo* Search(Symbol type);
+}  // namespace op_tables
+
 // Null for an op type that no table has.
-const OpInfo* FindOpInfo(Symbol type);
+inline const OpInfo* FindOpInfo(Symbol type) {
+  const OpInfo* info =
+      op_tables::latest[type.id() % op_tables::latest.size()].load(std::memory_order_acquire);
+  return info != nullptr && info->type == type ? info : op_tables::Search(type);
+}
 // The table of "mil", "onnx" and so on; empty for an unknown dialect.
 std::span<const OpInfo> DialectOps(std::string_view dialect);
 std::vector<std::string_view> DialectNames();

@@ -70,7 +70,7 @@ bool OpView::Has(std::string_view name) const {
 
 const Type& OpView::TypeOf(ValueId value) const {
   static const Type unknown;
-  return value.valid() ? (*module_)[value].type : unknown;
+  return value.valid() ? (*module_)[value].type.get() : unknown;
 }
 
 const Type& OpView::ResultType(size_t position) const {
@@ -134,12 +134,6 @@ std::optional<std::vector<int64_t>> OpView::Ints(std::string_view name) const {
 
 std::optional<std::vector<double>> OpView::Doubles(std::string_view name) const {
   return ReadAs(Get(name), AsDoubles);
-}
-
-bool IsWeight(const Module& module, ValueId value) {
-  const Value& found = module[value];
-  return found.is_constant() ||
-         (found.producer.valid() && OpView(module, found.producer).kind() == OpKind::kWeight);
 }
 
 std::optional<Attribute> ToAttribute(const Tensor& tensor) {

@@ -77,7 +77,11 @@ class OpView {
 };
 
 // A constant, or a compressed one that a kWeight op expands.
-bool IsWeight(const Module& module, ValueId value);
+inline bool IsWeight(const Module& module, ValueId value) {
+  const Value& found = module[value];
+  return found.is_constant() ||
+         (found.producer.valid() && OpView(module, found.producer).kind() == OpKind::kWeight);
+}
 
 // A small constant that is in memory, as an attribute; a scalar gives a single value.
 std::optional<Attribute> ToAttribute(const Tensor& tensor);

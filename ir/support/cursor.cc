@@ -1,8 +1,5 @@
 #include "ir/support/cursor.h"
 
-#include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/StringExtras.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -10,40 +7,20 @@
 
 namespace seamline {
 
-bool Cursor::IsInWord(char c) const {
-  return llvm::isAlnum(c) || llvm::is_contained(syntax_.word_marks, c);
+Cursor::Cursor(std::string_view text, std::string_view file, Syntax syntax)
+    : text_(text), file_(file), is_generated_(syntax.is_generated) {
+  const auto mark = [&](std::string_view some, Class as) {
+    for (const char c : some) classes_[static_cast<unsigned char>(c)] = as;
+  };
+  mark("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz", Class::kWord);
+  mark(syntax.word_marks, Class::kWord);
+  mark(" \t\n\v\f\r", Class::kSpace);
+  if (syntax.comment != '\0') mark({&syntax.comment, 1}, Class::kComment);
 }
 
-size_t Cursor::Position() {
-  while (position_ < text_.size()) {
-    const char c = text_[position_];
-    if (llvm::isSpace(c)) {
-      ++position_;
-    } else if (c == syntax_.comment && c != '\0') {
-      position_ = std::min(text_.find('\n', position_), text_.size());
-    } else {
-      break;
-    }
-  }
-  return position_;
-}
+size_t Cursor::EndOfLine() const { return std::min(text_.find('\n', position_), text_.size()); }
 
-std::string_view Cursor::PeekWord() {
-  if (AtEnd()) return {};
-  size_t end = position_;
-  while (end < text_.size() && IsInWord(text_[end])) ++end;
-  return text_.substr(position_, end - position_);
-}
-
-bool Cursor::Accept(char mark) {
-  if (Peek() != mark) return false;
-  ++position_;
-  return true;
-}
-
-void Cursor::Expect(char mark) {
-  if (!Accept(mark)) FailHere(fmt::format("expected '{}'", mark));
-}
+void Cursor::FailToFind(std::string_view token) { FailHere(fmt::format("expected '{}'", token)); }
 
 bool Cursor::Accept(std::string_view token) {
   if (!IsInWord(token.front())) return Accept(token.front());
@@ -53,7 +30,7 @@ bool Cursor::Accept(std::string_view token) {
 }
 
 void Cursor::Expect(std::string_view token) {
-  if (!Accept(token)) FailHere(fmt::format("expected '{}'", token));
+  if (!Accept(token)) FailToFind(token);
 }
 
 bool Cursor::NextItem(char closing, bool& first) {
@@ -66,7 +43,7 @@ bool Cursor::NextItem(char closing, bool& first) {
 
 void Cursor::FailAt(size_t position, std::string_view message) {
   if (error_) return;
-  const bool stops_short = syntax_.is_generated && position == text_.size();
+  const bool stops_short = is_generated_ && position == text_.size();
   error_ =
       Error{PointAt(file_, text_, position,
                     fmt::format("{}{}", stops_short ? "the file is truncated: " : "", message))};

@@ -1,6 +1,7 @@
 // Dense, typed ids, and the containers that they index.
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -56,8 +57,11 @@ class IdTable {
     for (size_t i = 0; i < other.size_; ++i) Add(other[Key(i)]);
   }
   IdTable(IdTable&& other) noexcept
-      : chunks_(std::move(other.chunks_)), size_(std::exchange(other.size_, 0)) {}
+      : slabs_(std::move(other.slabs_)),
+        chunks_(std::move(other.chunks_)),
+        size_(std::exchange(other.size_, 0)) {}
   IdTable& operator=(IdTable other) noexcept {
+    slabs_.swap(other.slabs_);
     chunks_.swap(other.chunks_);
     std::swap(size_, other.size_);
     return *this;
@@ -65,8 +69,8 @@ class IdTable {
   ~IdTable() = default;
 
   Key Add(T item) {
-    if (size_ % kChunk == 0) chunks_.emplace_back().reserve(kChunk);
-    chunks_.back().push_back(std::move(item));
+    if (size_ == chunks_.size() * kChunk) AddChunk();
+    slabs_.back().push_back(std::move(item));
     return Key(size_++);
   }
   T& operator[](Key key) { return chunks_[key.index / kChunk][key.index % kChunk]; }
@@ -75,8 +79,18 @@ class IdTable {
 
  private:
   static constexpr size_t kChunk = 256;
+  static constexpr size_t kLargestSlab = 1024 * kChunk;
 
-  std::vector<std::vector<T>> chunks_;
+  // Slabs double, so that a large table is a few blocks that can go back to the system.
+  void AddChunk() {
+    if (slabs_.empty() || slabs_.back().capacity() - slabs_.back().size() < kChunk) {
+      slabs_.emplace_back().reserve(std::clamp(size_, kChunk, kLargestSlab));
+    }
+    chunks_.push_back(slabs_.back().data() + slabs_.back().size());
+  }
+
+  std::vector<std::vector<T>> slabs_;
+  std::vector<T*> chunks_;
   size_t size_ = 0;
 };
 

@@ -10,21 +10,14 @@ Symbol::Symbol(std::string_view text) {
   if (text.empty()) return;
   static std::mutex mutex;
   // Never destroyed, so symbols in other statics outlive every use.
-  static auto* const table = new llvm::StringMap<Entry>();
+  static auto* const ids = new llvm::StringMap<uint32_t>();
   const std::scoped_lock lock(mutex);
-  auto [slot, added] = table->try_emplace(text);
-  if (added) slot->second = {slot->first(), table->size()};
-  entry_ = &slot->second;
-}
-
-std::string_view Symbol::dialect() const {
-  const size_t dot = str().find('.');
-  return dot == std::string_view::npos ? std::string_view() : str().substr(0, dot);
-}
-
-std::string_view Symbol::base() const {
-  const size_t dot = str().find('.');
-  return dot == std::string_view::npos ? str() : str().substr(dot + 1);
+  auto& slot = *ids->try_emplace(text, 0).first;
+  if (slot.second == 0) {
+    slot.second = Numbered<Entry>::Add({slot.getKeyData(), static_cast<uint32_t>(text.size()),
+                                        static_cast<uint32_t>(text.find('.') + 1)});
+  }
+  id_ = slot.second;
 }
 
 }  // namespace seamline

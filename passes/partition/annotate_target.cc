@@ -69,17 +69,20 @@ class Annotator {
         info_(state.info()),
         module_(state.module()),
         count_(static_cast<BackendId>(info_.backends.size())),
-        checker_(state.target().rules(), PlacesOf(info_), module_, state.graph().uses) {}
+        checker_(state.target().rules(), PlacesOf(info_), module_, state.graph().uses,
+                 &state.graph().alike),
+        verdicts_(state.graph().alike) {}
 
   Result<int> Run() {
     SL_ASSIGN(allowed_, ResolveTypes(state_, state_.options().allow, "--allow"));
     SL_ASSIGN(denied_, ResolveTypes(state_, state_.options().deny, "--deny"));
     const Graph& graph = state_.graph();
     state_.support = SupportTable(module_.num_ops());
-    for (const OpId op : graph.ops) ApplyRules(op);
+    state_.memo.reset();
+    for (const OpId op : graph.ops) Judge(op);
     SL_TRY(checker_.status());
     // The user's word goes first too, so that the target can follow it along chains of ops.
-    for (const OpId op : graph.ops) ApplyOverrides(op);
+    ApplyOverrides();
     std::vector<BackendSet> by_rules;  // for the composites' ops, in turn
     for (const CompositeMatch& composite : state_.composites) {
       for (const OpId op : composite.ops) by_rules.push_back(state_.support[op].backends);
@@ -90,7 +93,7 @@ class Annotator {
       Grant(composite, rest.take_front(composite.ops.size()));
       rest = rest.drop_front(composite.ops.size());
     }
-    for (const OpId op : graph.ops) ApplyOverrides(op);
+    ApplyOverrides();
     for (const CompositeMatch& composite : state_.composites) Unify(composite);
 
     SL_TRY(ApplyStatedCosts(state_));
@@ -99,9 +102,11 @@ class Annotator {
     for (const OpId op : graph.ops) {
       OpSupport& support = state_.support[op];
       if (support.backends.empty()) support.backends.insert(0);
-      llvm::erase_if(support.rejections, [&](const OpSupport::Rejection& rejection) {
+      const OpSupport::Rejection* shared = support.rejections.begin();
+      support.ForgetRejections([&](const OpSupport::Rejection& rejection) {
         return Accepts(support, state_.DeviceOf(rejection.backend));
       });
+      if (support.rejections.begin() != shared) state_.support.ShareRejections(op);
       if (Accepts(support, info_.accelerator)) {
         support.unknown = false;
         ++accepted;
@@ -115,21 +120,25 @@ class Annotator {
     return state_.BackendOn(device, support.backends) != kNoBackend;
   }
 
-  uint16_t NumberOf(const RuleInfo* rule) {
-    std::vector<const RuleInfo*>& rules = state_.support.rules;
-    if (rule == nullptr || rules.size() > UINT16_MAX) return numbers_.lookup(rule);
-    const auto [entry, added] = numbers_.try_emplace(rule, static_cast<uint16_t>(rules.size()));
-    if (added) rules.push_back(rule);
-    return entry->second;
+  void Judge(OpId op) {
+    // --allow may go by the op's source, which is no part of its signature.
+    if (IsNamed(allowed_, op)) return ApplyRules(op);
+    if (std::optional<OpSupport>& known = verdicts_[op]) {
+      state_.support[op] = *known;
+    } else {
+      ApplyRules(op);
+      if (checker_.holds_for_alike()) known = state_.support[op];
+    }
   }
 
   void ApplyRules(OpId op) {
     OpSupport& support = state_.support[op];
+    SupportTable::Deciders deciders = {};
     for (BackendId backend = 0; backend < count_; ++backend) {
       Verdict verdict = Verdict::kSupported;
       if (backend > 0 || !info_.host_runs_everything) {
         verdict = checker_.Check(op, backend);
-        support.rule[backend] = NumberOf(checker_.decider());
+        deciders[backend] = checker_.decider();
       }
       if (verdict != Verdict::kSupported && verdict != Verdict::kUndecided) continue;
       support.backends.insert(backend);
@@ -146,6 +155,8 @@ class Annotator {
       }
       support.Refuse(backend, std::move(refusal));
     }
+    state_.support.SetRules(op, deciders);
+    state_.support.ShareRejections(op);
   }
 
   Refusal Unlisted(OpId op) const {
@@ -156,11 +167,16 @@ class Annotator {
   }
 
   // Replaces whatever was said about `backend`.
-  static void Overrule(OpSupport& support, BackendId backend, Refusal refusal) {
-    llvm::erase_if(support.rejections,
-                   [&](const OpSupport::Rejection& old) { return old.backend == backend; });
-    support.Refuse(backend, std::move(refusal));
-    support.rule[backend] = 0;
+  void Overrule(OpId op, BackendId backend, Refusal refusal) {
+    state_.support[op].ForgetRejections(
+        [&](const OpSupport::Rejection& old) { return old.backend == backend; });
+    state_.support.Refuse(op, backend, std::move(refusal));
+    state_.support.ForgetRule(op, backend);
+  }
+
+  void ApplyOverrides() {
+    if (state_.outer.empty() && allowed_.empty() && denied_.empty()) return;
+    for (const OpId op : state_.graph().ops) ApplyOverrides(op);
   }
 
   void ApplyOverrides(OpId op) {
@@ -170,20 +186,20 @@ class Annotator {
     OpSupport& support = state_.support[op];
     for (BackendId backend = 0; backend < count_; ++backend) {
       if (pinned != nullptr) {
-        if (backend > 0) Overrule(support, backend, *pinned);
+        if (backend > 0) Overrule(op, backend, *pinned);
         support.backends.insert(0);
         support.unknown = pinned->evidence == Evidence::kUnknown;
       } else if (!state_.IsAccelerator(backend)) {
         continue;
       } else if (IsNamed(denied_, op)) {
-        Overrule(support, backend,
+        Overrule(op, backend,
                  {.rule = "deny",
                   .message = fmt::format("{}: refused by --deny", source.type.base()),
                   .evidence = Evidence::kDocumented});
         support.unknown = false;
       } else if (IsNamed(allowed_, op)) {
         support.backends.insert(backend);
-        support.rule[backend] = 0;
+        state_.support.ForgetRule(op, backend);
       }
     }
   }
@@ -214,7 +230,7 @@ class Annotator {
         if (support.backends.contains(backend)) continue;
         composite.atomic = true;
         support.backends.insert(backend);
-        support.rule[backend] = 0;
+        state_.support.ForgetRule(op, backend);
       }
     }
   }
@@ -234,7 +250,7 @@ class Annotator {
         if (rejection.backend == backend) shared = rejection.refusal;
       }
       for (const OpId op : composite.ops) {
-        if (has(op)) state_.support[op].Refuse(backend, shared);
+        if (has(op)) state_.support.Refuse(op, backend, shared);
       }
     }
   }
@@ -244,7 +260,7 @@ class Annotator {
   const Module& module_;
   BackendId count_;
   SupportChecker checker_;
-  llvm::DenseMap<const RuleInfo*, uint16_t> numbers_;
+  AlikeMemo<OpSupport> verdicts_;
   TypeSet allowed_;
   TypeSet denied_;
 };

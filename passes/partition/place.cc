@@ -41,7 +41,7 @@ void FollowRecord(PlanState& state) {
     backend = real;
     support.backends.insert(real);
     support.unknown &= !state.IsAccelerator(real);
-    llvm::erase_if(support.rejections, [&](const OpSupport::Rejection& rejection) {
+    support.ForgetRejections([&](const OpSupport::Rejection& rejection) {
       return state.DeviceOf(rejection.backend) == *device;
     });
   }
@@ -57,7 +57,7 @@ void FollowRecordedRefusals(PlanState& state) {
       const Reason& reason = entry.second;
       if (reason.device == state.DeviceOf(state.placement[op])) continue;
       support.unknown &= reason.device != state.info().accelerator;
-      llvm::erase_if(support.rejections, [&](const OpSupport::Rejection& rejection) {
+      support.ForgetRejections([&](const OpSupport::Rejection& rejection) {
         return state.DeviceOf(rejection.backend) == reason.device;
       });
       for (BackendId backend = 0; backend < state.info().backends.size(); ++backend) {

@@ -197,7 +197,8 @@ class PlanBuilder {
         devices.insert(device);
       }
     }
-    decltype(op.device_ms) times = PlanOp().device_ms;
+    decltype(op.estimates) times;
+    times.resize(devices.size(), -1);
     for (BackendId backend = 0; backend < info_.backends.size(); ++backend) {
       const Device device = state_.DeviceOf(backend);
       if (!support.backends.contains(backend) || !devices.contains(device)) continue;
@@ -211,18 +212,29 @@ class PlanBuilder {
       times[i] = times[i] < 0 || so_far < 0 ? -1 : times[i] + so_far;
     }
     op.supported = devices;
-    op.device_ms = times;
+    op.estimates = std::move(times);
     op.unknown |= support.unknown;
     op.undecided |= support.undecided;
-    for (const OpSupport::Rejection& rejection : support.rejections) {
+    if (support.rejections.empty()) return;
+    // Ops with the same rejections share them, and so their layers can share their reasons.
+    SharedList<Reason>& merged = merged_reasons_[{op.reasons.begin(), support.rejections.begin()}];
+    if (merged.empty()) merged = Merged(op.reasons, support.rejections);
+    op.reasons = merged;
+  }
+
+  SharedList<Reason> Merged(SharedList<Reason> list,
+                            llvm::ArrayRef<OpSupport::Rejection> rejections) const {
+    llvm::SmallVectorImpl<Reason>& reasons = list.Edit();
+    for (const OpSupport::Rejection& rejection : rejections) {
       const Device device = state_.DeviceOf(rejection.backend);
-      auto* const old = std::ranges::find(op.reasons, device, &Reason::device);
-      if (old == op.reasons.end()) {
-        op.reasons.push_back({device, rejection.refusal});
+      auto* const old = std::ranges::find(reasons, device, &Reason::device);
+      if (old == reasons.end()) {
+        reasons.push_back({device, rejection.refusal});
       } else if (old->refusal.evidence == Evidence::kUnknown) {
         old->refusal = rejection.refusal;
       }
     }
+    return list;
   }
 
   // A layer that was folded into another op runs where that op does, at no cost of its own.
@@ -237,7 +249,7 @@ class PlanBuilder {
         op.fused_into = index_.Of(module_, id);
         Locate(op, id);
         AddSupport(op, id, true);
-        op.device_ms = PlanOp().device_ms;
+        op.estimates.clear();
       }
     }
   }
@@ -326,7 +338,7 @@ class PlanBuilder {
   void DropExcludedHazards(std::vector<Finding>& findings) const {
     const auto is_hazard = [](const Finding& found) { return found.kind == FindingKind::kHazard; };
     if (llvm::none_of(findings, is_hazard)) return;
-    for (const RuleInfo& rule : state_.target().rules().List()) {
+    for (const RuleInfo& rule : state_.target().rules().Hazards()) {
       const auto is_named = [&](const Backend& backend) {
         return llvm::is_contained(rule.places, backend.name) ||
                llvm::is_contained(rule.places, DeviceName(backend.device));
@@ -341,7 +353,7 @@ class PlanBuilder {
   Status AddFindings() {
     const Graph& graph = state_.graph();
     SL_ASSIGN(std::vector<Finding> findings,
-              FindFindings(state_.target().rules(), module_, graph.uses, graph.ops));
+              FindFindings(state_.target().rules(), module_, graph.uses, graph.ops, &graph.alike));
     DropExcludedHazards(findings);
     findings.insert(findings.end(), review_.findings.begin(), review_.findings.end());
     std::ranges::stable_sort(findings, {}, &Finding::kind);
@@ -355,6 +367,8 @@ class PlanBuilder {
   const Module& module_;
   const TargetInfo& info_;
   std::vector<Symbol> backend_names_;
+  llvm::DenseMap<std::pair<const Reason*, const OpSupport::Rejection*>, SharedList<Reason>>
+      merged_reasons_;
   Review review_;
   LayerIndex index_;
   Plan plan_;

@@ -101,8 +101,8 @@ class DotRestorer {
 
 // ONNX and TFLite exporters often keep the scope in a name: "/encoder/layer.0/attn/MatMul".
 Symbol ScopeInName(const Layer& layer) {
-  for (const std::string* name : {&layer.name, &layer.output}) {
-    const StringRef first = StringRef(*name).split(';').first.ltrim('/');
+  for (const StringRef name : {layer.name.str(), layer.output.str()}) {
+    const StringRef first = name.split(';').first.ltrim('/');
     if (!first.contains('/') || first.size() > kLongestName) continue;
     std::string path = first.rsplit('/').first.str();
     std::ranges::replace(path, '/', '.');

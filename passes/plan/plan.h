@@ -2,9 +2,6 @@
 // never the module. Its parts refer to each other by position, with kNoIndex for "none".
 #pragma once
 
-#include <llvm/ADT/SmallVector.h>
-
-#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/containers/compact_vector.h"
+#include "ir/containers/shared_list.h"
 #include "ir/module.h"
 #include "ir/ops/work.h"
 #include "passes/target/device.h"
@@ -46,8 +45,8 @@ std::string_view ConfidenceName(Confidence confidence);
 Confidence ConfidenceOf(double probability);
 
 struct PlanTensor {
-  std::string name;
-  Type type;
+  SharedString name;
+  SharedType type;
   int32_t producer = kNoIndex;  // in Plan::ops
   bool is_weight = false;
   bool is_input = false;
@@ -70,7 +69,13 @@ struct Part {
 struct PlanOp {
   // Negative where there is none.
   float EstimateOn(Device on) const {
-    return supported.contains(on) ? device_ms[supported.position(on)] : -1;
+    const size_t position = supported.position(on);
+    return position < estimates.size() ? estimates[position] : -1;
+  }
+  // Once `supported` is complete, and holds `on`.
+  void SetEstimateOn(Device on, float estimate) {
+    estimates.resize(supported.size(), -1);
+    estimates[supported.position(on)] = estimate;
   }
 
   Layer layer;
@@ -100,15 +105,15 @@ struct PlanOp {
 
   std::optional<double> cost;  // share of all ops' `ms`, 0 to 1; null where a size is unknown
   std::optional<double> ms;    // the target's estimate; see Plan::estimate_label
-  // The best estimate on each device of `supported`, in its order; negative where there is none.
-  std::array<float, kMaxBackends> device_ms = {-1, -1, -1, -1, -1, -1, -1, -1};
+  // The best on each device of `supported`, in its order; or empty. Read it with EstimateOn.
+  CompactVector<float, 3> estimates;
   Work work;
 
-  llvm::SmallVector<int32_t, 2> inputs;  // in Plan::tensors; weights too, but not parameters
-  llvm::SmallVector<int32_t, 2> outputs;
-  llvm::SmallVector<Reason, 0> reasons;  // one per device that refuses it
-  llvm::SmallVector<Part, 0> parts;      // empty unless there are several
-  llvm::SmallVector<Figure, 0> figures;
+  CompactVector<int32_t, 3> inputs;  // in Plan::tensors; weights too, but not parameters
+  CompactVector<int32_t, 1> outputs;
+  SharedList<Reason> reasons;    // one per device that refuses it
+  CompactVector<Part, 0> parts;  // empty unless there are several
+  CompactVector<Figure, 0> figures;
 
   Symbol source;  // the module of the user's network that it came from, or empty
 

@@ -274,7 +274,7 @@ class PlanReader {
         static_cast<float>(std::clamp(Number(entry, "latency_ms").value_or(-1), -1.0, 1e30));
     for (const Device device : op.supported) {
       const double ms = Number(Member(entry, "estimates"), DeviceName(device)).value_or(-1);
-      op.device_ms[op.supported.position(device)] = static_cast<float>(std::clamp(ms, -1.0, 1e30));
+      op.SetEstimateOn(device, static_cast<float>(std::clamp(ms, -1.0, 1e30)));
     }
     op.work = {Number(entry, "flops"), CountOf(Member(entry, "input_bytes"))};
     op.work.weight_bytes = CountOf(Member(entry, "weight_bytes"));

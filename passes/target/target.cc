@@ -1,5 +1,7 @@
 #include "passes/target/target.h"
 
+#include <llvm/ADT/Hashing.h>
+
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -41,12 +43,39 @@ Target::Estimates Target::Estimate(const OpView& op) const {
   return estimates;
 }
 
+void SupportTable::SetRules(OpId op, const Deciders& deciders) {
+  const auto [entry, added] = numbers_.try_emplace(deciders, deciders_.size());
+  if (added) deciders_.push_back(deciders);
+  (*this)[op].deciders = entry->second;
+}
+
+void SupportTable::ForgetRule(OpId op, BackendId backend) {
+  Deciders deciders = deciders_[(*this)[op].deciders];
+  if (std::exchange(deciders[backend], nullptr) != nullptr) SetRules(op, deciders);
+}
+
+void SupportTable::Refuse(OpId op, BackendId backend, Refusal refusal) {
+  (*this)[op].Refuse(backend, std::move(refusal));
+  ShareRejections(op);
+}
+
+void SupportTable::ShareRejections(OpId op) {
+  SharedList<OpSupport::Rejection>& own = (*this)[op].rejections;
+  if (own.empty()) return;
+  llvm::hash_code hash = 0;
+  for (const auto& [backend, refusal] : own) {
+    hash = llvm::hash_combine(hash, backend, refusal.message, refusal.found);
+  }
+  const auto& first = rejections_.try_emplace(hash, own).first->second;
+  if (std::ranges::equal(first, own)) own = first;
+}
+
 std::vector<Doubt> Target::Doubts(const Graph& graph, const SupportTable& support) const {
   // By Evidence. Nothing calibrates these: they say that what is inferred is no more than likely,
   // and that what is unknown is a toss-up.
   constexpr std::array kChances = {0.0, 0.0, 0.15, 0.5};
   std::vector<Doubt> doubts;
-  std::map<std::tuple<BackendId, uint16_t, uint32_t>, size_t> positions;
+  std::map<std::tuple<BackendId, const RuleInfo*, uint32_t>, size_t> positions;
   for (const OpId op : graph.ops) {
     for (BackendId backend = 1; backend < info_.backends.size(); ++backend) {
       const RuleInfo* rule = support.RuleOf(op, backend);
@@ -58,8 +87,7 @@ std::vector<Doubt> Target::Doubts(const Graph& graph, const SupportTable& suppor
       const double chance = kChances[static_cast<size_t>(evidence)];
       if (chance == 0) continue;
       const Symbol type = rule != nullptr ? Symbol() : graph.module[op].type;
-      const auto [entry, added] =
-          positions.try_emplace({backend, support[op].rule[backend], type.id()}, doubts.size());
+      const auto [entry, added] = positions.try_emplace({backend, rule, type.id()}, doubts.size());
       if (added) {
         doubts.push_back({.kind = Doubt::Kind::kVerdict,
                           .backend = backend,

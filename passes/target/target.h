@@ -1,17 +1,22 @@
 // What the planner asks of a target: its backends and policies as data, its rules, and its costs.
 #pragma once
 
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "ir/alike.h"
+#include "ir/containers/shared_list.h"
 #include "ir/module.h"
 #include "ir/ops/op_view.h"
 #include "ir/support/result.h"
@@ -127,6 +132,7 @@ struct TargetInfo {
   std::string estimate_label = "rough roofline latency";
   // Whether those are Latency's, so that times which rules state take their place.
   bool estimate_is_latency = true;
+  bool estimates_alike = false;      // whether Estimate sees only an op's signature: see ir/alike.h
   bool estimates_transfers = false;  // whether the estimate counts TransferLatency
   double estimated_change_ms = 0;    // what it charges for each change of backend
   // The rough model of moving a tensor between devices.
@@ -143,6 +149,7 @@ struct Graph {
   const Uses& uses;
   const std::vector<FunctionId>& functions;
   const std::vector<OpId>& ops;  // all in `functions`, in program order, but for kWeight and kStage
+  const AlikeOps& alike;
   const std::vector<CompositeMatch>* composites = nullptr;
   // What Target::Time has worked out that holds for every placement of this graph.
   mutable std::shared_ptr<const void> timing_memo;
@@ -150,6 +157,8 @@ struct Graph {
 
 struct OpSupport {
   struct Rejection {
+    friend bool operator==(const Rejection&, const Rejection&) = default;
+
     BackendId backend;
     Refusal refusal;
   };
@@ -158,28 +167,43 @@ struct OpSupport {
     backends.erase(backend);
     rejections.push_back({backend, std::move(refusal)});
   }
+  void ForgetRejections(auto which) {
+    if (std::ranges::any_of(rejections, which)) llvm::erase_if(rejections.Edit(), which);
+  }
 
   BackendSet backends;
   bool unknown = false;    // no rule knows it on the accelerator
   bool undecided = false;  // accepted, though a limit could not be checked
   bool dropped = false;    // the target's compiler removes it, so it runs nowhere
   bool boundary = false;   // see Why::kBoundary
-  // By backend, the rule that accepted or refused it, in SupportTable::rules. 0 where none did: no
-  // rule knows the op, or the user, a composite or an outer runtime has overruled them.
-  std::array<uint16_t, kMaxBackends> rule = {};
+  uint32_t deciders = 0;   // for SupportTable::RuleOf
   // Filled in for the devices that refuse it on every backend.
-  llvm::SmallVector<Rejection, 0> rejections;
+  SharedList<Rejection> rejections;
 };
 
-struct SupportTable : IdMap<OpId, OpSupport> {
+class SupportTable : public IdMap<OpId, OpSupport> {
+ public:
+  // By backend, the rule that accepted or refused an op. Null where none did: no rule knows the op,
+  // or the user, a composite or an outer runtime has overruled them.
+  using Deciders = std::array<const RuleInfo*, kMaxBackends>;
+
   using IdMap::IdMap;
 
-  // Null if no rule decided it.
   const RuleInfo* RuleOf(OpId op, BackendId backend) const {
-    return rules[(*this)[op].rule[backend]];
+    return deciders_[(*this)[op].deciders][backend];
   }
+  void SetRules(OpId op, const Deciders& deciders);
+  void ForgetRule(OpId op, BackendId backend);
 
-  std::vector<const RuleInfo*> rules = {nullptr};
+  // As OpSupport::Refuse, but ops that are refused in the same words share them.
+  void Refuse(OpId op, BackendId backend, Refusal refusal);
+  // Has `op` share its rejections with any other op that has the same.
+  void ShareRejections(OpId op);
+
+ private:
+  std::vector<Deciders> deciders_ = {Deciders()};
+  std::map<Deciders, uint32_t> numbers_ = {{Deciders(), 0}};
+  std::unordered_map<size_t, SharedList<OpSupport::Rejection>> rejections_;  // by a hash
 };
 
 // kNoBackend for ops that run nowhere: weights, stages and dropped ops.

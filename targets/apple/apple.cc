@@ -53,6 +53,7 @@ TargetInfo Describe(const Chip& chip, int os, const std::string& name, Units uni
       .ordering = chip.values.at("hoists_input_ops") != 0 ? Ordering::kOwn : Ordering::kFile,
       .estimate_label = "Core ML's own estimate, not latency",
       .estimate_is_latency = false,
+      .estimates_alike = true,
       .estimated_change_ms = kHandoverMs,
       // Memory is shared, so a transfer is a hand-over and one pass over the tensor.
       .transfer_ms = 0.02,
@@ -171,7 +172,7 @@ Result<std::unique_ptr<Target>> MakeAppleTarget(Chip chip, const std::vector<Pro
   SL_TRY(target->rules().AddEmbedded("targets/apple/rules/common/"));
   if (knows_ane) SL_TRY(target->rules().AddEmbedded("targets/apple/rules/ane/"));
   SL_TRY(AddRewrites(target->rules()));
-  SL_TRY(AddProfileRules(profiles, target->rules()));
+  if (!profiles.empty()) SL_TRY(AddProfileRules(profiles, target->rules()));
   return target;
 }
 

@@ -85,9 +85,9 @@ class VerdictDoubts {
     const Symbol subject = is_wholesale ? Symbol(rejection->refusal.rule)
                            : by_rule    ? Symbol()
                                         : module_[op].type;
-    const unsigned origin = is_wholesale ? 0 : verdict.rule[backend_];
+    const RuleInfo* origin = is_wholesale ? nullptr : rule;
     const auto [at, added] =
-        positions_.try_emplace({(2 * origin) + (undecided ? 1 : 0), subject.id()}, doubts_.size());
+        positions_.try_emplace({origin, (2 * subject.id()) + (undecided ? 1 : 0)}, doubts_.size());
     if (added) {
       Doubt& doubt =
           doubts_.emplace_back(Doubt{.kind = Doubt::Kind::kVerdict, .backend = backend_});
@@ -156,7 +156,7 @@ class VerdictDoubts {
   const Chip& chip_;
   BackendId backend_;
   Device device_;
-  llvm::DenseMap<std::pair<unsigned, uint32_t>, size_t> positions_;
+  llvm::DenseMap<std::pair<const RuleInfo*, uint32_t>, size_t> positions_;
   std::vector<Doubt> doubts_;
 };
 

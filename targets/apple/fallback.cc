@@ -75,7 +75,7 @@ void ApplyFallback(const Graph& graph, const Chip& chip, const TargetInfo& info,
       const Device device = info.backends[backend].device;
       if (device == Device::kCpu || (device == Device::kGpu && fallback->spares_gpu)) continue;
       for (const OpId op : ops) {
-        if (support[op].backends.contains(backend)) support[op].Refuse(backend, fallback->refusal);
+        if (support[op].backends.contains(backend)) support.Refuse(op, backend, fallback->refusal);
       }
     }
   }

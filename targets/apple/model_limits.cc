@@ -98,7 +98,7 @@ void RefuseOtherShapes(const Graph& graph, BackendId ane, SupportTable& support)
         .source = "apple/coremltools#2370",
         .fix = "use ct.EnumeratedShapes"};
     for (OpId op : module.Walk(module[function].body)) {
-      if (support[op].backends.contains(ane)) support[op].Refuse(ane, refusal);
+      if (support[op].backends.contains(ane)) support.Refuse(op, ane, refusal);
     }
   }
 }
@@ -110,9 +110,12 @@ bool IsOversized(const Graph& graph, const Chip& chip) {
 void AssessOs(const Graph& graph, int os, Review& review) {
   int needed = 0;
   // Every function is compiled, whichever one is planned.
+  std::vector<std::string> names = graph.module.omitted.opsets;
   for (FunctionId function : graph.module.functions()) {
-    const Result<int> opset =
-        ParseOs(graph.module[function].attributes.String("opset").value_or(""));
+    names.push_back(graph.module[function].attributes.String("opset").value_or(""));
+  }
+  for (const std::string& name : names) {
+    const Result<int> opset = ParseOs(name);
     if (opset.ok()) needed = std::max(needed, *opset);
   }
   const int64_t specification = graph.module.attributes.Int("specification_version").value_or(0);

@@ -106,7 +106,7 @@ bool IsNamed(const Module& module, OpId op, const std::string& name) {
   if (module[op].origins.empty()) return false;
   const Layer& layer = module[module[op].origins[0]];
   if (const std::optional<int64_t> index = ParseInt(name)) return index == layer.index;
-  return layer.type.base() == name || layer.output.find(name) != std::string::npos;
+  return layer.type.base() == name || layer.output.str().find(name) != std::string::npos;
 }
 
 std::string WhyNoWeights(const Flow& flow) {

@@ -97,18 +97,18 @@ class ProviderTarget : public Target {
         support[op].backends.insert(kProvider);
       } else if (is_partitioned) {
         support[op].rejections.clear();
-        support[op].Refuse(kProvider, KeptBefore());
+        support.Refuse(op, kProvider, KeptBefore());
       }
       const bool nested = graph.module[graph.module[op].block].parent.valid();
       if (nested && !settings_.subgraphs && !is_partitioned && accepts(op))
-        support[op].Refuse(kProvider, InSubgraph());
+        support.Refuse(op, kProvider, InSubgraph());
     }
     for (const FunctionId function : graph.functions) {
       for (const BlockId block : graph.module.BlocksUnder(graph.module[function].body)) {
         for (const Wave& wave : SortInWaves(graph, block, accepts)) {
           const auto is_trivial = [&](OpId op) { return IsTrivial(graph.module[op].type); };
           if (!llvm::all_of(wave.accepted, is_trivial)) continue;
-          for (const OpId op : wave.accepted) support[op].Refuse(kProvider, InTrivialPartition());
+          for (const OpId op : wave.accepted) support.Refuse(op, kProvider, InTrivialPartition());
         }
       }
     }

@@ -32,15 +32,7 @@ class ProviderVerdicts {
   std::optional<Result<std::unique_ptr<Target>>> provider_;
 };
 
-}  // namespace
-
-Status AddRewrites(const Settings& settings, Target& target) {
-  RuleSet& rules = target.rules();
-  if (target.info().family == "ort") {
-    SL_TRY(rules.AddEmbedded("targets/ort/static_shapes.rules"));
-  } else {
-    AddModelFunctions(rules);
-  }
+Status AddOnnxRewrites(const Settings& settings, RuleSet& rules) {
   rules.SetChipValue("onnx_ml_program", !settings.neural_network);
   rules.AddFunction("onnx_refused", 1,
                     [verdicts = std::make_shared<ProviderVerdicts>(settings)](
@@ -50,6 +42,18 @@ Status AddRewrites(const Settings& settings, Target& target) {
                       return refuses ? std::optional<Attribute>(*refuses) : std::nullopt;
                     });
   return rules.AddEmbedded("targets/ort/rewrites/");
+}
+
+}  // namespace
+
+Status AddRewrites(const Settings& settings, Target& target) {
+  const bool is_provider = target.info().family == "ort";
+  if (is_provider) SL_TRY(target.rules().AddEmbedded("targets/ort/static_shapes.rules"));
+  target.rules().DeferRewrites([=](RuleSet& rules) {
+    if (!is_provider) AddModelFunctions(rules);
+    return AddOnnxRewrites(settings, rules);
+  });
+  return {};
 }
 
 }  // namespace seamline::ort

@@ -12,8 +12,8 @@ constexpr auto kOpsets = std::to_array<std::pair<int, std::string_view>>(
     {{5, "ios15"}, {6, "ios16"}, {7, "ios17"}, {8, "ios18"}, {9, "ios26"}});
 
 // Protobuf maps have no order, so operands get the table's, and those that it lacks go by name.
-llvm::SmallVector<Operand, 2> InOrder(llvm::ArrayRef<Statement::Argument> arguments,
-                                      const OpInfo* info) {
+CompactVector<Operand, 2> InOrder(llvm::ArrayRef<Statement::Argument> arguments,
+                                  const OpInfo* info) {
   struct Ranked {
     size_t rank;
     size_t written;
@@ -33,7 +33,7 @@ llvm::SmallVector<Operand, 2> InOrder(llvm::ArrayRef<Statement::Argument> argume
     return std::tuple(a.operand.name.str(), a.written) <
            std::tuple(b.operand.name.str(), b.written);
   });
-  llvm::SmallVector<Operand, 2> operands;
+  CompactVector<Operand, 2> operands;
   operands.reserve(ranked.size());
   for (const Ranked& item : ranked) operands.push_back(item.operand);
   return operands;
@@ -98,7 +98,7 @@ Status ProgramBuilder::Define(ValueId value) {
 }
 
 Status ProgramBuilder::AddArgument(std::string_view name, Type type) {
-  return Define(module_.AddArgument(block(), std::string(name), std::move(type)));
+  return Define(module_.AddArgument(block(), name, std::move(type)));
 }
 
 Status ProgramBuilder::AddBlockResult(std::string_view name) {
@@ -110,7 +110,7 @@ Status ProgramBuilder::AddBlockResult(std::string_view name) {
 
 Result<ValueId> ProgramBuilder::AddConstant(std::string_view name, TensorPtr tensor) {
   ++scopes_.back().position;
-  const ValueId value = module_.AddConstant(std::string(name), std::move(tensor));
+  const ValueId value = module_.AddConstant(name, std::move(tensor));
   SL_TRY(Define(value));
   return value;
 }
@@ -131,7 +131,7 @@ OpId ProgramBuilder::Add(Statement& statement) {
                                              .operands = InOrder(statement.arguments, type.info),
                                              .attributes = std::move(statement.attributes)});
   for (Statement::Output& output : statement.outputs) {
-    module_.AddResult(op, std::string(output.name), std::move(output.type));
+    module_.AddResult(op, output.name, std::move(output.type));
   }
   module_.AddLayer(op, scope.site.function, scope.site.path, scope.position++,
                    std::move(statement.name));

@@ -15,7 +15,7 @@ void MarkSequences(Module& module) {
       continue;
     }
     for (const ValueId result : op.results) {
-      if (module[result].type == Type()) module[result].type.kind = TypeKind::kList;
+      if (module[result].type == Type()) module[result].type = Type{TypeKind::kList};
     }
   }
 }
@@ -30,8 +30,8 @@ Status CompleteTypes(Module& module) {
     const OpInfo* info = FindOpInfo(module[op].type);
     if (info == nullptr || info->infer == nullptr) continue;
     for (const ValueId result : module[op].results) {
-      Type& type = module[result].type;
-      type = {type.kind, type.dtype};
+      SharedType& type = module[result].type;
+      type = Type{type.kind, type.dtype};
     }
   }
   SL_TRY(InferTypes(module, module.default_function));

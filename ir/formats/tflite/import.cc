@@ -248,8 +248,9 @@ class SubgraphImporter {
     const OpId id = module_.AppendOp(function_.body, std::move(op));
     for (const int32_t tensor : ToVector<int32_t>(source.outputs())) {
       SL_ASSIGN(Value value, Describe(tensor));
-      CompleteShape(OpView(module_, id), value.type);
-      values_[tensor] = module_.AddResult(id, std::move(value.name), std::move(value.type));
+      Type type = value.type;
+      CompleteShape(OpView(module_, id), type);
+      values_[tensor] = module_.AddResult(id, std::move(value.name), type);
       module_[values_[tensor]].quantization = std::move(value.quantization);
     }
     module_.AddLayer(id, function_.name, Symbol(), static_cast<int32_t>(index), std::move(name));

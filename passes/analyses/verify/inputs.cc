@@ -81,7 +81,8 @@ void GuessOpenSizes(Module& module, FunctionId function) {
   for (const ValueId argument : ArgumentsOf(module, function)) {
     const auto& inputs = module[function].flexible_inputs;
     const auto flexible = std::ranges::find(inputs, argument, &FlexibleInput::value);
-    Dims& dims = module[argument].type.dims;
+    Type type = module[argument].type;
+    Dims& dims = type.dims;
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       if (dims[axis] >= 0) continue;
       const bool is_image = dims.size() == 4 && axis >= 2 && dims[1] <= 4;
@@ -91,6 +92,7 @@ void GuessOpenSizes(Module& module, FunctionId function) {
         dims[axis] = symbols.try_emplace(flexible->symbols[axis], dims[axis]).first->second;
       }
     }
+    module[argument].type = type;
   }
 }
 

@@ -38,7 +38,7 @@ Result<int> HalveInterface(Module& module, FunctionId id, const PlanOptions& /*o
         coreml::IsImage(function, module[input].name)) {
       continue;
     }
-    module[input].type.dtype = DType::kFp16;
+    module[input].type = module[input].type.With(DType::kFp16);
     for (const OpId cast : uses.users(input)) {
       editor.Replace(module[cast].results[0], input);
       editor.Erase(cast);

@@ -233,7 +233,8 @@ Result<std::vector<Probe>> WriteProbes(Module module, const Target& target,
     return kind == OpKind::kWeight || kind == OpKind::kStage;
   });
   const Uses uses(module);
-  const Graph graph = {module, uses, functions, ops};
+  const AlikeOps alike(module);
+  const Graph graph = {module, uses, functions, ops, alike};
   return Prober(graph, inference.values, target, options, folder).Run();
 }
 

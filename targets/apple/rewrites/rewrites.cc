@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "ir/ops/op_view.h"
+#include "ir/support/embedded.h"
 #include "ir/support/strings.h"
 
 namespace seamline::apple {
@@ -235,7 +236,16 @@ Status AddRewrites(RuleSet& rules) {
         if (!arguments[0].tensor.valid() || !names) return std::nullopt;
         return llvm::is_contained(Split(*names, ','), module[arguments[0].tensor].name);
       });
-  return rules.AddEmbedded("targets/apple/rewrites/");
+  // The first files also have a hazard, which every plan needs.
+  static constexpr std::string_view kFirst = "targets/apple/rewrites/0-";
+  SL_TRY(rules.AddEmbedded(kFirst));
+  rules.DeferRewrites([](RuleSet& later) -> Status {
+    for (const EmbeddedFile& file : EmbeddedFilesUnder("targets/apple/rewrites/")) {
+      if (!file.path.starts_with(kFirst)) SL_TRY(later.AddEmbedded(file.path));
+    }
+    return {};
+  });
+  return {};
 }
 
 }  // namespace seamline::apple

@@ -98,8 +98,12 @@ void GiveOwnState(Module& module, Editor& editor, BlockId body, const StateShare
         if (operand.value == access.state) operand.value = state;
       }
     }
-    module[module[access.read].results[0]].type.dims = type.dims;
-    if (access.write.valid()) module[module[access.slice].results[0]].type.dims = type.dims;
+    const auto resize = [&](OpId op) {
+      SharedType& result = module[module[op].results[0]].type;
+      result = result.With(type.dims);
+    };
+    resize(access.read);
+    if (access.write.valid()) resize(access.slice);
     for (Operand& operand : module[access.slice].operands) {
       if (share.begin == 0 || (operand.name != "begin" && operand.name != "end")) continue;
       ShiftBound(module, editor, access.slice, operand.value, share.begin, group);

@@ -39,7 +39,7 @@ void NarrowTypes(Module& module, FunctionId function, DType from, DType to) {
   const auto narrow = [&](ValueId id) {
     Value& value = module[id];
     if (value.type.dtype != from) return;
-    value.type.dtype = to;
+    value.type = value.type.With(to);
     if (value.is_constant()) {
       value.constant = std::make_shared<const Tensor>(Narrowed(*value.constant, value.type));
     }

@@ -186,7 +186,7 @@ class Writer {
     Table table({{""}, {"", Align::kLeft, 36}, {""}, {""}});
     for (const int32_t input : op_.inputs) {
       const PlanTensor& tensor = plan_.tensors[input];
-      table.Add({"reads", tensor.name, FormatType(tensor.type), Origin(tensor)});
+      table.Add({"reads", tensor.name.str(), FormatType(tensor.type), Origin(tensor)});
     }
     for (const int32_t output : op_.outputs) {
       const PlanTensor& tensor = plan_.tensors[output];
@@ -198,7 +198,8 @@ class Writer {
       }
       if (readers.size() > kMaxReadersShown)
         uses.push_back(fmt::format("and {} more", readers.size() - kMaxReadersShown));
-      table.Add({"writes", tensor.name, FormatType(tensor.type), uses.empty() ? "" : uses.front()});
+      table.Add(
+          {"writes", tensor.name.str(), FormatType(tensor.type), uses.empty() ? "" : uses.front()});
       for (size_t i = 1; i < uses.size(); ++i) table.Add({"", "", "", uses[i]});
     }
     text_ += table.Text(style_, 2);

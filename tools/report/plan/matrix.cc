@@ -203,7 +203,7 @@ std::string MatrixCsv(const Matrix& matrix) {
   for (const Disagreement& one : FindDisagreements(matrix.plans)) {
     const Layer& layer = OpIn(matrix, one, FirstCase(one))->layer;
     std::vector<Cell> row = {layer.function.str(), std::to_string(layer.index), layer.type.base(),
-                             layer.output};
+                             layer.output.str()};
     for (size_t i = 0; i < matrix.plans.size(); ++i)
       row.emplace_back(DeviceIn(OpIn(matrix, one, i)));
     table.Add(std::move(row));

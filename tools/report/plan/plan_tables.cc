@@ -212,7 +212,7 @@ std::string PlanCsv(const Plan& plan) {
                              op.layer.path.str(),
                              std::to_string(op.layer.index),
                              op.layer.type.base(),
-                             op.layer.output,
+                             op.layer.output.str(),
                              op.outputs.empty() ? "" : plan.tensors[op.outputs[0]].type.ToString(),
                              op.device ? DeviceName(*op.device) : "",
                              SupportedText(plan, op, DeviceName),
@@ -258,8 +258,8 @@ std::string DiffCsv(const Diff& diff) {
     const PlanOp& source = diff.predicted.ops[i];
     const DiffOp& op = diff.ops[i];
     table.Add({source.layer.function.str(), source.layer.path.str(),
-               std::to_string(source.layer.index), source.layer.type.base(), source.layer.output,
-               op.predicted ? DeviceName(*op.predicted) : "",
+               std::to_string(source.layer.index), source.layer.type.base(),
+               source.layer.output.str(), op.predicted ? DeviceName(*op.predicted) : "",
                op.actual ? DeviceName(*op.actual) : "",
                op.cause == Mismatch::kNone ? "" : MismatchName(op.cause), op.detail, op.message,
                Number(op.cost), source.source.str(),
