@@ -6,7 +6,7 @@ project(Seamline VERSION ${version} LANGUAGES C CXX)
 
 option(SEAMLINE_TESTS "Build the tests and benchmarks" OFF)
 option(SEAMLINE_PYTHON "Build the Python module" OFF)
-option(SEAMLINE_STANDALONE "Link Graphviz's layout and SVG plugins, and load no others" OFF)
+option(SEAMLINE_STANDALONE "For a wheel: bring Graphviz's plugins, and load none of the system's" OFF)
 option(SEAMLINE_WERROR "Treat warnings as errors" OFF)
 option(SEAMLINE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SEAMLINE_UNITY "Compile each folder as one unit: a cold build is much quicker" ON)

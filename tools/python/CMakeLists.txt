@@ -18,3 +18,19 @@ if(SKBUILD)
   install(TARGETS _core DESTINATION seamline)
   install(FILES assets/seamline_capture.py DESTINATION seamline RENAME _capture.py)
 endif()
+
+# What PNG and PDF need. tools/report/diagram/context.cc loads it when one is drawn.
+if(SKBUILD AND SEAMLINE_STANDALONE)
+  find_library(GVPLUGIN_pango gvplugin_pango HINTS ${graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz
+               REQUIRED)
+  file(REAL_PATH ${GVPLUGIN_pango} plugin)
+  install(PROGRAMS ${plugin} DESTINATION seamline/drawing RENAME gvplugin_pango.so)
+  if(NOT APPLE)
+    foreach(font DejaVuSans DejaVuSans-Bold)
+      find_file(FONT_${font} ${font}.ttf PATHS /usr/share/fonts
+                PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF REQUIRED)
+      file(REAL_PATH ${FONT_${font}} file)
+      install(FILES ${file} DESTINATION seamline/drawing)
+    endforeach()
+  endif()
+endif()

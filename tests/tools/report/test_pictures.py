@@ -115,9 +115,11 @@ def test_a_row_of_a_diff_gives_the_cause_of_its_own_ops(draw, chain, tmp_path):
 def test_the_same_input_gives_the_same_bytes(seamline, chain, tmp_path):
     model = chain(["relu", "relu", "acos"] * 20)
     extensions = ["svg", "png", "pdf", "dot", "html", "csv"]
-    for stem, order in [("a", extensions), ("b", extensions[::-1])]:
+    for stem, order, zone in [("a", extensions, "UTC0"), ("b", extensions[::-1], "IST-5:30")]:
         outputs = [arg for ext in order for arg in ("-o", tmp_path / f"{stem}.{ext}")]
-        seamline.run("plan", *model, "--view", "boundaries", *outputs)
+        seamline.run(
+            "plan", *model, "--view", "boundaries", *outputs, env=os.environ | {"TZ": zone}
+        )
     files = {ext: (tmp_path / f"a.{ext}").read_bytes() for ext in extensions}
     for ext, content in files.items():
         assert content == (tmp_path / f"b.{ext}").read_bytes(), ext

@@ -1,7 +1,10 @@
 #include "tools/report/diagram/context.h"
 
+#include <dlfcn.h>
 #include <gvplugin_textlayout.h>
 
+#include <filesystem>
+#include <string>
 #include <string_view>
 
 #ifdef SEAMLINE_STANDALONE
@@ -74,9 +77,70 @@ GVC_t* SvgContext() {
   return context;
 }
 
-GVC_t* CairoContext() {
-  static GVC_t* const context = kLoadsPlugins ? gvContext() : nullptr;
+#ifdef SEAMLINE_STANDALONE
+namespace {
+
+// tools/python/CMakeLists.txt puts Cairo's plugin and the fonts there.
+std::filesystem::path DrawingFolder() {
+  Dl_info module = {};
+  dladdr(reinterpret_cast<void*>(&DrawingFolder), &module);
+  return std::filesystem::path(module.dli_fname != nullptr ? module.dli_fname : "").parent_path() /
+         "drawing";
+}
+
+void* CairoPlugin() {
+  static void* const plugin = dlopen((DrawingFolder() / "gvplugin_pango.so").c_str(), RTLD_NOW);
+  return plugin;
+}
+
+// The system may have no fonts, and its settings may be for a later Fontconfig than the wheel's.
+// Its fonts serve only for the characters that the wheel's own lack.
+void ChooseFonts() {
+#ifndef __APPLE__  // where Pango asks Core Text
+  constexpr const char* kSettings = R"(<fontconfig>
+    <dir>/usr/share/fonts</dir> <dir>/usr/local/share/fonts</dir> <dir prefix="xdg">fonts</dir>
+    <cachedir prefix="xdg">fontconfig</cachedir> <cachedir>/var/cache/fontconfig</cachedir>
+    <match><edit name="family" mode="prepend" binding="strong"><string>DejaVu Sans</string></edit></match>
+  </fontconfig>)";
+  void* fonts = CairoFunction<void*()>("FcConfigCreate")();
+  CairoFunction<int(void*, const char*, int)>("FcConfigParseAndLoadFromMemory")(fonts, kSettings,
+                                                                                1);
+  for (const char* file : {"DejaVuSans.ttf", "DejaVuSans-Bold.ttf"}) {
+    CairoFunction<int(void*, const char*)>("FcConfigAppFontAddFile")(
+        fonts, (DrawingFolder() / file).c_str());
+  }
+  CairoFunction<int(void*)>("FcConfigSetCurrent")(fonts);
+#endif
+}
+
+}  // namespace
+
+void* CairoSymbol(const char* name) { return dlsym(CairoPlugin(), name); }
+
+Result<GVC_t*> CairoContext() {
+  static const Result<GVC_t*> context = []() -> Result<GVC_t*> {
+    if (CairoPlugin() == nullptr) return Fail("cannot load Cairo: {}", dlerror());
+    ChooseFonts();
+    static const lt_symlist_t plugins[] = {
+        {"gvplugin_core_LTX_library", &gvplugin_core_LTX_library},
+        {"gvplugin_dot_layout_LTX_library", &gvplugin_dot_layout_LTX_library},
+        {"gvplugin_pango_LTX_library", CairoSymbol("gvplugin_pango_LTX_library")},
+        {nullptr, nullptr}};
+    return gvContextPlugins(plugins, kLoadsPlugins);
+  }();
   return context;
 }
+#else
+void* CairoSymbol(const char* name) {
+  // On macOS, what Graphviz loads is global.
+  void* const library = dlopen("libcairo.so.2", RTLD_LAZY | RTLD_NOLOAD);
+  return dlsym(library != nullptr ? library : RTLD_DEFAULT, name);
+}
+
+Result<GVC_t*> CairoContext() {
+  static GVC_t* const context = gvContext();
+  return context;
+}
+#endif
 
 }  // namespace seamline::diagram

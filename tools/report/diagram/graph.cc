@@ -12,6 +12,7 @@
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
 #include "tools/report/diagram/context.h"
+#include "tools/report/diagram/pdf.h"
 
 namespace seamline::diagram {
 namespace {
@@ -75,13 +76,6 @@ void TidySvg(std::string& svg) {
   ReplaceSpans(svg, "<!DOCTYPE", ">\n", "");       // names a remote file
   // SVG 1.1 has no such colour, and some editors draw it black.
   ReplaceSpans(svg, "stroke=\"transparent", "\"", "stroke=\"none\"");
-}
-
-// Spaces take the place of the date, so that the offsets of the file's objects still hold.
-void BlankCreationDate(std::string& pdf) {
-  const size_t start = pdf.rfind("/CreationDate (");
-  const size_t end = pdf.find(')', start);
-  if (end != std::string::npos) pdf.replace(start, end + 1 - start, end + 1 - start, ' ');
 }
 
 // Twice the screen's resolution, or less where that would make a very large bitmap.
@@ -154,25 +148,22 @@ Result<std::string> Graph::Render(std::string_view extension) && {
     Complaints() += message;
     return 0;
   });
-  GVC_t* context = extension == ".svg" ? SvgContext() : CairoContext();
-  if (context == nullptr) {
-    return Fail("the wheel draws no {}; write .svg, .html or .dot, or build from source",
-                extension);
-  }
+  SL_ASSIGN(GVC_t* const context, extension == ".svg" ? SvgContext() : CairoContext());
 
+  if (extension == ".pdf") Set(root(), {{"margin", "0"}});
   Complaints().clear();
   const std::string format(extension.substr(1));
   std::string out;
   bool ok = gvLayout(context, root(), "dot") == 0;
   if (ok && extension == ".png") GD_drawing(root())->dpi = PngResolution(root());
-  ok = ok && RenderData(gvRenderData, context, root(), format, out);
+  ok = ok && (extension == ".pdf" ? RenderPdf(context, root(), out)
+                                  : RenderData(gvRenderData, context, root(), format, out));
   gvFreeLayout(context, root());
   if (!ok) {
     return Fail("Graphviz cannot draw this as {}: {}", extension,
                 Complaints().empty() ? "it gives no reason" : Join(Split(Complaints(), '\n'), " "));
   }
   if (extension == ".svg") TidySvg(out);
-  if (extension == ".pdf") BlankCreationDate(out);
   return out;
 }
 

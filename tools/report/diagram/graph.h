@@ -1,4 +1,4 @@
-// A Graphviz graph, built with cgraph and rendered in process. The only file that calls Graphviz.
+// A Graphviz graph, built with cgraph and rendered in process.
 #pragma once
 
 #include <initializer_list>
