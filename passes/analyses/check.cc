@@ -44,16 +44,6 @@ double ExcusedMs(const Plan& plan, llvm::function_ref<bool(int32_t)> excused) {
 
 Confidence WholeConfidence(const Plan& plan) { return ConfidenceOf(plan.probability.value_or(1)); }
 
-// That the op is on the accelerator, or off it, as predicted. A refusal stands however close the
-// choice among the other devices is.
-Confidence SideConfidence(const Plan& plan, const PlanOp& op) {
-  if (plan.recorded) return Confidence::kSure;
-  if (op.unknown) return Confidence::kUnsure;
-  const bool stays_off = op.why == Why::kUnsupported && op.rival != kNoIndex &&
-                         plan.rivals[op.rival].device != plan.accelerator;
-  return stays_off ? Confidence::kSure : op.confidence;
-}
-
 std::string Percent(double share) { return fmt::format("{:.4g}%", share * 100); }
 
 class Checker {
@@ -349,6 +339,14 @@ class Checker {
 };
 
 }  // namespace
+
+Confidence SideConfidence(const Plan& plan, const PlanOp& op) {
+  if (plan.recorded) return Confidence::kSure;
+  if (op.unknown) return Confidence::kUnsure;
+  const bool stays_off = op.why == Why::kUnsupported && op.rival != kNoIndex &&
+                         plan.rivals[op.rival].device != plan.accelerator;
+  return stays_off ? Confidence::kSure : op.confidence;
+}
 
 bool CheckedCase::Has(Severity severity) const {
   return std::ranges::find(objections, severity, &Objection::severity) != objections.end();

@@ -65,6 +65,10 @@ struct CheckReport {
   std::vector<std::string> notes;
 };
 
+// That the op is on the accelerator, or off it, as predicted. A refusal stands however close the
+// choice among the other devices is.
+Confidence SideConfidence(const Plan& plan, const PlanOp& op);
+
 // `baseline` may be null. The interface is not judged, since it belongs to no one case.
 CheckedCase CheckPlan(Plan plan, const Plan* baseline, const Policy& policy);
 

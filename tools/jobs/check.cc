@@ -23,6 +23,7 @@
 #include "tools/jobs/common/batch.h"
 #include "tools/jobs/common/recorded.h"
 #include "tools/report/commands/check.h"
+#include "tools/report/interchange/alerts.h"
 
 namespace seamline {
 namespace {
@@ -307,7 +308,7 @@ Status SaveBaseline(const Output& output, CheckReport& report) {
 JobFiles FilesOf(const CheckRequest& request) {
   const Result<CheckRequest> whole = WithSettingsFile(request);
   const CheckRequest& known = whole.ok() ? *whole : request;
-  JobFiles files{CheckedInputs(known), {".json", ".md"}};
+  JobFiles files{CheckedInputs(known), {".json", ".md", ".sarif"}};
   files.inputs.insert(files.inputs.end(), {known.settings.baseline, known.save_baseline});
   return files;
 }
@@ -335,6 +336,7 @@ Result<Report> RunJob(const CheckRequest& request) {
       }),
       .passed = found->passed()};
   if (!found->errors.empty()) report.error = Error{Join(found->errors, "\n")};
+  OfferSarif(report, [found, models = whole.models] { return AlertsOf(*found, models); });
   return report;
 }
 

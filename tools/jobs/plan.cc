@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <array>
 #include <memory>
 #include <utility>
 
@@ -11,6 +12,8 @@
 #include "passes/planner.h"
 #include "tools/jobs/common/batch.h"
 #include "tools/jobs/common/recorded.h"
+#include "tools/report/interchange/alerts.h"
+#include "tools/report/interchange/explorer.h"
 #include "tools/report/plan/batch.h"
 #include "tools/report/plan/matrix.h"
 #include "tools/report/plan/plan_tables.h"
@@ -55,13 +58,21 @@ Result<Matrix> PlanCases(const PlanRequest& request, const std::string& model, M
   return matrix;
 }
 
-Result<std::string> PageOfPlans(const char* choice, const Matrix& matrix, size_t first,
-                                const ViewOptions& view) {
+std::vector<Side> SidesOf(const Matrix& matrix) {
   std::vector<Side> sides;
   sides.reserve(matrix.plans.size());
   for (size_t i = 0; i < matrix.plans.size(); ++i)
     sides.push_back({&matrix.plans[i], matrix.labels[i]});
-  return RenderPlansPage(choice, sides, first, view);
+  return sides;
+}
+
+// `prefix` goes before each case's label.
+std::vector<Alert> AlertsOfCases(const Matrix& matrix, const std::string& model,
+                                 const std::string& prefix = "") {
+  std::vector<Alert> alerts;
+  for (size_t i = 0; i < matrix.plans.size(); ++i)
+    llvm::append_range(alerts, AlertsOf(matrix.plans[i], model, prefix + matrix.labels[i]));
+  return alerts;
 }
 
 // The page lets its reader try the other compute units too.
@@ -82,6 +93,9 @@ Result<Report> ReportOneCase(PlanRequest request, Module& module) {
   const auto matrix = std::make_shared<const Matrix>(std::move(planned));
   const std::shared_ptr<const Plan> plan(matrix, &matrix->plans[first]);
   Report report = ReportOfPlan(plan, FilesOf(request).inputs);
+  OfferSarif(report, [plan, model = request.models.front()] {
+    return AlertsOf(*plan, model, plan->target);
+  });
   if (!request.by.empty()) {
     report.text = [plan](const Style& style, bool all) {
       return PlanTextByModule(*plan, style, all);
@@ -89,7 +103,7 @@ Result<Report> ReportOneCase(PlanRequest request, Module& module) {
   }
   if (chosen.empty()) return report;
   const auto page = Whole([=](std::string_view, const ViewOptions& view) {
-    return PageOfPlans("Compute units", *matrix, first, view);
+    return RenderPlansPage("Compute units", SidesOf(*matrix), first, view);
   });
   report.render = [page, rest = report.render](std::string_view extension, const ViewOptions& view,
                                                const Report::Sink& sink) {
@@ -99,24 +113,32 @@ Result<Report> ReportOneCase(PlanRequest request, Module& module) {
 }
 
 Result<Report> ReportSeveralCases(const PlanRequest& request, Module& module) {
-  if (!request.by.empty()) return Fail("--by module shows one case; plan it alone");
+  if (request.by == "module") return Fail("--by module shows one case; plan it alone");
   SL_ASSIGN(Matrix planned, PlanCases(request, request.models.front(), module));
   const auto matrix = std::make_shared<const Matrix>(std::move(planned));
-  return Report{
+  Report report{
       .files = FilesOf(request),
       .text = [matrix](const Style& style, bool all) { return MatrixText(*matrix, style, all); },
-      .render = Whole([matrix](std::string_view extension,
-                               const ViewOptions& view) -> Result<std::string> {
-        if (extension == ".csv") return MatrixCsv(*matrix);
-        if (extension == ".json") return MatrixJson(*matrix);
-        if (extension == ".html") return PageOfPlans("Case", *matrix, 0, view);
-        return Fail("several cases go only in .html, .json or .csv; to draw one, plan it alone");
-      })};
+      .render = Whole(
+          [matrix](std::string_view extension, const ViewOptions& view) -> Result<std::string> {
+            if (extension == ".csv") return MatrixCsv(*matrix);
+            if (extension == ".json") return MatrixJson(*matrix);
+            if (extension == ".html") return RenderPlansPage("Case", SidesOf(*matrix), 0, view);
+            if (extension == kExplorerExtension) return ExplorerJson(SidesOf(*matrix));
+            return Fail(
+                "several cases go only in .html, .json, .csv, .sarif or .explorer.json; to draw "
+                "one, plan it alone");
+          })};
+  OfferSarif(report,
+             [matrix, model = request.models.front()] { return AlertsOfCases(*matrix, model); });
+  return report;
 }
 
 Result<Report> ReportSeveralModels(const PlanRequest& request) {
-  if (!request.recorded.empty() || !request.by.empty() || request.all_ops) {
-    return Fail("--recorded, --by and --ops take one model");
+  if (!request.recorded.empty() || (!request.by.empty() && request.by != "model") ||
+      request.all_ops) {
+    return Fail("--recorded, --by {} and --ops take one model",
+                request.by == "case" ? "case" : "module");
   }
   // A slip in the flags is one error, not one per model.
   SL_TRY(ReadPlanOptions(request.planning, ""));
@@ -125,12 +147,14 @@ Result<Report> ReportSeveralModels(const PlanRequest& request) {
     SL_TRY(MakeTarget(targets[i]));
 
   const auto entries = std::make_shared<std::vector<BatchEntry>>(request.models.size());
+  const auto alerts = std::make_shared<std::vector<std::vector<Alert>>>(request.models.size());
   const std::vector<Status> outcomes = ForEachModel(request.models, [&](size_t i) -> Status {
     BatchEntry& entry = (*entries)[i];
     entry.path = request.models[i];
     SL_ASSIGN(Module module, LoadModel(entry.path));
     SL_ASSIGN(const Matrix matrix, PlanCases(request, entry.path, module));
     entry.cases = SummariseCases(matrix);
+    (*alerts)[i] = AlertsOfCases(matrix, entry.path, entry.path + " ");
     return {};
   });
   Report report{.files = FilesOf(request),
@@ -146,7 +170,16 @@ Result<Report> ReportSeveralModels(const PlanRequest& request) {
     report.error = Fail("{} of {} models could not be planned\n{}", errors.size(), entries->size(),
                         Join(errors, "\n"));
   }
+  OfferSarif(report, [alerts] {
+    std::vector<Alert> all;
+    for (const std::vector<Alert>& some : *alerts) llvm::append_range(all, some);
+    return all;
+  });
   return report;
+}
+
+bool IsByModel(const PlanRequest& request) {
+  return request.models.size() > 1 || request.by == "model";
 }
 
 }  // namespace
@@ -169,22 +202,23 @@ Report ReportOfPlan(const std::shared_ptr<const Plan>& plan,
 
 JobFiles FilesOf(const PlanRequest& request) {
   JobFiles files{InputFiles(request.planning, request.recorded),
-                 request.models.size() > 1 ? std::vector<std::string>{".json", ".csv"}
-                                           : ReportExtensions({".json"})};
+                 IsByModel(request) ? std::vector<std::string>{".json", ".csv", ".sarif"}
+                                    : ReportExtensions({".json", ".sarif"})};
   llvm::append_range(files.inputs, request.models);
   return files;
 }
 
 Result<Report> RunJob(const PlanRequest& request) {
-  if (request.models.size() > 1) return ReportSeveralModels(request);
-  if (!request.by.empty() && request.by != "module") {
-    return Fail("--by: only 'module' is known, not {}", Quote(request.by));
+  if (!llvm::is_contained(std::array{"", "module", "case", "model"}, request.by)) {
+    return Fail("--by: {} is not one of module, case, model", Quote(request.by));
   }
+  if (IsByModel(request)) return ReportSeveralModels(request);
   SL_ASSIGN(Module loaded, LoadModel(request.models.front()));
   const auto module = std::make_shared<Module>(std::move(loaded));
   SL_ASSIGN(const auto targets, ReadTargetOptions(request.planning, module->format));
   // The document's shape follows from the request alone, not from the model.
-  const bool several = targets.size() > 1 || request.sweep.functions || request.sweep.shapes;
+  const bool several =
+      targets.size() > 1 || request.sweep.functions || request.sweep.shapes || request.by == "case";
   SL_ASSIGN(Report report,
             several ? ReportSeveralCases(request, *module) : ReportOneCase(request, *module));
   report.leftovers = module;

@@ -2,22 +2,31 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <filesystem>
+#include <system_error>
 #include <utility>
 
 #include "ir/formats/onnx/writer.h"
 #include "ir/support/files.h"
 #include "ir/support/strings.h"
+#include "tools/report/interchange/explorer.h"
+#include "tools/report/interchange/sarif.h"
 
 namespace seamline {
 namespace {
 
+// The extension that chooses what an output holds.
+std::string KindOf(const std::string& name) {
+  return Lowercase(name).ends_with(kExplorerExtension) ? kExplorerExtension : Extension(name);
+}
+
 bool IsFolderOutput(const std::string& name, const JobFiles& files) {
-  return Extension(name) == ".mlpackage" || llvm::is_contained(files.extensions, kAnyFolder);
+  return KindOf(name) == ".mlpackage" || llvm::is_contained(files.extensions, kAnyFolder);
 }
 
 // Whether Report::fill writes it. An ONNX model may have a data file beside it.
 bool IsFilledOutput(const std::string& name, const JobFiles& files) {
-  return IsFolderOutput(name, files) || Extension(name) == ".onnx";
+  return IsFolderOutput(name, files) || KindOf(name) == ".onnx";
 }
 
 // The external data of an ONNX model is an input too, whatever it is called.
@@ -31,8 +40,7 @@ std::vector<std::string> WithExternalData(std::vector<std::string> inputs) {
 }  // namespace
 
 bool JobRequest::Wants(std::string_view extension) const {
-  return llvm::any_of(outputs,
-                      [&](const std::string& name) { return Extension(name) == extension; });
+  return llvm::any_of(outputs, [&](const std::string& name) { return KindOf(name) == extension; });
 }
 
 Report::Renderer Whole(
@@ -52,20 +60,39 @@ Result<std::string> RenderToString(const Report& report, std::string_view extens
   return bytes;
 }
 
+void OfferSarif(Report& report, std::function<std::vector<Alert>()> alerts) {
+  if (!llvm::is_contained(report.files.extensions, ".sarif"))
+    report.files.extensions.emplace_back(".sarif");
+  std::error_code ignored;
+  report.render = [rest = std::move(report.render), alerts = std::move(alerts),
+                   folder = std::filesystem::current_path(ignored),
+                   error = report.error.value_or(Error()).message](std::string_view extension,
+                                                                   const ViewOptions& view,
+                                                                   const Report::Sink& sink) {
+    if (extension != ".sarif") return rest(extension, view, sink);
+    sink(SarifLog(alerts(), Repository(folder), error));
+    return Status();
+  };
+}
+
 Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& names,
                                            const JobFiles& files) {
   std::vector<Output> outputs;
   if (names.empty()) return outputs;
   const std::vector<std::string> inputs = WithExternalData(files.inputs);
   for (const std::string& name : names) {
-    if (!llvm::is_contained(files.extensions, Extension(name)) &&
+    if (!llvm::is_contained(files.extensions, KindOf(name)) &&
         !llvm::is_contained(files.extensions, kAnyFolder)) {
+      if (KindOf(name) == kExplorerExtension) {
+        return Fail("{}: Model Explorer shows a model's plan, and this command has none to give",
+                    name);
+      }
       return Fail("{}: the name must end in one of {}", name, Join(files.extensions, " "));
     }
     const auto resolve = IsFolderOutput(name, files) ? Output::Folder : Output::File;
     SL_ASSIGN(Output output, resolve(name, inputs));
     for (const Output& earlier : outputs) {
-      if (output.IsSamePlace(earlier) && Extension(name) != Extension(earlier.name())) {
+      if (output.IsSamePlace(earlier) && KindOf(name) != KindOf(earlier.name())) {
         return Fail("{}: is the same file as {}", name, earlier.name());
       }
     }
@@ -81,7 +108,7 @@ Result<std::vector<std::string>> SaveReport(const Report& report,
   std::vector<std::pair<const Output*, std::string>> rendered;
   for (const Output& output : outputs) {
     if (IsFilledOutput(output.name(), report.files)) continue;
-    Result<std::string> bytes = RenderToString(report, Extension(output.name()), view);
+    Result<std::string> bytes = RenderToString(report, KindOf(output.name()), view);
     if (!bytes.ok()) return bytes.error().In(output.name());
     rendered.emplace_back(&output, *std::move(bytes));
   }

@@ -19,6 +19,9 @@
 
 namespace seamline {
 
+struct Alert;
+struct ModelRun;
+
 struct JobRequest {
   bool Wants(std::string_view extension) const;
 
@@ -53,6 +56,7 @@ struct Report {
   bool passed = true;
   std::optional<Error> error;  // what stopped a part of the work; the rest is still reported
   std::vector<Report> plans;   // predicted and actual, or before and after
+  std::shared_ptr<const ModelRun> run;  // the tensors that were computed
   // Not needed any more. A process that is about to end saves the time of taking it apart.
   std::shared_ptr<const void> leftovers;
 };
@@ -62,6 +66,9 @@ Report::Renderer Whole(
     std::function<Result<std::string>(std::string_view, const ViewOptions&)> render);
 Result<std::string> RenderToString(const Report& report, std::string_view extension,
                                    const ViewOptions& view);
+
+// Lets a finished report be had as .sarif too, with paths as they are meant now.
+void OfferSarif(Report& report, std::function<std::vector<Alert>()> alerts);
 
 // Fails if a name has none of the job's extensions, or may not be written.
 Result<std::vector<Output>> ResolveOutputs(const std::vector<std::string>& names,

@@ -70,7 +70,8 @@ JobFiles FilesOf(const VerifyRequest& request) {
   std::vector<std::string> models = {request.model};
   if (!request.other.empty()) models.push_back(request.other);
   if (!request.source_map.empty()) models.push_back(request.source_map);
-  return {InputFiles(request.run, std::move(models)), ReportExtensions({".json", ".md"})};
+  return {InputFiles(request.run, std::move(models)),
+          {".svg", ".png", ".pdf", ".dot", ".html", ".csv", ".json", ".md"}};
 }
 
 Result<Report> RunJob(const VerifyRequest& request) {

@@ -78,12 +78,6 @@ Table CaseTable(const CheckReport& report) {
   return table;
 }
 
-// The rule that an objection comes from; null if none does.
-const Refusal* RuleBehind(const Plan& plan, const Objection& objection) {
-  if (objection.finding != kNoIndex) return &plan.findings[objection.finding].about;
-  return objection.cause == kNoIndex ? nullptr : &plan.causes[objection.cause].refusal;
-}
-
 std::string DoubtText(const Plan& plan, const Objection& objection) {
   std::string text = objection.confidence == Confidence::kUnsure
                          ? "rests on an unsure prediction"
@@ -94,25 +88,6 @@ std::string DoubtText(const Plan& plan, const Objection& objection) {
   return text;
 }
 
-// A line, and lines that say more.
-std::vector<std::string> Lines(const Plan& plan, const Objection& objection) {
-  std::vector<std::string> lines = {objection.message};
-  if (!objection.ops.empty()) lines[0].insert(0, FallbackTitle(plan, objection.ops) + ": ");
-  if (objection.severity != Severity::kAccepted) {
-    if (const Refusal* rule = RuleBehind(plan, objection)) {
-      lines.push_back(
-          objection.finding != kNoIndex
-              ? fmt::format("{}: {} [{}]", objection.kind, HazardGrounds(*rule), rule->rule)
-              : FallbackReason(plan, objection.ops, objection.cause));
-      if (!rule->fix.empty()) lines.push_back("fix: " + rule->fix);
-    }
-    if (objection.confidence != Confidence::kSure) lines.push_back(DoubtText(plan, objection));
-  }
-  if (!objection.ops.empty())
-    lines.push_back(FallbackPlace(plan, objection.ops, objection.stranded));
-  return lines;
-}
-
 // An objection that many cases share is given once, with the cases that have it.
 std::vector<std::vector<std::string>> Items(const CheckReport& report, Severity severity) {
   std::vector<std::vector<std::string>> items;
@@ -121,7 +96,7 @@ std::vector<std::vector<std::string>> Items(const CheckReport& report, Severity 
   for (const CheckedCase& one : report.cases) {
     for (const Objection& objection : one.objections) {
       if (objection.severity != severity) continue;
-      std::vector<std::string> lines = Lines(one.plan, objection);
+      std::vector<std::string> lines = ObjectionLines(one.plan, objection);
       const Refusal* rule = RuleBehind(one.plan, objection);
       const auto [entry, added] = positions.try_emplace(
           {lines.front(), lines.back(), rule != nullptr ? rule->rule : ""}, items.size());
@@ -143,6 +118,29 @@ std::vector<std::vector<std::string>> Items(const CheckReport& report, Severity 
 constexpr Severity kSeverities[] = {Severity::kFailure, Severity::kWarning, Severity::kAccepted};
 
 }  // namespace
+
+const Refusal* RuleBehind(const Plan& plan, const Objection& objection) {
+  if (objection.finding != kNoIndex) return &plan.findings[objection.finding].about;
+  return objection.cause == kNoIndex ? nullptr : &plan.causes[objection.cause].refusal;
+}
+
+std::vector<std::string> ObjectionLines(const Plan& plan, const Objection& objection) {
+  std::vector<std::string> lines = {objection.message};
+  if (!objection.ops.empty()) lines[0].insert(0, FallbackTitle(plan, objection.ops) + ": ");
+  if (objection.severity != Severity::kAccepted) {
+    if (const Refusal* rule = RuleBehind(plan, objection)) {
+      lines.push_back(
+          objection.finding != kNoIndex
+              ? fmt::format("{}: {} [{}]", objection.kind, HazardGrounds(*rule), rule->rule)
+              : FallbackReason(plan, objection.ops, objection.cause));
+      if (!rule->fix.empty()) lines.push_back("fix: " + rule->fix);
+    }
+    if (objection.confidence != Confidence::kSure) lines.push_back(DoubtText(plan, objection));
+  }
+  if (!objection.ops.empty())
+    lines.push_back(FallbackPlace(plan, objection.ops, objection.stranded));
+  return lines;
+}
 
 Document CheckDocument(const CheckReport& report, bool with_errors) {
   Document document;

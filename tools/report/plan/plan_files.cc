@@ -10,6 +10,7 @@
 #include "passes/plan/plan_json.h"
 #include "tools/report/commands/diff.h"
 #include "tools/report/diagram/views.h"
+#include "tools/report/interchange/explorer.h"
 #include "tools/report/page/page.h"
 #include "tools/report/plan/plan_tables.h"
 
@@ -83,7 +84,8 @@ Result<std::string> PairPage(const Side& left, const Side& right, const ViewOpti
 }  // namespace
 
 std::vector<std::string> ReportExtensions(const std::vector<std::string>& more) {
-  std::vector<std::string> extensions = {".svg", ".png", ".pdf", ".dot", ".html", ".csv"};
+  std::vector<std::string> extensions = {
+      ".svg", ".png", ".pdf", ".dot", ".html", ".csv", kExplorerExtension};
   llvm::append_range(extensions, more);
   return extensions;
 }
@@ -92,6 +94,7 @@ Result<std::string> RenderPlan(const Plan& plan, std::string_view extension,
                                const ViewOptions& options) {
   if (extension == ".json") return PlanJson(plan);
   if (extension == ".csv") return PlanCsv(plan);
+  if (extension == kExplorerExtension) return ExplorerJson({{&plan}});
   if (extension == ".html") return RenderPlansPage("", {{&plan}}, 0, options);
   return RenderDiagram(plan, extension, options);
 }
@@ -100,6 +103,10 @@ Result<std::string> RenderDiff(const Diff& diff, std::string_view extension,
                                const ViewOptions& options) {
   if (extension == ".json") return DiffJson(diff);
   if (extension == ".csv") return DiffCsv(diff);
+  if (extension == kExplorerExtension) {
+    if (diff.totals_only()) return ExplorerJson({{&diff.predicted, "Predicted"}});
+    return ExplorerJson({{&diff.predicted, "Predicted"}, {&diff.actual, "Actual"}});
+  }
   if (extension == ".html") return DiffPage(diff, options);
   if (WantsOverview(options)) return diagram::DrawDiff(diff).Render(extension);
   return RenderDiagram(diff.totals_only() ? diff.predicted : diff.actual, extension, options);
@@ -108,6 +115,7 @@ Result<std::string> RenderDiff(const Diff& diff, std::string_view extension,
 Result<std::string> RenderPair(const Side& left, const Side& right, std::string_view extension,
                                const ViewOptions& options) {
   if (extension == ".csv") return PlanCsv(*right.plan);
+  if (extension == kExplorerExtension) return ExplorerJson({left, right});
   if (extension == ".html") return PairPage(left, right, options);
   if (WantsOverview(options)) return diagram::DrawPair(left, right).Render(extension);
   return RenderDiagram(*right.plan, extension, options);

@@ -23,7 +23,7 @@ struct ViewOptions {
   std::string around;  // an op's name; if set, its neighbourhood is drawn instead
 };
 
-// ".svg", ".png", ".pdf", ".dot", ".html" and ".csv", followed by `more`.
+// ".svg", ".png", ".pdf", ".dot", ".html", ".csv" and ".explorer.json", followed by `more`.
 std::vector<std::string> ReportExtensions(const std::vector<std::string>& more = {});
 
 Result<std::string> RenderPlan(const Plan& plan, std::string_view extension,
