@@ -59,11 +59,11 @@ void AddCheckCommand(Command& root) {
                     "seamline check model.mlpackage --max-switches 2 --min-offload 95",
                     "seamline check model.mlpackage -t iphone13,m4 --save-baseline baseline.json",
                     "seamline check model.mlpackage --baseline baseline.json -o comment.md"});
-  command.Run([flags, percentages]() -> Result<Exit> {
+  command.Run([flags, percentages](Host& host) -> Result<Exit> {
     SL_TRY(ReadPercentage("--min-offload", percentages->min_offload, flags->settings.min_offload));
     SL_TRY(
         ReadPercentage("--max-slowdown", percentages->max_slowdown, flags->settings.max_slowdown));
-    return Deliver(*flags);
+    return Deliver(*flags, host);
   });
 }
 

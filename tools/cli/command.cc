@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "ir/support/strings.h"
+#include "tools/cli/terminal.h"
 #include "tools/version.h"
 
 namespace seamline {
@@ -23,7 +24,9 @@ std::string UsageProblem(CLI::App& app, const CLI::ParseError& error) {
   const CLI::App& command = chosen.empty() ? app : *chosen.front();
   const std::string help = chosen.empty() ? "seamline" : "seamline " + command.get_name();
   std::string problem = error.what();
-  if (const std::vector<std::string> extra = command.remaining(); !extra.empty()) {
+  std::vector<std::string> extra = command.remaining();
+  std::erase(extra, "--");  // which only ends the options
+  if (!extra.empty()) {
     std::vector<std::string> known;
     for (const CLI::App* sub : command.get_subcommands(nullptr)) known.push_back(sub->get_name());
     for (const CLI::Option* option : command.get_options()) known.push_back(option->get_name());
@@ -33,27 +36,6 @@ std::string UsageProblem(CLI::App& app, const CLI::ParseError& error) {
                           DidYouMean(word, known));
   }
   return fmt::format("{}\nSee `{} --help`.", problem, help);
-}
-
-int ParseAndRun(int argc, const char* const* argv, void (*declare)(Command& root)) {
-  CLI::App app("Where each op of a model will run, why, and what each device switch costs.",
-               "seamline");
-  app.set_version_flag("--version", fmt::format("seamline {}", kVersion));
-  app.require_subcommand(1);
-  Command::Action action;
-  Command root(app, action);
-  declare(root);
-  if (argc < 2) {
-    static_cast<void>(std::fputs(app.help().c_str(), stderr));
-    return static_cast<int>(Exit::kBadInput);
-  }
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return error.get_exit_code() == 0 ? app.exit(error) : Complain(UsageProblem(app, error));
-  }
-  const Result<Exit> exit = action();
-  return exit.ok() ? static_cast<int>(*exit) : Complain(exit.error().message);
 }
 
 }  // namespace
@@ -67,8 +49,11 @@ std::vector<CommandSummary> Command::Commands() const {
   for (const CLI::App* command : std::as_const(*app_).get_subcommands(nullptr)) {
     commands.push_back({command->get_name()});
     for (const CLI::Option* option : command->get_options()) {
-      for (const std::string& name : option->get_lnames())
+      for (const std::string& name : option->get_lnames()) {
         commands.back().flags.push_back("--" + name);
+        commands.back().values.push_back(option->get_expected_min() > 0 ? option->get_type_name()
+                                                                        : "");
+      }
     }
   }
   return commands;
@@ -125,9 +110,41 @@ std::string PrintableLines(std::string_view text) {
   return Join(lines, "\n");
 }
 
-int RunCommandLine(int argc, const char* const* argv, void (*declare)(Command& root)) {
+std::vector<CommandSummary> Summarise(Declare declare) {
+  CLI::App app;
+  Command::Action action;
+  Command root(app, action);
+  declare(root);
+  return root.Commands();
+}
+
+Result<Exit> RunCommand(int argc, const char* const* argv, Declare declare, Host& host) {
+  CLI::App app("Where each op of a model will run, why, and what each device switch costs.",
+               "seamline");
+  app.set_version_flag("--version", fmt::format("seamline {}", kVersion));
+  app.require_subcommand(1);
+  Command::Action action;
+  Command root(app, action);
+  declare(root);
+  if (argc < 2) {
+    static_cast<void>(std::fputs(app.help().c_str(), stderr));
+    return Exit::kBadInput;
+  }
   try {
-    return ParseAndRun(argc, argv, declare);
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) return Error{UsageProblem(app, error)};
+    app.exit(error);  // prints the help or the version
+    return Exit::kSuccess;
+  }
+  return action(host);
+}
+
+int RunCommandLine(int argc, const char* const* argv, Declare declare) {
+  try {
+    Terminal terminal;
+    const Result<Exit> exit = RunCommand(argc, argv, declare, terminal);
+    return exit.ok() ? static_cast<int>(*exit) : Complain(exit.error().message);
   } catch (const std::bad_alloc&) {
     return Complain("out of memory");
   } catch (const std::exception& error) {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "ir/support/result.h"
+#include "tools/cli/host.h"
 
 namespace CLI {
 class App;
@@ -16,17 +17,16 @@ class App;
 
 namespace seamline {
 
-enum class Exit : uint8_t { kSuccess = 0, kDifferent = 1, kBadInput = 2 };
-
 struct CommandSummary {
   std::string name;
-  std::vector<std::string> flags;  // the long ones, with their dashes
+  std::vector<std::string> flags;   // the long ones, with their dashes
+  std::vector<std::string> values;  // what follows each, as in "FILE"; empty if nothing does
 };
 
 // Options write into variables that must outlive parsing: let the function given to Run own them.
 class Command {
  public:
-  using Action = std::function<Result<Exit>()>;
+  using Action = std::function<Result<Exit>(Host&)>;
 
   Command(CLI::App& app, Action& chosen) : app_(&app), chosen_(&chosen) {}
 
@@ -64,7 +64,12 @@ class Command {
 // An error may quote a model, so each of its lines is made safe for a terminal.
 std::string PrintableLines(std::string_view text);
 
-// Declares the commands with `declare`, parses the arguments and runs the chosen command.
-int RunCommandLine(int argc, const char* const* argv, void (*declare)(Command& root));
+using Declare = void (*)(Command& root);
+
+std::vector<CommandSummary> Summarise(Declare declare);
+// Parses the arguments and runs the chosen command.
+Result<Exit> RunCommand(int argc, const char* const* argv, Declare declare, Host& host);
+// The same on a terminal; gives the exit status.
+int RunCommandLine(int argc, const char* const* argv, Declare declare);
 
 }  // namespace seamline

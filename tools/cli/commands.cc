@@ -7,7 +7,7 @@ namespace {
 
 struct Entry {
   std::string_view name;
-  void (*declare)(Command& root);
+  Declare declare;
 };
 
 constexpr Entry kCommands[] = {
@@ -26,11 +26,15 @@ void DeclareAll(Command& root) {
 }  // namespace
 
 // Declaring every command's options would take a sixth of a small plan's time.
-int RunSeamline(int argc, const char* const* argv) {
+Declare DeclarationOf(std::string_view name) {
   for (const Entry& command : kCommands) {
-    if (argc > 1 && command.name == argv[1]) return RunCommandLine(argc, argv, command.declare);
+    if (command.name == name) return command.declare;
   }
-  return RunCommandLine(argc, argv, DeclareAll);
+  return DeclareAll;
+}
+
+int RunSeamline(int argc, const char* const* argv) {
+  return RunCommandLine(argc, argv, DeclarationOf(argc > 1 ? argv[1] : ""));
 }
 
 }  // namespace seamline

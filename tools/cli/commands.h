@@ -8,6 +8,9 @@ namespace seamline {
 // The whole program; gives its exit status.
 int RunSeamline(int argc, const char* const* argv);
 
+// What adds the command of this name; for any other word, what adds them all.
+Declare DeclarationOf(std::string_view name);
+
 // Each adds its command to `root`.
 void AddPlanCommand(Command& root);
 void AddExplainCommand(Command& root);

@@ -22,9 +22,9 @@ void AddCompareCommand(Command& root) {
   command.Flag("--ops", flags->output.all_ops, "Leave no change out");
   command.Examples({"seamline compare old.mlpackage new.mlpackage -o changes.svg",
                     "seamline compare baseline.json new.mlpackage --markdown"});
-  command.Run([flags] {
+  command.Run([flags](Host& host) {
     flags->all_ops = flags->output.all_ops;
-    return Deliver(*flags);
+    return Deliver(*flags, host);
   });
 }
 

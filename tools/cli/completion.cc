@@ -7,7 +7,6 @@
 #include "passes/pass_manager.h"
 #include "targets/registry.h"
 #include "tools/cli/commands.h"
-#include "tools/cli/output.h"
 
 namespace seamline {
 namespace {
@@ -78,12 +77,13 @@ std::string FishScript(const std::vector<CommandSummary>& commands) {
   return script;
 }
 
-Result<Exit> PrintScript(const std::string& shell, const std::vector<CommandSummary>& commands) {
+Result<Exit> PrintScript(const std::string& shell, const std::vector<CommandSummary>& commands,
+                         Host& host) {
   if (shell == "fish") {
-    SL_TRY(Print(FishScript(commands)));
+    SL_TRY(host.Print(FishScript(commands)));
   } else if (shell == "bash" || shell == "zsh") {
-    SL_TRY(Print((shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "") +
-                 BashScript(commands)));
+    SL_TRY(host.Print((shell == "zsh" ? "autoload -U +X bashcompinit && bashcompinit\n" : "") +
+                      BashScript(commands)));
   } else {
     return Fail("unknown shell '{}'; there are bash, zsh and fish", shell);
   }
@@ -100,7 +100,7 @@ void AddCompletionCommand(Command& root) {
   command.Examples({R"sh(eval "$(seamline completion bash)"    # in ~/.bashrc)sh",
                     R"sh(eval "$(seamline completion zsh)"     # in ~/.zshrc, after compinit)sh",
                     "seamline completion fish > ~/.config/fish/completions/seamline.fish"});
-  command.Run([shell, root] { return PrintScript(*shell, root.Commands()); });
+  command.Run([shell, root](Host& host) { return PrintScript(*shell, root.Commands(), host); });
 }
 
 }  // namespace seamline

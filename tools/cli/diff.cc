@@ -23,7 +23,7 @@ void AddDiffCommand(Command& root) {
   command.Examples({"seamline diff model.mlpackage capture.json",
                     "seamline diff model.mlpackage model.mlperf -o diff.svg",
                     "seamline diff model.tflite model_vela.tflite --target ethos-u55-128"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

@@ -22,7 +22,7 @@ void AddExplainCommand(Command& root) {
   command.Examples(
       {"seamline explain model.mlpackage var_195 --target m4-pro",
        "seamline explain model.mlpackage relu_3 --rules my.rules --pattern conv_relu"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

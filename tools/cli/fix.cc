@@ -26,7 +26,7 @@ void AddFixCommand(Command& root) {
   AddViewFlags(command, flags->output);
   command.Examples({"seamline fix model.mlpackage --units cpu-and-ne",
                     "seamline fix model.mlpackage --with fp32_to_fp16 -o fixed.mlpackage"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

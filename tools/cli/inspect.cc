@@ -15,7 +15,7 @@ void AddInspectCommand(Command& root) {
   command.Flag("--ir", flags->ir, "Print the whole graph as text IR");
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   command.Examples({"seamline inspect model.mlpackage", "seamline inspect model.onnx --ir | less"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

@@ -19,7 +19,7 @@ void AddLearnCommand(Command& root) {
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   command.Examples({"seamline learn probes -o my-chip.json",
                     "seamline plan model.mlpackage --target m4 --profile my-chip.json"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

@@ -1,8 +1,6 @@
 // The flags of `seamline opt`.
 #include "tools/jobs/opt.h"
 
-#include <unistd.h>
-
 #include <memory>
 
 #include "tools/cli/commands.h"
@@ -33,13 +31,13 @@ void AddOptCommand(Command& root) {
   command.Examples({"seamline opt model.mlpackage --target bnns --merge-regions -o fused.slir",
                     "seamline opt model.mlpackage --try attention.rules",
                     "seamline opt model.slir --passes fold-constants,dead-code --print-after all"});
-  command.Run([flags]() -> Result<Exit> {
+  command.Run([flags](Host& host) -> Result<Exit> {
     if (flags->output.json && !flags->print_after.empty()) {
       return Fail("--json prints only JSON, so it excludes --print-after");
     }
-    flags->print = Print;
-    flags->times_in_text = isatty(STDOUT_FILENO) != 0;
-    return Deliver(*flags);
+    flags->print = [&host](std::string_view text) { return host.Print(text); };
+    flags->times_in_text = host.IsInteractive();
+    return Deliver(*flags, host);
   });
 }
 

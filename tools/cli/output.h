@@ -1,10 +1,9 @@
-// Where a job's report goes: standard output, files chosen by their extension, and the exit status.
+// Where a job's report goes: to files chosen by their extension, and then to the host.
 #pragma once
 
 #include <llvm/ADT/STLFunctionalExtras.h>
 
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "ir/support/result.h"
@@ -14,6 +13,8 @@
 namespace seamline {
 
 struct OutputFlags {
+  std::vector<std::string> Names() const { return folder.empty() ? files : std::vector{folder}; }
+
   bool json = false;
   bool markdown = false;
   bool all_ops = false;
@@ -34,18 +35,14 @@ void AddOutputFlags(Command& command, OutputFlags& flags, const JobFiles& files)
 // --view and --around.
 void AddViewFlags(Command& command, OutputFlags& flags);
 
-// Checks the outputs, so that a slip costs no time; then runs `job`, writes and prints.
-Result<Exit> Deliver(const OutputFlags& flags, const std::vector<std::string>& outputs,
-                     const JobFiles& files, llvm::function_ref<Result<Report>()> job);
+// Checks the outputs, so that a slip costs no time; then runs `job`, and writes them.
+Result<Exit> Deliver(const OutputFlags& flags, const JobFiles& files, Host& host,
+                     llvm::function_ref<Result<Report>()> job);
 
 template <typename Request>
-Result<Exit> Deliver(Flags<Request>& flags) {
-  flags.outputs = flags.output.files;
-  if (!flags.output.folder.empty()) flags.outputs = {flags.output.folder};
-  return Deliver(flags.output, flags.outputs, FilesOf(flags), [&] { return RunJob(flags); });
+Result<Exit> Deliver(Flags<Request>& flags, Host& host) {
+  flags.outputs = flags.output.Names();
+  return Deliver(flags.output, FilesOf(flags), host, [&] { return RunJob(flags); });
 }
-
-// Writes to standard output, and reports a full disk.
-Status Print(std::string_view text);
 
 }  // namespace seamline

@@ -23,15 +23,17 @@ void AddPlanCommand(Command& root) {
                  "Show the placement that this record holds, not the predicted one");
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   AddViewFlags(command, flags->output);
-  command.Option("--by", "module", flags->by, "Group cost and devices by the network's modules");
+  command.Option("--by", "WHAT", flags->by,
+                 "module: group cost and devices by the network's modules; case or model: give the "
+                 "table of several, even of one");
   command.Flag("--ops", flags->output.all_ops, "List every op");
   command.Examples(
       {"seamline plan model.mlpackage --target m4-pro -o plan.svg",
        "seamline plan model.mlpackage --target iphone12,iphone15-pro --units cpu-and-ne",
        "seamline plan model.tflite --target ethos-u85-256 --ops"});
-  command.Run([flags] {
+  command.Run([flags](Host& host) {
     flags->all_ops = flags->output.all_ops;
-    return Deliver(*flags);
+    return Deliver(*flags, host);
   });
 }
 

@@ -22,7 +22,7 @@ void AddProbeCommand(Command& root) {
   command.Flag("--all", flags->all, "Also write known compile blow-ups, and weights over 64 MiB");
   command.Flag("--json", flags->output.json, "Print JSON, and nothing else");
   command.Examples({"seamline probe -o probes", "seamline probe model.mlpackage -o probes"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

@@ -23,7 +23,7 @@ void AddRunCommand(Command& root) {
   command.Flag("--json", flags->output.json, "Print JSON, and nothing else");
   command.Examples({"seamline run model.mlpackage --input image=cat.npy -o outputs",
                     "seamline run decoder.mlpackage -i token=a.npy -i token=b.npy -o outputs"});
-  command.Run([flags] { return DeliverWithProgress(*flags); });
+  command.Run([flags](Host& host) { return DeliverRun(*flags, host); });
 }
 
 }  // namespace seamline

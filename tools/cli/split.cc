@@ -25,7 +25,7 @@ void AddSplitCommand(Command& root) {
   command.Flag("--json", flags->output.json, "Print the manifest, and nothing else");
   command.Examples({"seamline split model.mlpackage --target a18-pro -o pieces",
                     "seamline split model.mlpackage --at encoder_out -o pieces"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

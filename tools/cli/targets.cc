@@ -20,7 +20,7 @@ void AddTargetsCommand(Command& root) {
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   command.Examples({"seamline targets", "seamline targets m4 -o m4.html",
                     "seamline targets m1 m4 iphone15-pro -o chart.md"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

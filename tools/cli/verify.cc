@@ -28,7 +28,7 @@ void AddVerifyCommand(Command& root) {
   command.Flag("--ops", flags->output.all_ops, "List every op's error");
   command.Examples({"seamline verify model.mlpackage --input image=cat.npy -o errors.html",
                     "seamline verify model.mlpackage fixed.mlpackage"});
-  command.Run([flags] { return DeliverWithProgress(*flags); });
+  command.Run([flags](Host& host) { return DeliverRun(*flags, host); });
 }
 
 }  // namespace seamline

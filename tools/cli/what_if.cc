@@ -25,7 +25,7 @@ void AddWhatIfCommand(Command& root) {
   command.Examples(
       {"seamline what-if model.tflite --prune 0.5,0.75 --cluster 16",
        "seamline what-if model.tflite --target ethos-u85-256 --prune 2:4 --layers CONV_2D"});
-  command.Run([flags] { return Deliver(*flags); });
+  command.Run([flags](Host& host) { return Deliver(*flags, host); });
 }
 
 }  // namespace seamline

@@ -3,7 +3,6 @@
 import gc
 import json
 import pickle
-import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -58,12 +57,6 @@ def test_a_described_target_keeps_its_device_names(api, root):
     plan = api.plan(folder / "net.slir", target=folder / "dsp.json")
     assert plan.accelerator == "dsp"
     assert "dsp" in {op.device for op in plan.ops}
-
-
-def test_every_planning_flag_is_a_keyword(api, seamline):
-    flags = set(re.findall(r"^ +(?:-\w, *)?--([\w-]+)", seamline.text("explain", "--help"), re.M))
-    flags -= {"help", "pattern", "json", "output"}
-    assert {flag.replace("-", "_") for flag in flags} == set(api.Options.__annotations__)
 
 
 @pytest.mark.filterwarnings("error:.*lacks weights")
@@ -159,17 +152,54 @@ def test_results_draw_themselves(api, seamline, example, tmp_path):
     assert plan.svg(around=pool) == plan.svg(around=pool.index) == plan.svg(around="context_pool")
     assert "cumsum" in "".join(ElementTree.fromstring(plan._repr_svg_()).itertext())
     assert "After" in "".join(ElementTree.fromstring(api.fix(example)._repr_svg_()).itertext())
+    assert api.plan(example, around=pool)._repr_svg_() == plan.svg(around=pool)
+    assert plan.png().startswith(b"\x89PNG")
+    assert "Before" in api.compare(example, example)._repr_svg_()
     assert plan.html().lower().startswith("<!doctype html>")
 
 
 @pytest.mark.filterwarnings("ignore:.*lacks weights")
 def test_a_result_outlives_a_change_of_folder(api, example, tmp_path, monkeypatch):
     monkeypatch.chdir(example.parent)
-    fix = api.fix(example.name)
+    fix, plan = api.fix(example.name), api.plan(example.name)
     monkeypatch.chdir(tmp_path)
     fix.save("fixed.mlpackage")
     assert len(api.plan("fixed.mlpackage").switches) == fix.chosen.switches
+    with pytest.raises(api.Error, match="would change the input"):
+        plan.save(example / "plan.json")
     assert pickle.loads(pickle.dumps(fix.after.ops)) == fix.after.ops
+
+
+def test_a_check_is_true_if_it_passes(api, seamline, example, tmp_path):
+    assert api.check(example, save_baseline=tmp_path / "baseline.json")
+    check = api.check(example, baseline=tmp_path / "baseline.json", deny="relu")
+    assert not check
+    failures = [finding for finding in check.findings if finding.severity == "failure"]
+    assert "relu" in {op.op for finding in failures for op in finding.ops}
+    flags = ["check", example, "--baseline", tmp_path / "baseline.json", "--deny", "relu"]
+    assert check.markdown() == seamline.text(
+        *flags, "--markdown", "-o", tmp_path / "a.sarif", status=1
+    )
+    check.save(tmp_path / "b.sarif")
+    assert (tmp_path / "a.sarif").read_text() == (tmp_path / "b.sarif").read_text()
+
+
+def test_one_bad_model_among_several_is_a_warning(api, example, tmp_path):
+    with pytest.warns(UserWarning, match=r"gone\.onnx: cannot open") as caught:
+        good, bad = api.plan([example, tmp_path / "gone.onnx"]).models
+        assert not api.check([example, tmp_path / "gone.onnx"])
+    assert {warning.filename for warning in caught} == {__file__}
+    assert (good.error, good.cases[0].totals.switches, bad.cases) == (None, 6, [])
+
+
+def test_an_experiment_prints_its_passes_and_saves_its_model(api, seamline, root, tmp_path, capsys):
+    model, rules = (root / f"tests/examples/experiments/tan.{kind}" for kind in ("slir", "rules"))
+    experiment = api.opt(model, try_=(file for file in [rules]), print_after="rewrite")
+    assert "# after rewrite" in capsys.readouterr().out
+    experiment.save(tmp_path / "a.slir")
+    seamline.run("opt", model, "--try", rules, "-o", tmp_path / "b.slir")
+    assert (tmp_path / "a.slir").read_text() == (tmp_path / "b.slir").read_text()
+    assert "mil.sin" in (tmp_path / "a.slir").read_text()
 
 
 def test_threads_plan_and_draw_at_once(api, example):
@@ -185,8 +215,10 @@ def test_bad_input_is_an_exception_that_names_its_cause(api, example, tmp_path):
         api.plan(b"seamline-ir 1\nfunc main(%x: \xff\x1b)")
     with pytest.raises(api.Error, match="unknown target 'm44'"):
         api.plan(example, target="m44")
-    with pytest.raises(api.Error, match="one target"):
-        api.plan(example, target=["m1", "m2"])
+    with pytest.raises(api.Error, match="as a list"):
+        api.plan(example, target="m1,m2")
+    with pytest.raises(api.Error, match="--max-switches"):
+        api.check(example, max_switches="many")
     with pytest.raises(TypeError, match="'tagret'; did you mean 'target'"):
         api.plan(example, tagret="m4")
     with pytest.raises(TypeError, match=r"must be a path.* not int"):

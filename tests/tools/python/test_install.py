@@ -6,9 +6,11 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from PIL import Image
 
 pytestmark = pytest.mark.install
 
@@ -52,20 +54,41 @@ def libraries(): return {line.split()[-1] for line in open("/proc/self/maps") if
 of_python = libraries()
 import seamline
 assert "cumsum" in seamline.plan("m.mlpackage").svg()
+assert not any("cairo" in path for path in libraries())
+seamline.plan("m.mlpackage", output=["a.png", "a.pdf"])
 print(*(libraries() - of_python))
 """
     done = run(folder, from_wheel / "bin/python", "-c", script)
     assert done.returncode == 0, done.stderr
-    ours = ("gvc", "gvplugin", "cgraph", "cdt", "ltdl", "expat", "pango", "protobuf", "fmt", "LLVM")
-    paths = [path for path in done.stdout.split() if any(f"/lib{name}" in path for name in ours)]
+    paths = done.stdout.split()
     assert any("gvplugin_dot_layout" in path for path in paths)
-    assert [path for path in paths if not path.startswith(str(from_wheel))] == []
+    assert any("libcairo" in path for path in paths)
+    outside = [Path(path) for path in paths if not path.startswith(str(from_wheel))]
+    names = {path.name.split(".")[0] for path in outside if "lib-dynload" not in path.parts}
+    assert names <= {
+        "libstdc++",
+        "libgcc_s",
+        "libm",
+        "libz",
+        "libbz2",
+        "liblzma",
+    }  # two are Python's
 
 
-def test_the_wheel_says_that_it_draws_no_png(from_wheel, folder):
-    done = run(folder, from_wheel / "bin/seamline", "plan", "m.mlpackage", "-o", "plan.png")
-    assert done.returncode == 2
-    assert "plan.png: the wheel draws no .png; write .svg" in done.stderr
+@pytest.mark.parametrize("route", ["from_cmake", "from_git", "from_wheel"])
+def test_png_and_pdf_do_not_depend_on_the_time(request, route, folder, seamline):
+    program = request.getfixturevalue(route) / "bin/seamline"
+    for stem, zone in [("a", "UTC0"), ("b", "IST-5:30")]:
+        outputs = ["-o", f"{stem}.png", "-o", f"{stem}.pdf"]
+        done = run(folder, "env", f"TZ={zone}", program, "plan", "m.mlpackage", *outputs)
+        assert (done.returncode, done.stderr) == (0, "")
+    for extension in ("png", "pdf"):
+        assert (folder / f"a.{extension}").read_bytes() == (folder / f"b.{extension}").read_bytes()
+    assert b"CreationDate" not in (folder / "a.pdf").read_bytes()
+    seamline.run("plan", folder / "m.mlpackage", "-o", folder / "source.png")
+    with Image.open(folder / "a.png") as ours, Image.open(folder / "source.png") as source:
+        assert ours.size == pytest.approx(source.size, rel=0.1)  # the system's fonts may differ
+        assert len(ours.getcolors(1 << 24)) > 100  # as only text gives
 
 
 def test_a_closed_pipe_ends_the_installed_command_quietly(from_wheel, folder):
@@ -84,7 +107,11 @@ def test_a_type_checker_sees_the_package(from_wheel, tmp_path):
         "count: int = len(plan.switches) + plan.ops[0].index\n"
         "wrong: int = plan.ops[0].device\n"
         'seamline.fix("m.mlpackage", tagret="m4")\n'
+        'label: str = seamline.plan("m.mlpackage", target=["m1", "m4"]).cases[0].label\n'
+        'kind: str = seamline.check(["a.onnx", "b.onnx"], max_switches=2).findings[0].kind\n'
+        'seamline.plan("m.mlpackage", all_shapes=True).ops\n'
     )
     python = f"--python-executable={from_wheel}/bin/python"
     report = run(tmp_path, sys.executable, "-m", "mypy", "--strict", python, "user.py").stdout
-    assert [line.split(":")[1] for line in report.splitlines() if ": error:" in line] == ["4", "5"]
+    lines = {line.split(":")[1] for line in report.splitlines() if ": error:" in line}
+    assert lines == {"4", "5", "8"}

@@ -96,6 +96,16 @@ Status WriteNpyFiles(const std::vector<ComputedTensor>& tensors,
   return {};
 }
 
+Result<ModelRun> RunModel(const RunRequest& request) {
+  SL_ASSIGN(const eval::Precision precision, ReadPrecision(request.run));
+  SL_ASSIGN(const InputOptions inputs, ReadInputOptions(request.run));
+  SL_ASSIGN(const Module module, LoadModel(request.model));
+  Result<ModelRun> run = RunModule(module, request.run, inputs, precision);
+  if (!run.ok()) return run.error().In(request.model);
+  run->model = FileName(request.model);
+  return run;
+}
+
 }  // namespace
 
 Result<InputOptions> ReadInputOptions(const RunFlags& flags) {
@@ -131,16 +141,6 @@ JobFiles FilesOf(const RunRequest& request) {
   return {InputFiles(request.run, {request.model}), {kAnyFolder}};
 }
 
-Result<ModelRun> RunModel(const RunRequest& request) {
-  SL_ASSIGN(const eval::Precision precision, ReadPrecision(request.run));
-  SL_ASSIGN(const InputOptions inputs, ReadInputOptions(request.run));
-  SL_ASSIGN(const Module module, LoadModel(request.model));
-  Result<ModelRun> run = RunModule(module, request.run, inputs, precision);
-  if (!run.ok()) return run.error().In(request.model);
-  run->model = FileName(request.model);
-  return run;
-}
-
 Result<Report> RunJob(const RunRequest& request) {
   SL_ASSIGN(ModelRun computed, RunModel(request));
   const auto run = std::make_shared<const ModelRun>(std::move(computed));
@@ -155,7 +155,8 @@ Result<Report> RunJob(const RunRequest& request) {
                     return WriteNpyFiles(run->states, path);
                   }));
                   return "";
-                }};
+                },
+                .run = run};
 }
 
 }  // namespace seamline

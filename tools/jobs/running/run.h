@@ -14,7 +14,6 @@
 namespace seamline {
 
 struct InputOptions;
-struct ModelRun;
 
 namespace eval {
 enum class Precision : uint8_t;
@@ -44,7 +43,5 @@ struct RunRequest : JobRequest {
 
 JobFiles FilesOf(const RunRequest& request);
 Result<Report> RunJob(const RunRequest& request);
-// The same work, for a caller that wants the tensors.
-Result<ModelRun> RunModel(const RunRequest& request);
 
 }  // namespace seamline

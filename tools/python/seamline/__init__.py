@@ -10,20 +10,67 @@ from seamline._core import VERSION, Error
 
 TYPE_CHECKING = False  # as typing's own, which takes longer to import than most plans take
 if TYPE_CHECKING:
-    from seamline._jobs import diff, fix, plan
+    from seamline._jobs import (
+        check,
+        compare,
+        diff,
+        explain,
+        fix,
+        inspect,
+        learn,
+        opt,
+        plan,
+        probe,
+        split,
+        targets,
+        what_if,
+    )
     from seamline._options import Options
-    from seamline._parts import Cause, DiffOp, Finding, Op, Reason, Rival, Segment, Switch, Trial
-    from seamline._results import Diff, Fix, Plan
-    from seamline._running import Fault, OutputCheck, Outputs, Verification, run, verify
+    from seamline._parts import (
+        Cause,
+        DiffOp,
+        Finding,
+        Op,
+        Part,
+        Reason,
+        Rival,
+        Segment,
+        Statement,
+        Switch,
+        Trial,
+    )
+    from seamline._result import Result
+    from seamline._results import (
+        Cases,
+        Chart,
+        Check,
+        Comparison,
+        Diff,
+        Experiment,
+        Explanation,
+        Fix,
+        Inspection,
+        Lesson,
+        Models,
+        Passes,
+        Plan,
+        Probes,
+        Rewrites,
+        Split,
+        Targets,
+        WhatIf,
+    )
+    from seamline._running import Fault, OutputCheck, Outputs, TracedOp, Verification, run, verify
     from seamline.source_map import save_source_map
 else:
     # The `seamline` command starts by importing this package, and needs none of these.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'seamline' has no attribute '{name}'")
-        from seamline import _jobs, _options, _parts, _results, _running, source_map
+        from importlib import import_module
 
-        modules = (_jobs, _options, _parts, _results, _running, source_map)
+        homes = ("_jobs", "_options", "_parts", "_results", "_running", "source_map")
+        modules = (import_module(f"seamline.{home}") for home in homes)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 
     def __dir__() -> list[str]:
@@ -32,28 +79,57 @@ else:
 
 __version__ = VERSION
 __all__ = [
+    "Cases",
     "Cause",
+    "Chart",
+    "Check",
+    "Comparison",
     "Diff",
     "DiffOp",
     "Error",
+    "Experiment",
+    "Explanation",
     "Fault",
     "Finding",
     "Fix",
+    "Inspection",
+    "Lesson",
+    "Models",
     "Op",
     "Options",
     "OutputCheck",
     "Outputs",
+    "Part",
+    "Passes",
     "Plan",
+    "Probes",
     "Reason",
+    "Result",
+    "Rewrites",
     "Rival",
     "Segment",
+    "Split",
+    "Statement",
     "Switch",
+    "Targets",
+    "TracedOp",
     "Trial",
     "Verification",
+    "WhatIf",
+    "check",
+    "compare",
     "diff",
+    "explain",
     "fix",
+    "inspect",
+    "learn",
+    "opt",
     "plan",
+    "probe",
     "run",
     "save_source_map",
+    "split",
+    "targets",
     "verify",
+    "what_if",
 ]

@@ -4,12 +4,8 @@ import os
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Protocol
-
-from seamline._core import Error
 
 
 class CoreMLModel(Protocol):
@@ -24,13 +20,13 @@ Model = str | os.PathLike[str] | CoreMLModel | Message | bytes
 
 
 class ModelFile:
-    """`path` is good for as long as this object lives."""
+    """`path` is good for as long as this object lives. With `absolute`, in any folder."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, *, absolute: bool = False) -> None:
         self._model = model  # a converted model deletes its weights when it goes
         self._folder: Path | None = None
         if isinstance(model, str | os.PathLike):
-            self.path = os.path.abspath(model)
+            self.path = os.path.abspath(model) if absolute else os.fspath(model)
             return
         content = _content(model)
         self._folder = Path(tempfile.mkdtemp(prefix="seamline-"))
@@ -40,15 +36,9 @@ class ModelFile:
         if weights := getattr(model, "weights_dir", None):
             (self._folder / "weights").symlink_to(Path(weights).resolve())
 
-    @contextmanager
-    def errors_named(self) -> Iterator[None]:
-        """Keeps the temporary folder out of error messages."""
-        try:
-            yield
-        except Error as error:
-            if self._folder is None:
-                raise
-            raise Error(str(error).replace(f"{self._folder}{os.sep}", "")) from None
+    def tidy(self, message: str) -> str:
+        """Without the temporary folder."""
+        return message.replace(f"{self._folder}{os.sep}", "") if self._folder else message
 
 
 def _content(model: object) -> bytes:

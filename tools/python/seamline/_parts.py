@@ -1,42 +1,46 @@
-"""The rows of a result. Their fields are those of the JSON documents in docs/reference/json.md.
+"""The main rows of a plan, a diff and a fix. Their fields are those of the JSON documents.
 
 Parts refer to each other by position: `Cause.ops` indexes `Plan.ops`, and so on.
 """
 
-from dataclasses import dataclass, fields
-from typing import Any, Literal, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal
 
 Device = str
 """"cpu", "gpu", "ane", "npu", "bnns" or "coreml"; or a name from a target's description."""
 Why = Literal["offloaded", "unsupported", "stranded", "cheaper-elsewhere"]
 Confidence = Literal["sure", "likely", "unsure"]
+Evidence = Literal["measured", "documented", "inferred", "unknown"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Statement:
+class Statement:
+    """What a rule says."""
+
     rule: str
     message: str
-    evidence: Literal["measured", "documented", "inferred", "unknown"]
+    evidence: Evidence
     found: str | None = None
     limit: str | None = None
     source: str | None = None
     fix: str | None = None
     recipe: str | None = None
+    certainty: str | None = None  # of a hazard
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reason(_Statement):
+class Reason(Statement):
     """Why a device refuses an op."""
 
     device: Device
 
 
 @dataclass(frozen=True, kw_only=True)
-class Finding(_Statement):
+class Finding(Statement):
     """A blocker, a hazard or a piece of advice. Without `ops`, it is about the whole model."""
 
     ops: list[int]
-    certainty: str | None = None  # of a hazard
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +53,11 @@ class Rival:
     probability: float
     because: str
     settle: str | None
+    lead: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cause(_Statement):
+class Cause(Statement):
     """A root cause of ops running off the accelerator."""
 
     why: Why
@@ -60,6 +65,17 @@ class Cause(_Statement):
     stranded: list[int]
     cost: float | None
     gain_ms: float | None
+    joint_gain_ms: float | None = None
+    companions: Sequence[int] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Part:
+    """One of the ops that a source op was lowered to."""
+
+    op: str
+    device: Device
+    ms: float | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,9 +114,18 @@ class Op:
     margin: Literal["tie", "close"] | None = None
     composite: str | None = None
     unknown: bool = False
+    undecided: bool = False
+    runner_up: Device | None = None
+    fused_into: int | None = None
+    source_location: str | None = None
+    inputs: Sequence[int] = ()
+    outputs: Sequence[int] = ()
+    parts: Sequence[Part] = ()
     cycles: int | None = None  # these three on Ethos-U only
     macs: int | None = None
     sram_bytes: int | None = None
+    figures: dict[str, float] = field(default_factory=dict)
+    """The other numbers that only some targets give."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,20 +140,26 @@ class Segment:
     cost: float | None
     ms: float | None
     latency_ms: float | None
+    function: str = ""
+    path: str | None = None
+    partition: int | None = None
+    uncosted: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
 class Switch:
     """A change of device, before the op whose output is `at`."""
 
-    from_device: Device
-    to_device: Device
+    from_device: Device = field(metadata={"key": "from"})
+    to_device: Device = field(metadata={"key": "to"})
     at: str | None
     op: int
     bytes: int | None
     cause: int | None
     ms: float | None
     latency_ms: float | None
+    segment: int | None = None
+    tensors: Sequence[int] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +176,14 @@ class DiffOp:
     index: int
     detail: str | None = None
     message: str | None = None
+    path: str | None = None
+    subgraph: int | None = None
+    source: str | None = None
+    confidence: Confidence | None = None
+    ms: float | None = None
+    follows: str | None = None
+    predicted_supported: list[Device] | None = None
+    actual_supported: list[Device] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -160,19 +199,5 @@ class Trial:
     helps: bool
     needs_consent: bool
     needs_weights: bool
-
-
-Row = TypeVar("Row", Reason, Finding, Rival, Cause, Op, Segment, Switch, DiffOp, Trial)
-
-
-def read_rows(kind: type[Row], entries: list[dict[str, Any]]) -> list[Row]:
-    names = {field.name for field in fields(kind)}
-    rows = []
-    for entry in entries:
-        values = {name: value for name, value in entry.items() if name in names}
-        if kind is Op:
-            values["reasons"] = read_rows(Reason, entry["reasons"])
-        elif kind is Switch:
-            values |= {"from_device": entry["from"], "to_device": entry["to"]}
-        rows.append(kind(**values))
-    return rows
+    hazards: int = 0
+    places: Sequence[int] = ()

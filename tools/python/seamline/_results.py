@@ -1,193 +1,124 @@
-"""What `plan`, `diff` and `fix` return."""
+"""What each command returns. The annotated members are the fields of its JSON document."""
 
-import json
-import os
-import warnings
 from functools import cached_property
-from typing import Any, Literal, NoReturn
+from typing import Any
 
-from seamline import _core
-from seamline._models import ModelFile
-from seamline._options import Path
+from seamline import rows
+from seamline._options import OpName, Path, View
 from seamline._parts import (
     Cause,
-    Confidence,
-    Device,
     DiffOp,
     Finding,
     Op,
+    Reason,
     Rival,
     Segment,
+    Statement,
     Switch,
     Trial,
-    read_rows,
 )
+from seamline._result import Result, WithMarkdown, WithPage, WithPictures
 
-View = Literal["overview", "boundaries", "ops"]
-Around = Op | str | int | None
-
-
-def _name(op: Around) -> str:
-    """As `--around` takes it."""
-    if isinstance(op, Op):
-        return op.output or op.name or "/".join(filter(None, [op.path, str(op.index)]))
-    return "" if op is None else str(op)
+Json = dict[str, Any]
 
 
-class Result:
-    """Prints as the command does, and draws itself in a notebook."""
-
-    def __init__(self, report: _core.Report, model: ModelFile) -> None:
-        self._report = report
-        self._model = model
-
-    def text(self, *, ops: bool = False) -> str:
-        """The command's report. With `ops`, nothing is left out."""
-        return self._report.text(ops)
-
-    def to_dict(self) -> dict[str, Any]:
-        """All that `--json` prints."""
-        return dict(json.loads(self._report.render(".json", "", "")))
-
-    def svg(self, *, view: View | None = None, around: Around = None) -> str:
-        """The diagram. With `around`, an op or its name or `index`, that op's neighbourhood."""
-        return self._report.render(".svg", view or "", _name(around))
-
-    def html(self, *, view: View | None = None, around: Around = None) -> str:
-        """The interactive page."""
-        return self._report.render(".html", view or "", _name(around))
-
-    def save(self, path: Path, *, view: View | None = None, around: Around = None) -> None:
-        """Writes a file of the kind that its extension names, as `-o` does."""
-        with self._model.errors_named():
-            cautions = self._report.save(os.fspath(path), view or "", _name(around))
-        for warning in cautions:
-            warnings.warn(warning, stacklevel=2)
-
-    @cached_property
-    def _data(self) -> dict[str, Any]:
-        return self.to_dict()
-
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a result cannot be pickled or copied; keep its to_dict(), or its rows")
-
-    def __repr__(self) -> str:
-        return self.text().rstrip("\n")
-
-    def _repr_svg_(self) -> str:
-        return self.svg()
-
-
-def _number(value: float | None) -> float | None:
-    return None if value is None else float(value)
-
-
-class Plan(Result):
+class Plan(WithPictures, rows.Heading):
     """Where each op runs, why, and where the devices switch."""
 
-    @property
-    def target(self) -> str:
-        return str(self._data["target"])
-
-    @property
-    def accelerator(self) -> Device:
-        device: Device = self._data["accelerator"]
-        return device
-
-    @property
-    def caveat(self) -> str | None:
-        """What about this target is inferred."""
-        caveat: str | None = self._data["caveat"]
-        return caveat
+    ops: list[Op]
+    """In source order, without constants."""
+    segments: list[Segment]
+    """In order of execution."""
+    switches: list[Switch]
+    causes: list[Cause]
+    """Those whose fix would win most come first."""
+    rivals: list[Rival]
+    """The weightiest first. `Op.rival` indexes it."""
+    blockers: list[Finding]
+    """Why the target's compiler would reject the whole model."""
+    hazards: list[Finding]
+    advice: list[Finding]
+    notes: list[str]
+    regions: list[rows.Region]
+    composites: list[rows.Composite]
+    tensors: list[rows.Tensor]
+    inputs: list[int]
+    outputs: list[int]
+    figures: list[rows.Figure]
+    interface: Json | None
 
     @property
     def offloaded(self) -> float | None:
         """The accelerator's share of the cost, from 0 to 1; None if the fallbacks have none."""
-        return _number(self._data["totals"]["offloaded_cost"])
+        return self.totals.offloaded_cost
 
     @property
     def ms(self) -> float | None:
         """The target's own estimate, which on Apple's chips is not latency."""
-        return _number(self._data["estimate"]["ms"])
+        return self.estimate.ms
 
     @property
     def latency_ms(self) -> float | None:
         """The real time of one call."""
-        return _number(self._data["estimate"]["rough_latency_ms"])
+        return self.estimate.rough_latency_ms
 
     @property
     def latency_range_ms(self) -> tuple[float, float] | None:
-        ends = self._data["estimate"]["latency_range_ms"]
-        return (ends[0], ends[1]) if ends else None
-
-    @property
-    def confidence(self) -> Confidence | None:
-        """How sure the plan is as a whole; None if it is a recorded one."""
-        confidence: Confidence | None = self._data["confidence"]
-        return confidence
-
-    @property
-    def probability(self) -> float | None:
-        return _number(self._data["probability"])
-
-    @cached_property
-    def rivals(self) -> list[Rival]:
-        """The weightiest first. `Op.rival` indexes it."""
-        return read_rows(Rival, self._data["rivals"])
-
-    @cached_property
-    def ops(self) -> list[Op]:
-        """In source order, without constants."""
-        return read_rows(Op, self._data["ops"])
-
-    @cached_property
-    def segments(self) -> list[Segment]:
-        """In order of execution."""
-        return read_rows(Segment, self._data["segments"])
-
-    @cached_property
-    def switches(self) -> list[Switch]:
-        return read_rows(Switch, self._data["switches"])
-
-    @cached_property
-    def causes(self) -> list[Cause]:
-        """Those whose fix would win most come first."""
-        return read_rows(Cause, self._data["causes"])
-
-    @cached_property
-    def blockers(self) -> list[Finding]:
-        """Why the target's compiler would reject the whole model."""
-        return read_rows(Finding, self._data["blockers"])
-
-    @cached_property
-    def hazards(self) -> list[Finding]:
-        return read_rows(Finding, self._data["hazards"])
-
-    @cached_property
-    def advice(self) -> list[Finding]:
-        return read_rows(Finding, self._data["advice"])
-
-    @property
-    def notes(self) -> list[str]:
-        return list(self._data["notes"])
+        return self.estimate.latency_range_ms
 
 
-class Diff(Result):
+class Cases(WithPage):
+    """One model, planned for several targets, units, functions or shapes."""
+
+    model: str
+    cases: list[rows.Case]
+    differences: list[rows.Difference]
+
+
+class Models(Result):
+    """Several models, each with its cases or its error."""
+
+    models: list[rows.PlannedModel]
+
+
+class Explanation(Result):
+    """One op in full."""
+
+    model: str
+    target: str
+    compute_units: str
+    op: Op
+    parameters: dict[str, str]
+    accepted_by: list[Reason]
+    blame: rows.Neighbour | None
+    inputs: list[rows.Operand]
+    outputs: list[rows.Product]
+    patterns: list[rows.Match]
+
+
+class Diff(WithPictures):
     """A prediction against a recorded placement."""
+
+    model: str
+    target: str
+    compute_units: str | None
+    ops: list[DiffOp]
+    record: Json
+    summary: Json
+    unmatched: list[Json]
+    notes: list[str]
+    """What had to be assumed about the record."""
 
     @property
     def differs(self) -> bool:
         """Whether they differ in more than ties: when `seamline diff` exits with 1."""
-        return bool(self._data["summary"]["differs"])
+        return bool(self.summary["differs"])
 
     @property
     def agreement(self) -> float | None:
         """The share of ops that ran where predicted; None if the record has only totals."""
-        return _number(self._data["summary"]["agreement"]["ops"])
-
-    @cached_property
-    def ops(self) -> list[DiffOp]:
-        return read_rows(DiffOp, self._data["ops"])
+        share: float | None = self.summary["agreement"]["ops"]
+        return share
 
     @property
     def mismatches(self) -> list[DiffOp]:
@@ -195,42 +126,179 @@ class Diff(Result):
 
     @cached_property
     def predicted(self) -> Plan:
-        return Plan(self._report.plans[0], self._model)
+        return Plan(self._call, self._report.plans[0])
 
     @cached_property
     def actual(self) -> Plan | None:
         """None if the record has only totals."""
         plans = self._report.plans
-        return Plan(plans[1], self._model) if len(plans) > 1 else None
-
-    @property
-    def notes(self) -> list[str]:
-        """What had to be assumed about the record."""
-        return list(self._data["notes"])
+        return Plan(self._call, plans[1]) if len(plans) > 1 else None
 
 
-class Fix(Result):
+class Comparison(WithPictures, WithMarkdown):
+    """What got better or worse between two exports, plans or records."""
+
+    unchanged: bool
+    before: rows.Summary
+    after: rows.Summary
+    latency: rows.Pace | None
+    introduced: list[rows.FallbackChange]
+    fixed: list[rows.FallbackChange]
+    new_blockers: list[Statement]
+    fixed_blockers: list[Statement]
+    new_hazards: list[Statement]
+    fixed_hazards: list[Statement]
+    interface: list[rows.InterfaceChange]
+    ports: list[Json]
+    added: list[rows.Place]
+    removed: list[rows.Place]
+    retyped: list[rows.Place]
+    moved: list[rows.Place]
+    notes: list[str]
+
+
+class Check(WithMarkdown):
+    """The gate's verdict. It is true if it passed."""
+
+    passed: bool
+    models: list[str]
+    cases: list[rows.CheckedCase]
+    findings: list[rows.Objection]
+    errors: list[str]
+    notes: list[str]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+
+class Inspection(Result):
+    """What is in a model."""
+
+    model: str
+    format: str
+    default_function: str
+    functions: list[rows.Function]
+    weight_bytes: int
+    op_counts: dict[str, int]
+    notes: list[str]
+
+
+class Experiment(WithPictures):
+    """A model before and after passes and rules."""
+
+    model: str
+    target: str
+    compute_units: str
+    baseline: str
+    target_rules: list[str]
+    experiment_rules: list[str]
+    before: rows.Side
+    after: rows.Side
+    passes: list[rows.PassRun]
+    ops: list[Op]
+    notes: list[str]
+
+    def save(self, path: Path, *, view: View | None = None, around: OpName | None = None) -> None:
+        """As `-o`. A model is kept only if it is asked for, so saving one runs the passes again."""
+        if str(path).lower().rstrip("/").endswith((".slir", ".mlpackage", ".onnx")):
+            self._call.again(output=path, view=None, around=None, print_after=None)
+        else:
+            super().save(path, view=view, around=around)
+
+
+class Passes(Result):
+    passes: list[rows.Pass]
+
+
+class Fix(WithPictures):
     """The rewrites that help. `save("fixed.mlpackage")` writes the model with `chosen` applied."""
 
-    @cached_property
-    def ranking(self) -> list[Trial]:
-        """Those that help come first, the fastest at the top."""
-        return read_rows(Trial, self._data["ranking"])
+    model: str
+    target: str
+    compute_units: str
+    ranking: list[Trial]
+    """Those that help come first, the fastest at the top."""
+    chosen: Trial
+    possible: Trial | None
+    """A better one that needs your consent, or weights that are missing."""
+    rewrites: list[rows.Rewrite]
+    unmatched: list[str]
+    declined: list[rows.Declined]
+    remaining: list[rows.Leftover]
+    functions: list[Json]
 
-    @cached_property
-    def chosen(self) -> Trial:
-        return read_rows(Trial, [self._data["chosen"]])[0]
-
-    @cached_property
-    def possible(self) -> Trial | None:
-        """A better one that needs your consent, or weights that are missing."""
-        trial = self._data["possible"]
-        return read_rows(Trial, [trial])[0] if trial else None
+    @property
+    def verification(self) -> Json | None:
+        """None until a model has been written."""
+        found: Json | None = self.to_dict()["verification"]
+        return found
 
     @cached_property
     def before(self) -> Plan:
-        return Plan(self._report.plans[0], self._model)
+        return Plan(self._call, self._report.plans[0])
 
     @cached_property
     def after(self) -> Plan:
-        return Plan(self._report.plans[1], self._model)
+        return Plan(self._call, self._report.plans[1])
+
+
+class Rewrites(Result):
+    rewrites: list[rows.Rewrite]
+
+
+class Split(Result):
+    """The pieces that were written, in order of execution."""
+
+    model: str
+    function: str
+    target: str
+    inputs: list[rows.PiecePort]
+    outputs: list[rows.PiecePort]
+    pieces: list[rows.Piece]
+    notes: list[str]
+
+
+class Probes(Result):
+    """The small models that were written."""
+
+    model: str | None
+    target: str
+    probes: list[rows.Probe]
+    skipped: list[rows.Probe]
+
+
+class Lesson(Result):
+    """What the records taught. `save("my-chip.json")` writes the profile."""
+
+    chip: str
+    target: str
+    models: int
+    records: int
+    before: rows.Accuracy
+    after: rows.Accuracy
+    corrections: list[str]
+    conflicts: list[str]
+    skipped: list[str]
+
+
+class Targets(WithMarkdown, WithPage):
+    targets: list[rows.Target]
+
+
+class Chart(WithMarkdown, WithPage):
+    """The ops that each device supports."""
+
+    ops: list[rows.Support]
+    general_limits: list[rows.Limit]
+
+
+class WhatIf(Result):
+    """What pruning or clustering would gain. The first setting is the model as it is."""
+
+    model: str
+    target: str
+    settings: list[rows.WeightSetting]
+    layers: list[rows.WeightLayer]
+    accuracy_assessed: bool
+    reason: str | None
+    blockers: list[str]

@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import io
-import math
-import sys
+import json
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from seamline import _core
+from seamline._call import Call
 from seamline._models import Model, ModelFile
-from seamline._options import Path, path, words
-from seamline._results import Result
+from seamline._options import Path, Paths
+from seamline._result import WithMarkdown, WithPictures
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
+    from typing_extensions import Unpack
 
     Feed = Mapping[str, ArrayLike]
     Arrays = dict[str, NDArray[Any]]
 
-Precision = Literal["model", "fp32"]
+
+class RunOptions(TypedDict, total=False):
+    """Each is the flag of that name in `seamline run --help`."""
+
+    precision: Literal["model", "fp32"]
+    function: str | None
+    shape: Mapping[str, Sequence[int]] | None
+    calls: int | None
+    seed: int
 
 
 class Outputs(dict[str, "NDArray[Any]"]):
@@ -31,6 +39,16 @@ class Outputs(dict[str, "NDArray[Any]"]):
     """The outputs of every call."""
     states: Arrays
     """The states after the last call. Give them as inputs to go on from there."""
+    _text: str
+    _json: str
+
+    def text(self) -> str:
+        """The command's report."""
+        return self._text
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that `--json` prints."""
+        return dict(json.loads(self._json))
 
 
 @dataclass(frozen=True)
@@ -41,6 +59,8 @@ class OutputCheck:
     passed: bool
     function: str
     state: bool
+    unequal_share: float | None = None
+    problem: str | None = None
 
 
 @dataclass(frozen=True)
@@ -53,39 +73,41 @@ class Fault:
     module: str | None
     message: str
     remedy: str
+    function: str = ""
+    call: int = 1
+    location: str | None = None
+    error: float | None = None
+    range: tuple[float, float] | None = None
+    expected_range: tuple[float, float] | None = None
+    inputs: Sequence[dict[str, Any]] = ()
 
 
-class Verification(Result):
+@dataclass(frozen=True)
+class TracedOp:
+    op: str
+    output: str
+    module: str | None
+    error: float | None
+    range: tuple[float, float] | None
+
+
+class Verification(WithPictures, WithMarkdown):
     """What `seamline verify` found. It is true if it passed."""
 
-    def __init__(self, report: _core.Report, model: ModelFile, other: ModelFile | None) -> None:
-        super().__init__(report, model)
-        self._other = other
+    model: str
+    reference: str
+    passed: bool
+    tolerance: float
+    outputs: list[OutputCheck]
+    first_fault: Fault | None
+    harmless: list[Fault]
+    ops: list[TracedOp]
+    cases: list[dict[str, Any]]
+    notes: list[str]
+    emulation: str
 
     def __bool__(self) -> bool:
         return self.passed
-
-    @property
-    def passed(self) -> bool:
-        return bool(self._data["passed"])
-
-    @property
-    def outputs(self) -> list[OutputCheck]:
-        return [
-            OutputCheck(
-                row["name"],
-                math.inf if row["error"] == sys.float_info.max else float(row["error"]),
-                row["passed"],
-                row["function"],
-                row["state"],
-            )
-            for row in self._data["outputs"]
-        ]
-
-    @property
-    def first_fault(self) -> Fault | None:
-        row = self._data["first_fault"]
-        return None if row is None else Fault(**{key: row[key] for key in Fault.__annotations__})
 
 
 def _npy(values: ArrayLike) -> bytes:
@@ -102,54 +124,54 @@ def _arrays(files: list[tuple[str, bytes]]) -> Arrays:
     return {name: numpy.load(io.BytesIO(npy)) for name, npy in files}
 
 
-def _flags(
-    inputs: Feed | Sequence[Feed] | None,
-    precision: Precision,
-    function: str | None,
-    shape: Mapping[str, Sequence[int]] | None,
-    calls: int | None,
-    seed: int,
-) -> _core.RunFlags:
+def _call(
+    command: str, inputs: Feed | Sequence[Feed] | None, options: dict[str, Any], *models: ModelFile
+) -> Call:
     feeds = [inputs] if isinstance(inputs, Mapping) else list(inputs or [])
     if not all(isinstance(feed, Mapping) for feed in feeds):
         raise TypeError("inputs must be a dict of arrays by name, or a list of one for each call")
-    if calls is not None and calls < max(len(feeds), 1):
+    if options.get("calls") is None:
+        options["calls"] = len(feeds) if len(feeds) > 1 else None
+    elif options["calls"] < max(len(feeds), 1):
         raise _core.Error(f"calls must be at least {max(len(feeds), 1)}")
-    flags = _core.RunFlags()
-    flags.precision, flags.function, flags.shape = precision, function or "", words(shape or {})
-    flags.count(calls or (len(feeds) if len(feeds) > 1 else 0), seed)
-    latest: dict[str, ArrayLike] = {}
+    arrays: list[tuple[str, bytes]] = []
+    latest: dict[str, bytes] = {}
     for feed in feeds:
         if late := [name for name in feed if name not in feeds[0]]:
             raise _core.Error(f"the input '{late[0]}' must also be given for the first call")
-        latest.update(feed)
-        for name, values in latest.items():
-            flags.add_input(name, _npy(values))
-    return flags
+        latest |= {name: _npy(values) for name, values in feed.items()}
+        arrays += latest.items()
+    return Call(command, options, arrays, models=models)
 
 
 def run(
     model: Model,
     inputs: Feed | Sequence[Feed] | None = None,
     *,
-    precision: Precision = "model",
-    function: str | None = None,
-    shape: Mapping[str, Sequence[int]] | None = None,
-    calls: int | None = None,
-    seed: int = 0,
+    output: Path | None = None,
+    **options: Unpack[RunOptions],
 ) -> Outputs:
     """Computes the outputs of an ML Program or an ONNX model, as NumPy arrays.
 
     `inputs` has arrays by name; one that is left out is seeded. A list of such dicts makes one call
     after another, with the states carried over. The keywords are the flags of `seamline run`.
     """
-    flags, file = _flags(inputs, precision, function, shape, calls, seed), ModelFile(model)
-    with file.errors_named():
-        made, states = _core.run(file.path, flags)
+    report = _call("run", inputs, {"output": output, **options}, ModelFile(model)).report
+    made, states = report.arrays()
     every_call = [_arrays(files) for files in made]
     outputs = Outputs(every_call[-1])
     outputs.calls, outputs.states = every_call, _arrays(states)
+    outputs._text, outputs._json = report.text(False), report.json()
     return outputs
+
+
+class VerifyOptions(RunOptions, total=False):
+    """Each is the flag of that name in `seamline verify --help`."""
+
+    tolerance: float | None
+    source_map: Path | None
+    ops: bool
+    output: Paths | None
 
 
 def verify(
@@ -157,13 +179,7 @@ def verify(
     other: Model | None = None,
     *,
     inputs: Feed | Sequence[Feed] | None = None,
-    tolerance: float | None = None,
-    precision: Precision = "model",
-    function: str | None = None,
-    shape: Mapping[str, Sequence[int]] | None = None,
-    calls: int | None = None,
-    seed: int = 0,
-    source_map: Path | None = None,
+    **options: Unpack[VerifyOptions],
 ) -> Verification:
     """Runs `model` in its own types beside fp32, or `other` beside `model`, and compares them.
 
@@ -171,11 +187,5 @@ def verify(
     """
     if isinstance(other, Mapping):
         raise TypeError("the second argument is another model; give arrays as inputs=")
-    flags, file = _flags(inputs, precision, function, shape, calls, seed), ModelFile(model)
-    second = None if other is None else ModelFile(other)
-    sources = "" if source_map is None else path("source_map", source_map)
-    with ExitStack() as stack:
-        for named in filter(None, [file, second]):
-            stack.enter_context(named.errors_named())
-        report = _core.verify(file.path, second.path if second else "", flags, tolerance, sources)
-    return Verification(report, file, second)
+    files = [ModelFile(model)] if other is None else [ModelFile(model), ModelFile(other)]
+    return Verification(_call("verify", inputs, dict(options), *files))
