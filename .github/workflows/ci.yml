@@ -77,7 +77,9 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
-          sparse-checkout: tests/examples
+          sparse-checkout: |
+            tests/examples
+            tools/action
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
@@ -86,4 +88,9 @@ jobs:
           path: dist
           merge-multiple: true
       - run: pip install --no-index --find-links dist seamline
-      - run: seamline plan tests/examples/keyword_spotter.mlpackage -o plan.svg
+      - run: seamline plan tests/examples/keyword_spotter.mlpackage -o plan.svg -o plan.png -o plan.pdf
+      - uses: ./tools/action
+        with:
+          model: tests/examples/keyword_spotter.mlpackage
+          max-switches: 6
+          wheels: dist
