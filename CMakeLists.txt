@@ -78,7 +78,7 @@ function(seamline_library name folder)
 endfunction()
 
 seamline_library(ir ir seamline_generated seamline::llvm fmt::fmt nlohmann_json::nlohmann_json
-                 Eigen3::Eigen)
+                 Eigen3::Eigen PkgConfig::zip)
 # Each of these turns on its own vector instructions, for its own copy of Eigen.
 file(GLOB simd_sources ir/eval/simd/*.cc)
 set_source_files_properties(${simd_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -6,11 +6,13 @@
 #include <set>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/embedded.h"
 #include "ir/support/memory.h"
 #include "ir/support/strings.h"
 #include "passes/partition/partition.h"
 #include "passes/plan/build_plan.h"
+#include "passes/plan/delegation.h"
 #include "passes/plan/guess_sources.h"
 #include "passes/plan/interface.h"
 #include "passes/plan/source_map.h"
@@ -116,7 +118,7 @@ Result<std::vector<FunctionId>> SelectFunctions(const Module& module, const Plan
   for (const FunctionId id : module.functions()) {
     if (!options.function.empty() && module[id].name == options.function) return std::vector{id};
     if (module[id].attributes.Int("subgraph")) subgraphs.push_back(id);
-    names.emplace_back(module[id].name.str());
+    if (!IsDelegate(module[id])) names.emplace_back(module[id].name.str());
   }
   if (!options.function.empty()) {
     return Fail("there is no function '{}'; the model has {}", options.function, Join(names, ", "));
@@ -140,6 +142,7 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));
+  if (HasDelegates(state.module()[state.functions().front()])) MarkDelegates(state);
   if (lowering == nullptr) return CheckDialect(state);
   // The user's rewrites get their turn on the source's ops now, and on the lowered ones later.
   if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));
@@ -167,7 +170,11 @@ Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
   SL_TRY(passes.Reach(Stage::kPartitioned));
   SL_ASSIGN(Plan plan, BuildPlan(state));
   plan.rules_version = RulesVersion(state);
-  GuessSources(plan);
+  if (HasDelegates(state.module()[state.functions().front()])) {
+    SL_TRY(PlanDelegates(state, plan));
+  } else {
+    GuessSources(plan);
+  }
   if (state.options().source_map) SL_TRY(state.options().source_map->Apply(plan));
   return plan;
 }

@@ -10,6 +10,7 @@
 #include "targets/apple/apple.h"
 #include "targets/description.h"
 #include "targets/ethos/target.h"
+#include "targets/executorch/executorch.h"
 #include "targets/ort/ort.h"
 
 namespace seamline {
@@ -20,6 +21,7 @@ const std::vector<TargetFamily>& TargetFamilies() {
       EthosFamily(),            //
       DescribedFamily("bnns"),  //
       ort::OrtFamily(),         //
+      ExecuTorchFamily(),       //
       DescribedFamily("bare"),  //
   };
   return families;
@@ -106,8 +108,14 @@ std::string NormalisedName(std::string_view name) {
 }
 
 Result<std::unique_ptr<Target>> MakeTarget(TargetOptions options) {
-  if (IsDescriptionPath(options.name)) return MakeIn(UsersFamily(), options);
-  options.name = NormalisedName(options.name);
+  const bool is_description = IsDescriptionPath(options.name);
+  if (!is_description) options.name = NormalisedName(options.name);
+  for (const TargetFamily& family : TargetFamilies()) {
+    const auto host =
+        family.hosts.find(options.model != nullptr ? options.model->format : std::string_view());
+    if (host != family.hosts.end()) return host->second(std::move(options));
+  }
+  if (is_description) return MakeIn(UsersFamily(), options);
   std::vector<std::string> known;
   // The first family's names come from a data file, which other targets need not wait for.
   for (const TargetFamily& family : llvm::reverse(TargetFamilies())) {

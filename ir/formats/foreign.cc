@@ -16,6 +16,11 @@ using namespace std::string_view_literals;
 constexpr std::string_view kPyTorch =
     "is a PyTorch model or checkpoint; convert it with coremltools (ct.convert) or "
     "torch.onnx.export, and give the result";
+constexpr std::string_view kExported =
+    "is a PyTorch program from before lowering (.pt2), in which nothing is placed yet; make a .pte "
+    "with "
+    "executorch.exir.to_edge_transform_and_lower(torch.export.load(PATH), partitioner=[...])"
+    ".to_executorch().save(\"model.pte\"), or convert it with coremltools, and give the result";
 constexpr std::string_view kKeras =
     "is a Keras model; convert it with coremltools (ct.convert) or tf.lite.TFLiteConverter, and "
     "give the result";
@@ -35,7 +40,8 @@ constexpr std::string_view kAppleCompressed =
 constexpr std::string_view kBundlePart =
     "is one part of a Core ML model; give the whole .mlpackage or .mlmodelc folder";
 constexpr std::string_view kReadable =
-    "Seamline reads Core ML (.mlpackage, .mlmodel, .mlmodelc, model.mil), ONNX, TFLite and its own "
+    "Seamline reads Core ML (.mlpackage, .mlmodel, .mlmodelc, model.mil), ONNX, TFLite, ExecuTorch "
+    "(.pte) and its own "
     "text IR";
 
 struct Signature {
@@ -50,7 +56,8 @@ constexpr auto kSignatures = std::to_array<Signature>({
     {0, "\x89HDF\r\n", kKeras},
     {0, "GGUF", kWeightsOnly},
     {8, "{\"", kWeightsOnly},  // safetensors
-    {4, "ET1", "is an ExecuTorch program; give the Core ML or TFLite model that it delegates to"},
+    {4, "FT01", "holds the weights of an ExecuTorch program, but no graph; give the .pte"},
+    {4, "BP0", "is an ExecuTorch program bundled with tests; give the plain .pte"},
     {4, "ORTM", "is in ONNX Runtime's own format; give the .onnx file that it was made from"},
     {0, "\x1f\x8b", kArchive},
     {0, "\x28\xb5\x2f\xfd", kArchive},
@@ -73,9 +80,9 @@ std::string_view AdviceForZip(std::string_view bytes) {
   if (lists("Manifest.json") || lists("coremldata.bin") || lists(".mlmodel")) {
     return "is a zip of a Core ML model; unzip it, and give the model inside";
   }
-  if (lists("data.pkl") || lists("archive_format") || lists("serialized_exported_program")) {
-    return kPyTorch;
-  }
+  if (lists("ETRECORD_V0")) return "is an ETRecord; give the .pte, and this file as its --etrecord";
+  if (lists("archive_format") || lists("serialized_exported_program")) return kExported;
+  if (lists("data.pkl")) return kPyTorch;
   if (lists("model.weights.h5")) return kKeras;
   return lists("saved_model.pb") ? kTensorFlow : kArchive;
 }

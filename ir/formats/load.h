@@ -9,6 +9,7 @@
 namespace seamline {
 
 // `path` is a file or a bundle. The module is verified; weights are not read and may be missing.
-Result<Module> LoadModel(const std::string& path);
+// `etrecord` is the path of an ExecuTorch program's ETRecord, if there is one.
+Result<Module> LoadModel(const std::string& path, const std::string& etrecord = {});
 
 }  // namespace seamline

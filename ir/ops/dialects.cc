@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "ir/ops/et/ops.h"
 #include "ir/ops/mil/ops.h"
 #include "ir/ops/nn/layers.h"
 #include "ir/ops/nn/model_types.h"
@@ -47,8 +48,10 @@ constexpr Dialect MakeDialect(std::string_view name) {
 }
 
 constexpr std::array kDialects = {
-    MakeDialect<CoreOps>("core"), MakeDialect<onnx::Ops>("onnx"), MakeDialect<TflOps>("tfl"),
-    MakeDialect<mil::Ops>("mil"), MakeDialect<nn::Ops>("nn"),     MakeDialect<CoreMlOps>("coreml"),
+    MakeDialect<CoreOps>("core"),     MakeDialect<onnx::Ops>("onnx"),
+    MakeDialect<TflOps>("tfl"),       MakeDialect<mil::Ops>("mil"),
+    MakeDialect<nn::Ops>("nn"),       MakeDialect<CoreMlOps>("coreml"),
+    MakeDialect<ExecuTorchOps>("et"),
 };
 
 const Dialect* FindDialect(std::string_view name) {

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <functional>
 
+#include "ir/delegates.h"
 #include "ir/support/strings.h"
 #include "passes/partition/partition.h"
+#include "passes/plan/delegation.h"
 #include "passes/planner.h"
 
 namespace seamline {
@@ -40,6 +42,8 @@ void AddParameters(const Module& module, OpId id, Explanation& explanation) {
     }
   }
   for (const auto& [name, value] : module[id].attributes) {
+    if (name == kDelegateAttribute || name == kSourceAttribute || name == kSourceLocationAttribute)
+      continue;
     explanation.parameters.emplace_back(name.str(), FormatAttribute(value));
   }
 }
@@ -121,11 +125,21 @@ Result<Explanation> Explain(const Module& module, const Target& target, const Pl
   SL_ASSIGN(explanation.op, FindPlanOp(explanation.plan, name));
   const LayerId layer = explanation.plan.ops[explanation.op].layer_id;
   if (const OpId op = FindOp(module, layer); op.valid()) AddParameters(module, op, explanation);
-  if (const OpId op = FindOp(state.module(), layer); op.valid())
-    AddAcceptances(state, op, explanation);
+  // An op in a delegate's graph is judged by that graph's own target.
+  std::optional<PlanState> inner;
+  if (const Delegate* delegate =
+          DelegateOf(explanation.plan, explanation.plan.ops[explanation.op])) {
+    if (const Target* own = target.ForDelegate(state.module()[delegate->function]))
+      inner.emplace(state.module(), *own, options, std::vector{delegate->function});
+  }
+  PlanState& judge = inner ? *inner : state;
+  if (const OpId op = FindOp(state.module(), layer);
+      op.valid() && (inner || !explanation.plan.delegates))
+    AddAcceptances(judge, op, explanation);
   for (const std::string& rule : patterns) {
-    SL_ASSIGN(MatchExplanation match,
-              TryPattern(target, rule, is_rewrite(rule) ? unrewritten : state.module(), layer));
+    SL_ASSIGN(
+        MatchExplanation match,
+        TryPattern(judge.target(), rule, is_rewrite(rule) ? unrewritten : state.module(), layer));
     explanation.patterns.emplace_back(rule, std::move(match));
   }
   return explanation;

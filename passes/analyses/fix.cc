@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/fixing/calling.h"
 #include "passes/analyses/fixing/rewritten.h"
@@ -92,15 +93,35 @@ bool HasNewConstantWithoutValues(const Module& module, const std::vector<Functio
   });
 }
 
+// The functions that rewrites may change, and whose rewrites those are.
+struct Scope {
+  const Target* target;
+  std::vector<FunctionId> functions;
+};
+
+// Where the file fixes the split, only the delegates' graphs can change.
+Result<Scope> FindScope(const Module& module, const Target& target, const PlanOptions& options) {
+  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
+  if (!HasDelegates(module[functions.front()])) return Scope{&target, std::move(functions)};
+  Scope scope{&target};
+  for (const Delegate& delegate : ListDelegates(module, functions.front())) {
+    const Target* inner = target.ForDelegate(module[delegate.function]);
+    if (inner == nullptr) continue;
+    scope.target = inner;
+    scope.functions.push_back(delegate.function);
+  }
+  return scope;
+}
+
 class Search {
  public:
-  Search(const Module& module, const Target& target, const PlanOptions& options,
-         std::vector<FunctionId> functions, Fix& fix)
+  Search(const Module& module, const Target& target, const PlanOptions& options, Scope scope,
+         Fix& fix)
       : module_(module),
         target_(target),
         options_(options),
         fix_(fix),
-        models_(module, target, options, fix.rewrites, std::move(functions)) {}
+        models_(module, *scope.target, options, fix.rewrites, std::move(scope.functions)) {}
 
   Status Run(const Selection& named, const Selection& candidates);
 
@@ -343,7 +364,11 @@ std::vector<RuleInfo> RewritesOf(const Target& target) {
 Result<Fix> FindFix(const Module& module, const Target& target, const PlanOptions& plan_options,
                     const FixOptions& options) {
   Fix fix;
-  fix.rewrites = RewritesOf(target);
+  SL_ASSIGN(Scope scope, FindScope(module, target, plan_options));
+  fix.rewrites = RewritesOf(*scope.target);
+  // Those that are passes change a model's interface, which for a delegate is its caller's.
+  if (scope.target != &target)
+    std::erase_if(fix.rewrites, [](const RuleInfo& rewrite) { return !rewrite.pass.empty(); });
   SL_ASSIGN(const Selection named, Find(fix.rewrites, options.with));
   SL_ASSIGN(const Selection excluded, Find(fix.rewrites, options.without));
   Selection candidates;
@@ -353,8 +378,7 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
     }
     if (named.contains(i) || (options.search && !excluded.contains(i))) candidates.insert(i);
   }
-  SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, plan_options));
-  SL_TRY(Search(module, target, plan_options, std::move(functions), fix).Run(named, candidates));
+  SL_TRY(Search(module, target, plan_options, std::move(scope), fix).Run(named, candidates));
   for (const size_t rewrite : named) {
     if (std::ranges::count(fix.chosen.steps, rewrite, &Trial::Step::rewrite) == 0) {
       fix.unmatched.push_back(fix.rewrites[rewrite].name);

@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/strings.h"
 #include "passes/partition/partition.h"
 
@@ -74,8 +75,11 @@ class Annotator {
         verdicts_(state.graph().alike) {}
 
   Result<int> Run() {
-    SL_ASSIGN(allowed_, ResolveTypes(state_, state_.options().allow, "--allow"));
-    SL_ASSIGN(denied_, ResolveTypes(state_, state_.options().deny, "--deny"));
+    // Where the file fixes the split, these reach only the delegates' own graphs.
+    if (!HasDelegates(module_[state_.functions().front()])) {
+      SL_ASSIGN(allowed_, ResolveTypes(state_, state_.options().allow, "--allow"));
+      SL_ASSIGN(denied_, ResolveTypes(state_, state_.options().deny, "--deny"));
+    }
     const Graph& graph = state_.graph();
     state_.support = SupportTable(module_.num_ops());
     state_.memo.reset();

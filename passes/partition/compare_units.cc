@@ -119,11 +119,15 @@ std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own) {
       times.push_back({units.name, timeline->total_ms, timeline->range_ms});
     }
   }
-  if (times.size() == 1) return {};
+  RankUnits(times);
+  return times;
+}
+
+void RankUnits(std::vector<UnitsLatency>& times) {
+  if (times.size() < 2) return times.clear();
   std::ranges::stable_sort(times, {}, &UnitsLatency::ms);
   const double close = times.front().ms * TooCloseFactor(times.front().range_ms);
   for (UnitsLatency& time : times) time.may_be_fastest = time.ms <= close;
-  return times;
 }
 
 }  // namespace seamline

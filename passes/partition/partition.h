@@ -65,5 +65,7 @@ std::optional<double> RoughLatency(PlanState& state, const std::vector<Run>& seg
 void CoverPlacement(PlanState& state, const Placement& other, Timeline& own);
 // For Totals::alternatives. `own` is the time of the state's own segments.
 std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own);
+// Puts the fastest first, and marks those that may be. One choice alone is no comparison, and goes.
+void RankUnits(std::vector<UnitsLatency>& times);
 
 }  // namespace seamline

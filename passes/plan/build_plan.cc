@@ -7,6 +7,7 @@
 #include <string>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/files.h"
 #include "ir/weights.h"
 #include "passes/partition/partition.h"
@@ -24,6 +25,16 @@ void Accumulate(Work& sum, const Work& part) {
   for (const auto bytes : {&Work::input_bytes, &Work::weight_bytes, &Work::output_bytes}) {
     sum.*bytes = AddDims((sum.*bytes).value_or(kUnknownDim), (part.*bytes).value_or(kUnknownDim));
   }
+}
+
+bool IsConstantLayer(const Layer& layer) {
+  const OpInfo* info = FindOpInfo(layer.type);
+  return info != nullptr && info->kind == OpKind::kWeight;
+}
+
+DeviceTotal& TotalOf(Device device, Totals& totals) {
+  const auto found = std::ranges::find(totals.devices, device, &DeviceTotal::device);
+  return found != totals.devices.end() ? *found : totals.devices.emplace_back(DeviceTotal{device});
 }
 
 class PlanBuilder {
@@ -99,13 +110,20 @@ class PlanBuilder {
     }
     IdMap<LayerId, bool> charged(module_.num_layers());
     for (const OpId op : state_.graph().ops) charged[module_[op].origins.front()] = true;
+    // The layers of a delegate's graph go by its caller's name.
+    if (IsDelegate(module_[state_.functions().front()])) {
+      for (const OpId op : state_.graph().ops) {
+        for (const LayerId layer : module_[op].origins) {
+          if (!IsConstantLayer(module_[layer])) charged[layer] = true;
+        }
+      }
+    }
     index_.position = IdMap<LayerId, int32_t>(module_.num_layers(), kNoIndex);
     int32_t count = 0;
     for (size_t i = 0; i < module_.num_layers(); ++i) {
       const Layer& layer = module_[LayerId(i)];
-      const OpInfo* info = FindOpInfo(layer.type);
-      const bool is_constant = info != nullptr && info->kind == OpKind::kWeight;
-      if (charged[LayerId(i)] || (subgraphs.count(layer.function.id()) > 0 && !is_constant)) {
+      if (charged[LayerId(i)] ||
+          (subgraphs.count(layer.function.id()) > 0 && !IsConstantLayer(layer))) {
         index_.position[LayerId(i)] = count++;
       }
     }
@@ -298,38 +316,13 @@ class PlanBuilder {
     return ms;
   }
 
-  DeviceTotal& TotalOf(Device device) {
-    auto& devices = plan_.totals.devices;
-    const auto found = std::ranges::find(devices, device, &DeviceTotal::device);
-    return found != devices.end() ? *found : devices.emplace_back(DeviceTotal{device});
-  }
-
   void AddTotals() {
     Totals& totals = plan_.totals;
     if (state_.BackendOn(info_.accelerator, state_.all_backends()) != kNoBackend)
-      TotalOf(info_.accelerator);
-    for (const Backend& backend : llvm::reverse(info_.backends)) TotalOf(backend.device);
-    double ops_ms = 0;
-    for (const Segment& segment : plan_.segments) ops_ms += segment.ms;
-    const auto share = [&](double ms) { return ops_ms > 0 ? ms / ops_ms : 0; };
-    for (Segment& segment : plan_.segments) {
-      segment.cost = share(segment.ms);
-      DeviceTotal& total = TotalOf(segment.device);
-      ++total.segments;
-      total.ms += segment.ms;
-      total.cost += segment.cost;
-    }
-    bool costed = false;
-    for (PlanOp& op : plan_.ops) {
-      if (op.ms) op.cost = share(*op.ms);
-      if (op.device) ++TotalOf(*op.device).ops;
-      costed |= op.device && op.ms;
-      totals.folded_ops += op.device ? 0 : 1;
-      totals.uncosted_ops += op.ms ? 0 : 1;
-      totals.unknown_ops += op.unknown ? 1 : 0;
-    }
+      TotalOf(info_.accelerator, totals);
+    for (const Backend& backend : llvm::reverse(info_.backends)) TotalOf(backend.device, totals);
     totals.overhead_ms = OverheadMs();
-    if (costed) totals.ms = ops_ms + totals.overhead_ms;
+    SumTotals(plan_);
     totals.weight_bytes = StoredWeightBytes(module_, state_.functions());
     totals.figures = std::move(review_.totals);
   }
@@ -375,6 +368,32 @@ class PlanBuilder {
 };
 
 }  // namespace
+
+void SumTotals(Plan& plan) {
+  Totals& totals = plan.totals;
+  for (DeviceTotal& total : totals.devices) total = {total.device};
+  totals.folded_ops = totals.uncosted_ops = totals.unknown_ops = 0;
+  double ops_ms = 0;
+  for (const Segment& segment : plan.segments) ops_ms += segment.ms;
+  const auto share = [&](double ms) { return ops_ms > 0 ? ms / ops_ms : 0; };
+  for (Segment& segment : plan.segments) {
+    segment.cost = share(segment.ms);
+    DeviceTotal& total = TotalOf(segment.device, totals);
+    ++total.segments;
+    total.ms += segment.ms;
+    total.cost += segment.cost;
+  }
+  bool costed = false;
+  for (PlanOp& op : plan.ops) {
+    if (op.ms) op.cost = share(*op.ms);
+    if (op.device) ++TotalOf(*op.device, totals).ops;
+    costed |= op.device && op.ms;
+    totals.folded_ops += op.device ? 0 : 1;
+    totals.uncosted_ops += op.ms ? 0 : 1;
+    totals.unknown_ops += op.unknown ? 1 : 0;
+  }
+  if (costed) totals.ms = ops_ms + totals.overhead_ms;
+}
 
 Result<Plan> BuildPlan(PlanState& state) { return PlanBuilder(state).Build(); }
 

@@ -13,6 +13,9 @@ namespace seamline {
 // Needs partition-graph.
 Result<Plan> BuildPlan(PlanState& state);
 
+// From the segments and the ops: their shares of the cost, and the counts and estimates in Totals.
+void SumTotals(Plan& plan);
+
 // Which op of the module speaks for each op of the plan, and back.
 struct LayerIndex {
   int32_t Of(const Module& module, OpId op) const { return position[module[op].origins.front()]; }
@@ -23,9 +26,13 @@ struct LayerIndex {
 
 // Fills in each op's why, blame and cause, the ranked causes, and those of the segments.
 void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan);
+// Once other plans' causes were appended: makes one of those that are alike, and ranks them again.
+void MergeCauses(Plan& plan);
 
 // Fills in the tensors, each op's inputs and outputs, and the switches. Needs the causes.
 void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan);
+// Counts a tensor as moved by the switch that was added last.
+void AddToLastSwitch(int32_t tensor, Plan& plan);
 
 // `own_ms` is Review::ms.
 // Returns the time to enter each segment, or nothing if the target does not say.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/formats/text/scanner.h"
 #include "ir/support/json.h"
 #include "ir/support/json_writer.h"
@@ -13,7 +14,9 @@
 namespace seamline {
 namespace {
 
-bool CallsByPosition(const Module& module) { return module.format == "tflite"; }
+bool CallsByPosition(const Module& module) {
+  return module.format == "tflite" || module.format == "executorch";
+}
 
 // A default among ranges says nothing more, but a default that stands alone does.
 llvm::ArrayRef<Dims> ListedShapes(const FlexibleInput& input) {
@@ -129,7 +132,7 @@ std::vector<FunctionId> EntryPointsOf(const Module& module) {
   for (const FunctionId id : module.functions()) {
     const Attributes& attributes = module[id].attributes;
     if (id != module.default_function && attributes.Find("subgraph") == nullptr &&
-        attributes.Find("device") == nullptr) {
+        attributes.Find("device") == nullptr && !IsDelegate(module[id])) {
       functions.push_back(id);
     }
   }

@@ -53,12 +53,15 @@ void DescribeCheaper(const Plan& plan, Cause& cause) {
 
 // One cause per rule, or per message where a rule has no value to report, as when it lists op
 // types.
+std::pair<std::string, std::string> KeyOf(const Refusal& refusal) {
+  return {refusal.rule, refusal.found.empty() ? refusal.message : ""};
+}
+
 void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Plan& plan) {
   std::map<std::pair<std::string, std::string>, int32_t> by_key;
   const auto join = [&](int32_t position, Refusal refusal) {
     PlanOp& op = plan.ops[position];
-    const auto [entry, added] = by_key.try_emplace(
-        {refusal.rule, refusal.found.empty() ? refusal.message : ""}, plan.causes.size());
+    const auto [entry, added] = by_key.try_emplace(KeyOf(refusal), plan.causes.size());
     if (added) plan.causes.push_back({op.why, std::move(refusal)});
     op.cause = entry->second;
     plan.causes[op.cause].ops.push_back(position);
@@ -99,11 +102,18 @@ std::vector<std::vector<OpId>> RefusedOps(PlanState& state, const LayerIndex& in
   return members;
 }
 
-void Weigh(const std::vector<std::vector<OpId>>& members, size_t gains, Blame& blame, Plan& plan) {
+// Returns whether the ops' costs say enough to add them up.
+bool AddUpCosts(Plan& plan) {
   const bool has_costs = !MostSizesAreUnknown(plan);
+  for (Cause& cause : plan.causes) cause.cost = 0;
   for (const PlanOp& op : plan.ops) {
     if (has_costs && op.cause != kNoIndex) plan.causes[op.cause].cost += op.cost.value_or(0);
   }
+  return has_costs;
+}
+
+void Weigh(const std::vector<std::vector<OpId>>& members, size_t gains, Blame& blame, Plan& plan) {
+  const bool has_costs = AddUpCosts(plan);
   std::vector<size_t> costliest(plan.causes.size());
   std::iota(costliest.begin(), costliest.end(), 0);
   std::ranges::stable_sort(costliest, {}, [&](size_t i) { return -plan.causes[i].cost; });
@@ -117,12 +127,24 @@ void Weigh(const std::vector<std::vector<OpId>>& members, size_t gains, Blame& b
   }
 }
 
+void Renumber(const std::vector<int32_t>& number_of, Plan& plan) {
+  for (PlanOp& op : plan.ops) {
+    if (op.cause != kNoIndex) op.cause = number_of[op.cause];
+  }
+  for (Cause& cause : plan.causes) {
+    for (int32_t& companion : cause.companions) companion = number_of[companion];
+  }
+}
+
+// What cuts a program between its delegates comes first: no time says what that costs.
 void Rank(Plan& plan) {
   std::vector<int32_t> order(plan.causes.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int32_t i) {
     const Cause& cause = plan.causes[i];
-    return std::tuple(cause.why == Why::kUnsupported, cause.gain_ms.value_or(0), cause.cost,
+    const bool cuts =
+        plan.delegates && plan.segments[plan.ops[cause.ops.front()].segment].partition == kNoIndex;
+    return std::tuple(cuts, cause.why == Why::kUnsupported, cause.gain_ms.value_or(0), cause.cost,
                       cause.ops.size());
   });
   std::vector<int32_t> rank_of(order.size());
@@ -132,9 +154,7 @@ void Rank(Plan& plan) {
     ranked.push_back(std::move(plan.causes[old]));
   }
   plan.causes = std::move(ranked);
-  for (PlanOp& op : plan.ops) {
-    if (op.cause != kNoIndex) op.cause = rank_of[op.cause];
-  }
+  Renumber(rank_of, plan);
 }
 
 // A segment stays until all its causes are gone, so each alone may win next to nothing.
@@ -168,6 +188,7 @@ void WeighTogether(const std::vector<std::vector<OpId>>& members, Blame& blame, 
 void ExplainSegments(Plan& plan) {
   for (Segment& segment : plan.segments) {
     if (segment.device == plan.accelerator) continue;
+    segment.unsupported = 0;
     std::optional<std::pair<bool, int32_t>> best;
     for (const int32_t position : segment.ops) {
       const PlanOp& op = plan.ops[position];
@@ -180,6 +201,32 @@ void ExplainSegments(Plan& plan) {
 }
 
 }  // namespace
+
+void MergeCauses(Plan& plan) {
+  std::map<std::pair<std::string, std::string>, int32_t> by_key;
+  std::vector<int32_t> number_of;
+  for (Cause& cause : std::exchange(plan.causes, {})) {
+    const auto [entry, added] = by_key.try_emplace(KeyOf(cause.refusal), plan.causes.size());
+    number_of.push_back(entry->second);
+    if (added) {
+      plan.causes.push_back(std::move(cause));
+      continue;
+    }
+    Cause& sum = plan.causes[entry->second];
+    sum.ops.insert(sum.ops.end(), cause.ops.begin(), cause.ops.end());
+    sum.stranded.insert(sum.stranded.end(), cause.stranded.begin(), cause.stranded.end());
+    if (cause.gain_ms) sum.gain_ms = sum.gain_ms.value_or(0) + *cause.gain_ms;
+    sum.joint_gain_ms.reset();
+    sum.companions.clear();
+  }
+  Renumber(number_of, plan);
+  AddUpCosts(plan);
+  for (Cause& cause : plan.causes) {
+    if (cause.why == Why::kCheaperElsewhere) DescribeCheaper(plan, cause);
+  }
+  Rank(plan);
+  ExplainSegments(plan);
+}
 
 void AddCauses(PlanState& state, const LayerIndex& index, Plan& plan) {
   Blame blame(state);

@@ -136,22 +136,14 @@ class FlowBuilder {
             continue;
           }
           receivers.insert(device);
-          Deliver(plan_.switches.back(), TensorOf(operand.value));
+          AddToLastSwitch(TensorOf(operand.value), plan_);
+          if (state_.info().estimates_transfers) {
+            plan_.switches.back().ms += state_.target().TransferLatency(
+                module_[Real(operand.value)].type.bytes().value_or(0));
+          }
         }
       }
     }
-  }
-
-  void Deliver(Switch& change, int32_t tensor) {
-    change.tensors.push_back(tensor);
-    const std::optional<int64_t> bytes = plan_.tensors[tensor].type.bytes();
-    if (state_.info().estimates_transfers) {
-      change.ms += state_.target().TransferLatency(bytes.value_or(0));
-    }
-    const int64_t sum = AddDims(change.bytes.value_or(kUnknownDim), bytes.value_or(kUnknownDim));
-    change.bytes = sum < 0 ? std::nullopt : std::optional(sum);
-    int64_t& total = plan_.totals.crossing_bytes;
-    total = std::max(total, AddDims(total, bytes.value_or(0)));
   }
 
   PlanState& state_;
@@ -163,6 +155,16 @@ class FlowBuilder {
 };
 
 }  // namespace
+
+void AddToLastSwitch(int32_t tensor, Plan& plan) {
+  Switch& change = plan.switches.back();
+  change.tensors.push_back(tensor);
+  const std::optional<int64_t> bytes = plan.tensors[tensor].type.bytes();
+  const int64_t sum = AddDims(change.bytes.value_or(kUnknownDim), bytes.value_or(kUnknownDim));
+  change.bytes = sum < 0 ? std::nullopt : std::optional(sum);
+  int64_t& total = plan.totals.crossing_bytes;
+  total = std::max(total, AddDims(total, bytes.value_or(0)));
+}
 
 void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan) {
   FlowBuilder(state, index, plan).Build();

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/json_writer.h"
 #include "passes/plan/interface.h"
 
@@ -71,7 +72,7 @@ Json TensorJson(const PlanTensor& tensor) {
   return json;
 }
 
-Json SegmentJson(const Segment& segment) {
+Json SegmentJson(const Plan& plan, const Segment& segment) {
   Json json = {{"function", segment.function.str()},
                {"device", DeviceName(segment.device)},
                {"backend", segment.backend.str()},
@@ -81,7 +82,8 @@ Json SegmentJson(const Segment& segment) {
                {"ms", Rounded(segment.ms)},
                {"latency_ms", Rounded(segment.latency_ms, kFloatDigits)}};
   AddText(json, "path", segment.path.str());
-  if (segment.partition != kNoIndex) json["partition"] = segment.partition;
+  if (segment.partition != kNoIndex || plan.delegates)
+    json["partition"] = IndexJson(segment.partition);
   if (segment.uncosted) json["uncosted"] = true;
   json["ops"] = segment.ops;
   return json;
@@ -280,11 +282,14 @@ std::string PlanJson(const Plan& plan, const JsonWriter::Sink& sink) {
   if (plan.interface) out.Add("interface", InterfaceJson(*plan.interface));
   out.AddList("figures", plan.totals.figures.size(),
               [&](size_t i) { return FigureLabelJson(plan.totals.figures[i]); });
+  if (const auto& delegates = plan.delegates)
+    out.AddList("delegates", delegates->size(),
+                [&](size_t i) { return DelegateJson((*delegates)[i], i); });
   out.AddList("causes", plan.causes.size(), [&](size_t i) { return CauseJson(plan.causes[i]); });
   out.AddList("switches", plan.switches.size(),
               [&](size_t i) { return SwitchJson(plan, plan.switches[i]); });
   out.AddList("segments", plan.segments.size(),
-              [&](size_t i) { return SegmentJson(plan.segments[i]); });
+              [&](size_t i) { return SegmentJson(plan, plan.segments[i]); });
   out.AddList("ops", plan.ops.size(), [&](size_t i) { return PlanOpJson(plan, plan.ops[i]); });
   out.AddList("regions", plan.regions.size(), [&](size_t i) {
     return Json{{"id", i},

@@ -16,6 +16,8 @@ void AddCompareCommand(Command& root) {
   command.Argument("A", flags->paths[0], "Before: a model, a plan saved as JSON, or a capture");
   command.Argument("B", flags->paths[1], "After: likewise");
   AddPlanningFlags(command, flags->planning);
+  command.Option("--before-etrecord", "FILE", flags->before_etrecord,
+                 "The ETRecord of the first .pte; --etrecord is that of the second");
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   AddViewFlags(command, flags->output);
   command.Flag("--markdown", flags->output.markdown, "Print Markdown, as for a pull request");

@@ -36,6 +36,9 @@ void AddPlanningFlags(Command& command, PlanningFlags& flags) {
                  "Make an input a constant, from a .npy file");
   command.Option("--source-map", "FILE", flags.source_map,
                  "The module that each op came from, as source_map.py saves it. Default: a guess");
+  command.Option(
+      "--etrecord", "FILE", flags.etrecord,
+      "The ETRecord of a .pte, for each op's line of PyTorch and the ops inside its delegates");
 }
 
 }  // namespace seamline

@@ -7,6 +7,7 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 
 # Newer protobuf needs its own package file to bring in Abseil; older ones ship none.
 find_package(Protobuf CONFIG QUIET)

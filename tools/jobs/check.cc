@@ -40,10 +40,9 @@ std::string LabelOf(const Plan& plan, std::string_view rest) {
 }
 
 // Those given; or else, with a baseline, each that it was saved for.
-Result<std::vector<TargetOptions>> ChooseTargets(const PlanningFlags& flags,
-                                                 std::string_view format,
+Result<std::vector<TargetOptions>> ChooseTargets(const PlanningFlags& flags, const Module& module,
                                                  const Baselines& baselines) {
-  if (baselines.plans().empty()) return ReadTargetOptions(flags, format);
+  if (baselines.plans().empty()) return ReadTargetOptions(flags, module);
   std::vector<TargetOptions> all;
   std::set<std::pair<std::string, std::string>> seen;
   std::set<std::tuple<std::string, std::string, std::string>> saved_for;
@@ -51,7 +50,7 @@ Result<std::vector<TargetOptions>> ChooseTargets(const PlanningFlags& flags,
     if (!saved_for.emplace(baseline->target, baseline->units, baseline->os).second) continue;
     PlanningFlags adopted = flags;
     AdoptTarget(*baseline, adopted);
-    SL_ASSIGN(const std::vector<TargetOptions> some, ReadTargetOptions(adopted, format));
+    SL_ASSIGN(const std::vector<TargetOptions> some, ReadTargetOptions(adopted, module));
     for (const TargetOptions& choice : some) {
       if (seen.emplace(choice.name, choice.units).second) all.push_back(choice);
     }
@@ -63,7 +62,7 @@ Status PlanEveryCase(const CheckRequest& request, const std::string& model, cons
                      const Baselines& baselines, CheckReport& report) {
   const PlanningFlags& planning = request.settings.planning;
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(planning, model));
-  SL_ASSIGN(const auto targets, ChooseTargets(planning, module.format, baselines));
+  SL_ASSIGN(const auto targets, ChooseTargets(planning, module, baselines));
   const std::vector<SweepCase> cases =
       ListCases(module, options, {.functions = true, .shapes = true});
   for (const TargetOptions& choice : targets) {
@@ -195,7 +194,7 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
                 request.settings.baseline, model);
   }
   const Baselines baselines(std::move(own));
-  SL_ASSIGN(const Module module, LoadModel(model));
+  SL_ASSIGN(const Module module, LoadModel(model, request.settings.planning.etrecord));
   CheckReport report;
   std::string flaw;
   if (request.recorded.empty()) {

@@ -30,7 +30,8 @@ struct Subject {
 Result<Plan> ChoosePlan(const std::vector<Plan>& plans, const std::string& path,
                         const PlanningFlags& flags) {
   if (plans.size() == 1) return plans.front();
-  SL_ASSIGN(const std::unique_ptr<Target> target, MakeOneTarget(flags, plans.front().format));
+  SL_ASSIGN(const std::unique_ptr<Target> target,
+            MakeOneTarget(flags, TargetSubject(plans.front().format)));
   const auto found = llvm::find_if(plans, [&](const Plan& plan) {
     return (flags.targets.empty() || plan.target == target->info().name) &&
            (flags.units.empty() || plan.units_name() == target->info().units_name()) &&
@@ -49,7 +50,8 @@ Result<Plan> ChoosePlan(const std::vector<Plan>& plans, const std::string& path,
 }
 
 Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags) {
-  Result<Module> module = LoadModel(path);
+  Result<Module> module = LoadModel(path, flags.etrecord);
+  if (!module.ok() && !flags.etrecord.empty()) return module.error();
   // An analytics.mil is a program too, but it is given for the placement that it records.
   if (module.ok() && Extension(path) != ".mil") return Subject{*std::move(module)};
   std::error_code ignored;
@@ -89,17 +91,19 @@ Status PlanSubject(Subject& side, const Subject& other, const std::string& path,
       flags.function = functions.front();
     }
   }
-  SL_ASSIGN(const std::unique_ptr<Target> target, MakeOneTarget(flags, side.module->format));
+  SL_ASSIGN(const std::unique_ptr<Target> target, MakeOneTarget(flags, *side.module));
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags, path));
   SL_ASSIGN(side.plan, MakePlan(*side.module, *target, options));
   return {};
 }
 
 Result<Comparison> CompareSubjects(const CompareRequest& request) {
-  SL_ASSIGN(Subject before, ReadSubject(request.paths[0], request.planning));
-  SL_ASSIGN(Subject after, ReadSubject(request.paths[1], request.planning));
+  // A map or an ETRecord is of one export: the new one.
   PlanningFlags unmapped = request.planning;
-  unmapped.source_map.clear();  // a map is of one export: the new one
+  unmapped.source_map.clear();
+  unmapped.etrecord = request.before_etrecord;
+  SL_ASSIGN(Subject before, ReadSubject(request.paths[0], unmapped));
+  SL_ASSIGN(Subject after, ReadSubject(request.paths[1], request.planning));
   SL_TRY(PlanSubject(before, after, request.paths[0], unmapped));
   SL_TRY(PlanSubject(after, before, request.paths[1], request.planning));
   if (before.plan.model == after.plan.model) {
@@ -119,6 +123,7 @@ JobFiles FilesOf(const CompareRequest& request) {
   JobFiles files{InputFiles(request.planning, request.paths[0]),
                  ReportExtensions({".json", ".md"})};
   files.inputs.push_back(request.paths[1]);
+  if (!request.before_etrecord.empty()) files.inputs.push_back(request.before_etrecord);
   return files;
 }
 

@@ -14,6 +14,7 @@ struct CompareRequest : JobRequest {
   std::array<std::string, 2> paths;
   bool all_ops = false;  // in Markdown
   PlanningFlags planning;
+  std::string before_etrecord;
 };
 
 JobFiles FilesOf(const CompareRequest& request);

@@ -47,7 +47,7 @@ JobFiles FilesOf(const DiffRequest& request) {
 }
 
 Result<Report> RunJob(const DiffRequest& request) {
-  SL_ASSIGN(const Module module, LoadModel(request.model));
+  SL_ASSIGN(const Module module, LoadModel(request.model, request.planning.etrecord));
   SL_ASSIGN(RecordedRun run,
             ReadRecordedRun(request.recorded, module, request.model, request.planning));
   SL_ASSIGN(Diff result, MakeDiff(module, *run.target, run.options, std::move(run.record)));

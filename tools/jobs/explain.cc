@@ -14,8 +14,8 @@ JobFiles FilesOf(const ExplainRequest& request) {
 }
 
 Result<Report> RunJob(const ExplainRequest& request) {
-  SL_ASSIGN(const Module module, LoadModel(request.model));
-  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module.format));
+  SL_ASSIGN(const Module module, LoadModel(request.model, request.planning.etrecord));
+  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module));
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(request.planning, request.model));
   Result<Explanation> result =
       Explain(module, *target, options, request.op, SplitCommas(request.patterns));

@@ -20,7 +20,7 @@ namespace seamline {
 namespace {
 
 Result<Report> ListRewrites(const FixRequest& request) {
-  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, ""));
+  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, {}));
   const std::vector<RuleInfo> rewrites = RewritesOf(*target);
   return Report{.files = FilesOf(request),
                 .text = [rewrites](const Style& style,
@@ -30,12 +30,15 @@ Result<Report> ListRewrites(const FixRequest& request) {
                 })};
 }
 
+constexpr std::string_view kWritesNoProgram =
+    "fix does not write a .pte: make the changes in PyTorch, and export again";
+
 // A fix, and its check, which waits until a model is to be written.
 class FixedModel {
  public:
   Status Find(const FixRequest& request) {
-    SL_ASSIGN(original_, LoadModel(request.model));
-    SL_ASSIGN(const auto target, MakeOneTarget(request.planning, original_.format));
+    SL_ASSIGN(original_, LoadModel(request.model, request.planning.etrecord));
+    SL_ASSIGN(const auto target, MakeOneTarget(request.planning, original_));
     SL_ASSIGN(options_, ReadPlanOptions(request.planning, request.model));
     SL_ASSIGN(options_.rewrite_params, ReadPairs(request.settings, "--set"));
     FixOptions options{SplitCommas(request.with), SplitCommas(request.without),
@@ -50,6 +53,7 @@ class FixedModel {
 
   // Fails if the model must not be written.
   Status Approve() {
+    if (fix_.before.delegates) return Error{std::string(kWritesNoProgram)};
     if (fix_.chosen.steps.empty()) return {};
     if (!check_) {
       check_ = skips_check_ ? FixCheck{.notes = {"--no-verify was given"}}
@@ -87,6 +91,7 @@ Result<std::string> RenderFix(FixedModel& model, std::string_view extension,
 }
 
 std::string WhatWasWritten(const Fix& fix, const std::vector<std::string>& files) {
+  if (fix.before.delegates) return fmt::format("\n{}.\n", kWritesNoProgram);
   std::string text;
   for (const std::string& file : files) {
     if (!IsModelFile(file)) continue;
@@ -106,12 +111,15 @@ std::string WhatWasWritten(const Fix& fix, const std::vector<std::string>& files
 }  // namespace
 
 JobFiles FilesOf(const FixRequest& request) {
+  // So that it is the job that refuses this one, with the reason.
+  if (request.Wants(".pte")) return {{}, {".pte"}};
   return {InputFiles(request.planning, request.model),
           request.list ? std::vector<std::string>{".json"}
                        : ReportExtensions({".mlpackage", ".onnx", ".slir", ".json"})};
 }
 
 Result<Report> RunJob(const FixRequest& request) {
+  if (request.Wants(".pte")) return Error{std::string(kWritesNoProgram)};
   if (request.list) return ListRewrites(request);
   if (request.model.empty()) return Fail("MODEL is required\nSee `seamline fix --help`.");
   const auto fixed = std::make_shared<FixedModel>();

@@ -5,14 +5,17 @@
 
 #include "ir/formats/load.h"
 #include "ir/formats/text/printer.h"
+#include "tools/jobs/common/planning_flags.h"
 #include "tools/report/commands/inspect.h"
 
 namespace seamline {
 
-JobFiles FilesOf(const InspectRequest& request) { return {{request.model}, {".json"}}; }
+JobFiles FilesOf(const InspectRequest& request) {
+  return {InputFiles({.etrecord = request.etrecord}, request.model), {".json"}};
+}
 
 Result<Report> RunJob(const InspectRequest& request) {
-  SL_ASSIGN(Module loaded, LoadModel(request.model));
+  SL_ASSIGN(Module loaded, LoadModel(request.model, request.etrecord));
   const auto module = std::make_shared<const Module>(std::move(loaded));
   return Report{.files = FilesOf(request),
                 .text =

@@ -10,6 +10,7 @@ namespace seamline {
 
 struct InspectRequest : JobRequest {
   std::string model;
+  std::string etrecord;
   bool ir = false;
 };
 

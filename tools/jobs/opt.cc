@@ -5,6 +5,7 @@
 #include <memory>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/formats/load.h"
 #include "ir/formats/text/printer.h"
 #include "ir/support/files.h"
@@ -66,7 +67,7 @@ Status RunBaseline(const OptRequest& request, const Module& module, const PlanOp
                    Experiment& experiment) {
   PlanningFlags plain = request.planning;
   plain.rules = experiment.target_rules;
-  SL_ASSIGN(const auto target, MakeOneTarget(plain, module.format));
+  SL_ASSIGN(const auto target, MakeOneTarget(plain, module));
   Pipeline pipeline;
   experiment.baseline = "the model with no pass run";
   if (request.passes.empty() && !experiment.experiment_rules.empty()) {
@@ -125,10 +126,16 @@ Result<Module> OnnxToWrite(const OptRequest& request, const Module& module, cons
 }
 
 Result<Experiment> RunBothSides(const OptRequest& request) {
-  SL_ASSIGN(const Module module, LoadModel(request.model));
+  SL_ASSIGN(const Module module, LoadModel(request.model, request.planning.etrecord));
+  if (HasDelegates(module[module.default_function])) {
+    return Fail(
+        "{}: is compiled already, so passes cannot change it; `plan --rules` and `fix` try "
+        "rewrites inside its Core ML delegates",
+        request.model);
+  }
   PlanningFlags planning = request.planning;
   llvm::append_range(planning.rules, request.tried);
-  SL_ASSIGN(const auto target, MakeOneTarget(planning, module.format));
+  SL_ASSIGN(const auto target, MakeOneTarget(planning, module));
   SL_ASSIGN(PlanOptions options, ReadPlanOptions(planning, request.model));
   SL_ASSIGN(options.rewrite_params, ReadPairs(request.settings, "--set"));
   Result<Outcome> after = RunExperiment(module, *target, options, ReadPipeline(request));

@@ -38,8 +38,7 @@ Result<Matrix> PlanRecorded(const PlanRequest& request, const Module& module) {
 Result<Matrix> PlanCases(const PlanRequest& request, const std::string& model, Module& module) {
   if (!request.recorded.empty()) return PlanRecorded(request, module);
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(request.planning, model));
-  SL_ASSIGN(const std::vector<TargetOptions> targets,
-            ReadTargetOptions(request.planning, module.format));
+  SL_ASSIGN(const std::vector<TargetOptions> targets, ReadTargetOptions(request.planning, module));
   const std::vector<SweepCase> cases = ListCases(module, options, request.sweep);
   Matrix matrix;
   for (const TargetOptions& choice : targets) {
@@ -79,7 +78,7 @@ std::vector<Alert> AlertsOfCases(const Matrix& matrix, const std::string& model,
 Result<Report> ReportOneCase(PlanRequest request, Module& module) {
   std::string chosen;
   if (request.Wants(".html") && request.recorded.empty()) {
-    SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module.format));
+    SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module));
     chosen = target->info().units;
     if (!chosen.empty()) request.planning.units.clear();
     for (const ComputeUnits& units : target->info().unit_choices)
@@ -142,7 +141,7 @@ Result<Report> ReportSeveralModels(const PlanRequest& request) {
   }
   // A slip in the flags is one error, not one per model.
   SL_TRY(ReadPlanOptions(request.planning, ""));
-  SL_ASSIGN(const auto targets, ReadTargetOptions(request.planning, ""));
+  SL_ASSIGN(const auto targets, ReadTargetOptions(request.planning, {}));
   for (size_t i = 0; i < targets.size() && !request.planning.targets.empty(); ++i)
     SL_TRY(MakeTarget(targets[i]));
 
@@ -151,7 +150,7 @@ Result<Report> ReportSeveralModels(const PlanRequest& request) {
   const std::vector<Status> outcomes = ForEachModel(request.models, [&](size_t i) -> Status {
     BatchEntry& entry = (*entries)[i];
     entry.path = request.models[i];
-    SL_ASSIGN(Module module, LoadModel(entry.path));
+    SL_ASSIGN(Module module, LoadModel(entry.path, request.planning.etrecord));
     SL_ASSIGN(const Matrix matrix, PlanCases(request, entry.path, module));
     entry.cases = SummariseCases(matrix);
     (*alerts)[i] = AlertsOfCases(matrix, entry.path, entry.path + " ");
@@ -213,9 +212,9 @@ Result<Report> RunJob(const PlanRequest& request) {
     return Fail("--by: {} is not one of module, case, model", Quote(request.by));
   }
   if (IsByModel(request)) return ReportSeveralModels(request);
-  SL_ASSIGN(Module loaded, LoadModel(request.models.front()));
+  SL_ASSIGN(Module loaded, LoadModel(request.models.front(), request.planning.etrecord));
   const auto module = std::make_shared<Module>(std::move(loaded));
-  SL_ASSIGN(const auto targets, ReadTargetOptions(request.planning, module->format));
+  SL_ASSIGN(const auto targets, ReadTargetOptions(request.planning, *module));
   // The document's shape follows from the request alone, not from the model.
   const bool several =
       targets.size() > 1 || request.sweep.functions || request.sweep.shapes || request.by == "case";

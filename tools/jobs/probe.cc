@@ -22,10 +22,10 @@ constexpr std::string_view kSweep = "targets/apple/probe/sweep.slir";
 constexpr std::string_view kScript = "seamline_capture.py";
 constexpr std::string_view kIndex = "index.md";
 
-Result<Module> LoadSubjects(const std::string& model) {
+Result<Module> LoadSubjects(const std::string& model, const std::string& etrecord) {
   if (model.empty()) return ParseTextIr(FindEmbeddedFile(kSweep).value_or(""), kSweep);
-  SL_ASSIGN(Module module, LoadModel(model));
-  if (module.format == "onnx" || module.format == "tflite") {
+  SL_ASSIGN(Module module, LoadModel(model, etrecord));
+  if (module.format == "onnx" || module.format == "tflite" || module.format == "executorch") {
     return Fail("{}: only Core ML models can be probed, and this one is {}", model, module.format);
   }
   return module;
@@ -49,16 +49,16 @@ JobFiles FilesOf(const ProbeRequest& request) {
 
 Result<Report> RunJob(const ProbeRequest& request) {
   if (request.outputs.empty()) return Fail("-o DIR is required\nSee `seamline probe --help`.");
-  SL_ASSIGN(Module loaded, LoadSubjects(request.model));
+  SL_ASSIGN(Module loaded, LoadSubjects(request.model, request.planning.etrecord));
   const auto module = std::make_shared<Module>(std::move(loaded));
   PlanningFlags planning = request.planning;
-  SL_ASSIGN(std::shared_ptr<const Target> target, MakeOneTarget(planning, module->format));
+  SL_ASSIGN(std::shared_ptr<const Target> target, MakeOneTarget(planning, *module));
   if (target->info().family != "apple") {
     return Fail("probes are for Apple chips, and '{}' is not one", target->info().name);
   }
   // Without the GPU, an op that stays off the ANE has nowhere to go but the CPU.
   planning.units = {"cpu-and-ne"};
-  SL_ASSIGN(target, MakeOneTarget(planning, module->format));
+  SL_ASSIGN(target, MakeOneTarget(planning, *module));
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(planning, request.model));
 
   // Each probe is planned as it was written, so there is something to tell only after `fill`.

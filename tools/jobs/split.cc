@@ -29,7 +29,7 @@ Result<std::vector<Plan>> PlanAlone(const SplitRequest& request, const SplitMode
     if (!targets.contains(units)) {
       PlanningFlags planning = request.planning;
       planning.units = {std::string(UnitsName(units))};
-      SL_ASSIGN(targets[units], MakeOneTarget(planning, piece.module.format));
+      SL_ASSIGN(targets[units], MakeOneTarget(planning, piece.module));
     }
     SL_ASSIGN(plans.emplace_back(), MakePlan(piece.module, *targets[units], options));
   }
@@ -55,8 +55,8 @@ JobFiles FilesOf(const SplitRequest& request) {
 
 Result<Report> RunJob(const SplitRequest& request) {
   if (request.outputs.empty()) return Fail("-o DIR is required\nSee `seamline split --help`.");
-  SL_ASSIGN(const Module module, LoadModel(request.model));
-  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module.format));
+  SL_ASSIGN(const Module module, LoadModel(request.model, request.planning.etrecord));
+  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module));
   if (target->info().family != "apple") {
     return Fail("split makes Core ML packages, so it needs an Apple chip as its --target, not {}",
                 target->info().name);

@@ -19,8 +19,8 @@ Result<Report> RunJob(const WhatIfRequest& request) {
             ethos::ReadWeightChanges(SplitCommas(request.prune), SplitCommas(request.cluster)));
   const auto found = std::make_shared<WhatIfReport>();
   const Module& module = found->module;
-  SL_ASSIGN(found->module, LoadModel(request.model));
-  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module.format));
+  SL_ASSIGN(found->module, LoadModel(request.model, request.planning.etrecord));
+  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module));
   if (module.format != "tflite" || target->info().family != "ethos-u") {
     return Fail("{}: what-if is for TFLite models on an Ethos-U", request.model);
   }

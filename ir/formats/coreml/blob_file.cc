@@ -7,6 +7,7 @@
 namespace seamline::coreml {
 
 Result<std::string_view> BlobFile::Contents() const {
+  if (embedded_) return embedded_->bytes;
   SL_TRY(path_);
   std::call_once(opened_, [&] { file_ = MappedFile::Open(*path_); });
   SL_ASSIGN(const auto file, *file_);
@@ -37,7 +38,8 @@ Result<std::string_view> BlobFile::Read(uint64_t offset, uint64_t size) const {
 
 void BlobFile::Release() const {
   const Result<std::string_view> mapped = Contents();
-  if (mapped.ok()) madvise(const_cast<char*>(mapped->data()), mapped->size(), MADV_DONTNEED);
+  if (mapped.ok() && !embedded_)
+    madvise(const_cast<char*>(mapped->data()), mapped->size(), MADV_DONTNEED);
 }
 
 const BlobFile* BlobFileOf(const Tensor& tensor) {
@@ -50,8 +52,14 @@ Tensor BlobFiles::Locate(Type type, std::string_view name, uint64_t offset) {
   if (file == nullptr) {
     constexpr std::string_view kPrefix = "@model_path/";
     const std::string_view relative = name.substr(name.starts_with(kPrefix) ? kPrefix.size() : 0);
-    file = std::make_shared<const BlobFile>(
-        std::string(name), ResolveInside(location_.root, location_.folder, relative));
+    if (!location_.embedded) {
+      file = std::make_shared<const BlobFile>(
+          std::string(name), ResolveInside(location_.root, location_.folder, relative));
+    } else if (std::optional<Tensor::View> contents = location_.embedded(relative)) {
+      file = std::make_shared<const BlobFile>(std::string(name), *std::move(contents));
+    } else {
+      file = std::make_shared<const BlobFile>(std::string(name), Fail("{}: is missing", name));
+    }
   }
   return Tensor::FromExternal(std::move(type), {file, offset});
 }

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringMap.h>
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -38,6 +39,9 @@ class BlobFile final : public CachingWeightSource {
  public:
   BlobFile(std::string name, Result<std::string> path)
       : name_(std::move(name)), path_(std::move(path)) {}
+  // One that lies inside another file.
+  BlobFile(const std::string& name, Tensor::View contents)
+      : name_(name), path_(name), embedded_(std::move(contents)) {}
 
   // As the model spells it: "@model_path/weights/weight.bin".
   const std::string& name() const { return name_; }
@@ -54,6 +58,7 @@ class BlobFile final : public CachingWeightSource {
  private:
   std::string name_;
   Result<std::string> path_;
+  std::optional<Tensor::View> embedded_;
   mutable std::once_flag opened_;
   mutable std::optional<Result<std::shared_ptr<const MappedFile>>> file_;
 };
@@ -65,6 +70,8 @@ const BlobFile* BlobFileOf(const Tensor& tensor);
 struct Location {
   std::string root;
   std::string folder;
+  // In their place, for a model inside another file: its files, by their paths from @model_path.
+  std::function<std::optional<Tensor::View>(std::string_view)> embedded;
 };
 
 // The weight files of one model, by the names that it calls them.

@@ -11,7 +11,7 @@ Destination::Destination(Module& module, const Site& outer, int32_t number)
       site_{module.AddBlock(stage_), outer.function, StagePath(outer.path, number)} {}
 
 Site Destination::Open(std::string_view function) {
-  if (is_stage()) return site_;
+  if (!is_whole()) return site_;
   function_ = module_->AddFunction(function);
   return {(*module_)[function_].body, (*module_)[function_].name, Symbol()};
 }
@@ -27,7 +27,7 @@ void Destination::AddFlexibleInput(FlexibleInput input) const {
 void Destination::SetFormat(std::string_view format) const {
   if (is_stage()) {
     attributes().Set("format", std::string(format));
-  } else {
+  } else if (is_whole()) {
     module_->format = format;
   }
 }

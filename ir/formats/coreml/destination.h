@@ -1,4 +1,5 @@
-// Where an imported model goes: it becomes the module's functions, or one stage of a pipeline.
+// Where an imported model goes: it becomes the module's functions, one stage of a pipeline, or the
+// graph of a delegate.
 #pragma once
 
 #include <string_view>
@@ -20,12 +21,19 @@ class Destination {
   explicit Destination(Module& module) : module_(&module) {}
   // Appends a core.stage op to the pipeline at `outer`. ImportPipeline gives it its operands.
   Destination(Module& module, const Site& outer, int32_t number);
+  // Fills `function`, whose body is at `site`, from the model's function `wanted`, or else its
+  // default.
+  Destination(Module& module, FunctionId function, const Site& site, std::string_view wanted)
+      : module_(&module), site_(site), function_(function), wanted_(wanted) {}
 
   Module& module() const { return *module_; }
+  // Whether the model is the whole module. If not, it gives just one function.
+  bool is_whole() const { return !site_.block.valid(); }
+  std::string_view wanted() const { return wanted_; }
   bool is_stage() const { return stage_.valid(); }
   OpId stage() const { return stage_; }
 
-  // Starts a function. A stage has one, whatever it is called.
+  // Starts a function. A part has one, whatever it is called.
   Site Open(std::string_view function = "main");
   // These are about the function that was opened last.
   Attributes& attributes() const;
@@ -39,6 +47,7 @@ class Destination {
   OpId stage_;
   Site site_;
   FunctionId function_;
+  std::string_view wanted_;
 };
 
 }  // namespace seamline::coreml

@@ -119,8 +119,8 @@ class MilParser {
     in_.Expect('{');
     std::vector<std::string_view> names;
     do {
-      if (destination_.is_stage() && !names.empty()) {
-        in_.FailHere("a stage of a pipeline has one function");
+      if (!destination_.is_whole() && !names.empty()) {
+        in_.FailHere("a stage of a pipeline, or a delegate, has one function");
       }
       in_.Expect("func");
       names.push_back(in_.Word());
@@ -308,7 +308,7 @@ Status ImportMilText(std::string_view text, std::string_view file, const Descrip
             MilParser(text, file, location, destination).ParseProgram(description));
   const Result<size_t> chosen = DefaultFunction(names, description.default_function);
   if (!chosen.ok()) return chosen.error().In(file);
-  if (!destination.is_stage()) destination.module().default_function = FunctionId(*chosen);
+  if (destination.is_whole()) destination.module().default_function = FunctionId(*chosen);
   return {};
 }
 

@@ -107,4 +107,9 @@ Status ImportModel(const ModelFile& source, Destination destination, ProgramLayo
   return ModelImporter(source, layout).Import(source.file->bytes(), destination);
 }
 
+Status ImportEmbeddedModel(std::string_view bytes, const ModelFile& source,
+                           Destination destination) {
+  return ModelImporter(source, nullptr).Import(bytes, destination);
+}
+
 }  // namespace seamline::coreml

@@ -24,5 +24,8 @@ bool LooksLikeModel(std::string_view bytes);
 
 Status ImportModel(const ModelFile& source, Destination destination,
                    ProgramLayout* layout = nullptr);
+// `bytes` lie inside `source.file`.
+Status ImportEmbeddedModel(std::string_view bytes, const ModelFile& source,
+                           Destination destination);
 
 }  // namespace seamline::coreml

@@ -17,12 +17,15 @@ bool IsPackage(const std::string& path) {
   return fs::exists(fs::path(path) / "Manifest.json", error);
 }
 
+std::string RootModelName(const nlohmann::json& manifest) {
+  const std::string root = TextOf(Member(manifest, "rootModelIdentifier"));
+  return TextOf(Member(Member(Member(manifest, "itemInfoEntries"), root), "path"));
+}
+
 Result<std::string> RootModelPath(const std::string& package) {
   const std::string path = (fs::path(package) / "Manifest.json").string();
   SL_ASSIGN(const nlohmann::json manifest, ReadJsonFile(path));
-  const std::string root = TextOf(Member(manifest, "rootModelIdentifier"));
-  const std::string file =
-      TextOf(Member(Member(Member(manifest, "itemInfoEntries"), root), "path"));
+  const std::string file = RootModelName(manifest);
   if (file.empty()) return Fail("{}: does not say which file is the model", path);
   Result<std::string> resolved =
       ResolveInside(package, (fs::path(package) / "Data").string(), file);

@@ -196,13 +196,15 @@ Status ImportProgram(std::string_view bytes, const Description& description,
   SL_ASSIGN(const Entries functions, ReadMap(program, fields::program::kFunctions));
   std::vector<std::string_view> names;
   for (const auto& [name, function] : functions) names.push_back(name);
-  SL_ASSIGN(const size_t chosen, DefaultFunction(names, description.default_function));
+  SL_ASSIGN(const size_t chosen,
+            DefaultFunction(names, destination.wanted().empty() ? description.default_function
+                                                                : destination.wanted()));
 
   destination.SetFormat("mlprogram");
-  if (!destination.is_stage()) destination.module().default_function = FunctionId(chosen);
+  if (destination.is_whole()) destination.module().default_function = FunctionId(chosen);
   ProgramImporter importer(destination, location, layout);
   for (const auto& [name, function] : functions) {
-    if (destination.is_stage() && name != names[chosen]) continue;
+    if (!destination.is_whole() && name != names[chosen]) continue;
     const Status status = importer.ImportFunction(name, function, description.Of(name));
     if (!status.ok()) return status.error().In(fmt::format("function '{}'", name));
   }

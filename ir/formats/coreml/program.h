@@ -27,8 +27,8 @@ struct ProgramLayout {
   IdMap<BlockId, Block> blocks;
 };
 
-// `bytes` is a Program. Functions come in the order of their names. A stage of a pipeline gets only
-// the default one.
+// `bytes` is a Program. Functions come in the order of their names. A part of the module gets
+// only one.
 Status ImportProgram(std::string_view bytes, const Description& description,
                      const Location& location, Destination destination,
                      ProgramLayout* layout = nullptr);

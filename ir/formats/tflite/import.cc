@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "ir/formats/flatbuffer.h"
 #include "ir/formats/tflite/options.h"
 #include "ir/formats/tflite/tflite_generated.h"
 #include "ir/ops/op_view.h"
@@ -30,37 +30,13 @@ constexpr std::array kElementTypes = {
     DType::kUint32, DType::kUint16,     DType::kInt4,   DType::kBf16,      DType::kInt2,
     DType::kUint4};
 
-template <typename T>
-size_t Size(const flatbuffers::Vector<T>* vector) {
-  return vector != nullptr ? vector->size() : 0;
-}
-
-// Copies bytewise, since the format does not promise to align 64-bit elements.
-template <typename To, typename From>
-std::vector<To> ToVector(const flatbuffers::Vector<From>* vector) {
-  std::vector<To> values(Size(vector));
-  for (size_t i = 0; i < values.size(); ++i) {
-    From value;
-    std::memcpy(&value, vector->Data() + i * sizeof value, sizeof value);
-    values[i] = value;
-  }
-  return values;
-}
-
 // What the importers of all subgraphs share.
 struct File {
   std::string_view bytes;
   std::shared_ptr<const void> owner;
   const wire::Model& model;
-  // Tables may share their lists, so a small file can describe a huge model. This bounds the work.
-  int64_t elements_left;
+  Allowance allowance;
   bool fixed_a_batch = false;
-
-  Status Spend(size_t elements) {
-    elements_left -= static_cast<int64_t>(elements);
-    if (elements_left < 0) return Fail("the model is far larger than a file of its size can be");
-    return {};
-  }
 
   Result<std::string_view> Data(uint32_t index) const {
     if (index == 0 && Size(model.buffers()) == 0) return std::string_view();
@@ -72,9 +48,7 @@ struct File {
       }
       return bytes.substr(buffer.offset(), buffer.size());
     }
-    if (buffer.data() == nullptr) return std::string_view();
-    return std::string_view(reinterpret_cast<const char*>(buffer.data()->data()),
-                            buffer.data()->size());
+    return BytesOf(buffer.data());
   }
 };
 
@@ -89,7 +63,8 @@ class SubgraphImporter {
         written_(values_.size()) {}
 
   Status Run() {
-    SL_TRY(file_.Spend(values_.size() + Size(subgraph_.inputs()) + Size(subgraph_.outputs())));
+    SL_TRY(file_.allowance.Spend(values_.size() + Size(subgraph_.inputs()) +
+                                 Size(subgraph_.outputs())));
     for (const int32_t index : ToVector<int32_t>(subgraph_.inputs())) {
       SL_ASSIGN(Value value, Describe(index));
       values_[index] = AddArgument(std::move(value));
@@ -118,7 +93,7 @@ class SubgraphImporter {
   Status MarkWritten() {
     for (uint32_t index = 0; index < Size(subgraph_.operators()); ++index) {
       const wire::Operator& op = *subgraph_.operators()->Get(index);
-      SL_TRY(file_.Spend(1 + Size(op.inputs()) + Size(op.outputs())));
+      SL_TRY(file_.allowance.Spend(1 + Size(op.inputs()) + Size(op.outputs())));
       for (const int32_t output : ToVector<int32_t>(op.outputs())) {
         if (CheckIndex(output).ok()) written_[output] = true;
       }
@@ -158,8 +133,8 @@ class SubgraphImporter {
     value.type = *std::move(type);
     const wire::Quantization* quantization = tensor.quantization();
     const size_t scales = quantization != nullptr ? Size(quantization->scales()) : 0;
-    SL_TRY(file_.Spend(value.name.size() +
-                       (scales > 0 ? scales + Size(quantization->zero_points()) : 0)));
+    SL_TRY(file_.allowance.Spend(value.name.size() +
+                                 (scales > 0 ? scales + Size(quantization->zero_points()) : 0)));
     if (scales > 0) {
       value.quantization = std::make_shared<Quantization>(
           Quantization{ToVector<double>(quantization->scales()),
@@ -218,8 +193,8 @@ class SubgraphImporter {
     Op op;
     op.type = tfl::BuiltinType(std::max<int32_t>(code.code(), code.short_code()));
     SL_ASSIGN(op.attributes, ReadOptions(source));
-    SL_TRY(file_.Spend(Size(code.custom_name()) +
-                       op.attributes.String("shared_name").value_or("").size()));
+    SL_TRY(file_.allowance.Spend(Size(code.custom_name()) +
+                                 op.attributes.String("shared_name").value_or("").size()));
     if (op.type == "tfl.CUSTOM") {
       op.attributes.Set("custom_code", flatbuffers::GetString(code.custom_name()));
     }
@@ -301,7 +276,7 @@ Result<Module> Import(std::string_view bytes, std::shared_ptr<const void> owner)
     return Fail(
         "is a truncated or damaged TFLite model: its FlatBuffers structure does not verify");
   }
-  File file = {bytes, std::move(owner), *wire::GetModel(bytes.data()), 16 * std::ssize(bytes)};
+  File file = {bytes, std::move(owner), *wire::GetModel(bytes.data()), Allowance(bytes)};
   if (file.model.version() != kSchemaVersion) {
     return Fail("has TFLite schema version {}; only {} is known", file.model.version(),
                 kSchemaVersion);

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <utility>
 
+#include "ir/formats/executorch/import.h"
 #include "ir/support/strings.h"
 #include "passes/plan/source_map.h"
 #include "targets/description.h"
@@ -50,13 +51,16 @@ std::vector<std::string> SplitNames(const std::string& text) {
 }  // namespace
 
 Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
-                                                     std::string_view format) {
-  TargetOptions base{.os = flags.os, .rule_files = flags.rules, .profiles = flags.profiles};
+                                                     TargetSubject subject) {
+  TargetOptions base{.os = flags.os,
+                     .rule_files = flags.rules,
+                     .profiles = flags.profiles,
+                     .model = subject.model};
   for (const auto& [name, value] : flags.settings) {
     if (!value.empty()) base.settings[name] = value;
   }
   std::vector<std::string> names = TargetNames(flags);
-  if (names.empty()) names.emplace_back(DefaultTargetName(format));
+  if (names.empty()) names.emplace_back(DefaultTargetName(subject.format));
   std::vector<std::string> all_units = SplitCommas(flags.units);
   if (all_units.empty()) all_units.emplace_back();
 
@@ -71,8 +75,8 @@ Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
   return all;
 }
 
-Result<std::unique_ptr<Target>> MakeOneTarget(const PlanningFlags& flags, std::string_view format) {
-  SL_ASSIGN(const std::vector<TargetOptions> all, ReadTargetOptions(flags, format));
+Result<std::unique_ptr<Target>> MakeOneTarget(const PlanningFlags& flags, TargetSubject subject) {
+  SL_ASSIGN(const std::vector<TargetOptions> all, ReadTargetOptions(flags, subject));
   if (all.size() > 1) return Fail("this command takes one --target and one --units");
   return MakeTarget(all.front());
 }
@@ -101,7 +105,9 @@ void AdoptTarget(const Plan& saved, PlanningFlags& flags) {
       (!saved.tensors.empty() || MakeTarget({.name = saved.target}).ok())) {
     flags.targets = {saved.target};
   }
-  if (flags.units.empty() && !saved.units.empty()) flags.units = {saved.units};
+  // Compute units that a file fixes are part of the model, so a change in them has to show.
+  if (flags.units.empty() && !saved.units.empty() && saved.format != executorch::kFormat)
+    flags.units = {saved.units};
   const auto takes_os = [&](const std::string& name) {
     return MakeTarget({.name = name, .os = saved.os}).ok();
   };
@@ -113,6 +119,7 @@ void AdoptTarget(const Plan& saved, PlanningFlags& flags) {
 std::vector<std::string> InputFiles(const PlanningFlags& flags, const std::string& model) {
   std::vector<std::string> files = flags.rules;
   files.insert(files.end(), flags.profiles.begin(), flags.profiles.end());
+  if (!flags.etrecord.empty()) files.push_back(flags.etrecord);
   if (!flags.source_map.empty()) files.push_back(flags.source_map);
   for (const std::string& param : flags.params) files.push_back(param.substr(param.find('=') + 1));
   for (const auto& [name, value] : flags.settings) {

@@ -32,11 +32,21 @@ struct PlanningFlags {
   std::map<std::string, std::string> settings;
 };
 
-// One for each target and choice of units given, or the default for a model of this `format`.
+// The model that a target is for, or only its format where the model is not at hand.
+struct TargetSubject {
+  TargetSubject(const Module& module) : format(module.format), model(&module) {}
+  TargetSubject() = default;
+  explicit TargetSubject(std::string_view name) : format(name) {}
+
+  std::string_view format;
+  const Module* model = nullptr;
+};
+
+// One for each target and choice of units given, or the default for the subject.
 Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
-                                                     std::string_view format);
+                                                     TargetSubject subject);
 // For commands that take one target; several are an error.
-Result<std::unique_ptr<Target>> MakeOneTarget(const PlanningFlags& flags, std::string_view format);
+Result<std::unique_ptr<Target>> MakeOneTarget(const PlanningFlags& flags, TargetSubject subject);
 Result<PlanOptions> ReadPlanOptions(const PlanningFlags& flags, const std::string& model);
 
 // Takes from a saved plan the target, compute units and OS that `flags` leaves open.

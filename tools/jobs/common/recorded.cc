@@ -28,11 +28,11 @@ void NoteOverrides(Record& record, const PlanningFlags& flags, const TargetInfo&
 }
 
 Result<std::unique_ptr<Target>> TargetFor(Record& record, PlanningFlags flags,
-                                          std::string_view format) {
+                                          const Module& module) {
   const bool chosen = !flags.targets.empty();
   const bool known = !chosen && !record.chip.empty() && MakeTarget({.name = record.chip}).ok();
   if (known) flags.targets = {record.chip};
-  SL_ASSIGN(std::unique_ptr<Target> target, MakeOneTarget(flags, format));
+  SL_ASSIGN(std::unique_ptr<Target> target, MakeOneTarget(flags, module));
   const TargetInfo info = target->info();
   NoteOverrides(record, flags, info);
   if (!chosen && !known) {
@@ -53,12 +53,12 @@ Result<std::unique_ptr<Target>> TargetFor(Record& record, PlanningFlags flags,
     }
     flags.units = {units};
     if (units != info.units) {
-      SL_ASSIGN(target, MakeOneTarget(flags, format));
+      SL_ASSIGN(target, MakeOneTarget(flags, module));
     }
   }
   if (flags.os.empty() && !record.os.empty() && !info.os.empty()) {
     flags.os = record.os;
-    Result<std::unique_ptr<Target>> dated = MakeOneTarget(flags, format);
+    Result<std::unique_ptr<Target>> dated = MakeOneTarget(flags, module);
     if (dated.ok()) return dated;
     record.notes.push_back(fmt::format("The record's OS, '{}', does not fit {}, so {} is assumed.",
                                        record.os, info.name, info.os));
@@ -74,11 +74,11 @@ Result<RecordedRun> ReadRecordedRun(const std::string& record_path, const Module
   // The device names in a record are those of the target that is named, or else of the default.
   std::vector<std::string> names = TargetNames(flags);
   if (names.empty()) names.emplace_back(DefaultTargetName(module.format));
-  SL_ASSIGN(const auto likely, MakeTarget({.name = names.front()}));
+  SL_ASSIGN(const auto likely, MakeTarget({.name = names.front(), .model = &module}));
   SL_ASSIGN(run.record, ReadRecord(record_path, &module, &likely->info()));
   if (flags.function.empty()) flags.function = RecordedFunction(run.record, module);
   SL_ASSIGN(run.options, ReadPlanOptions(flags, model_path));
-  SL_ASSIGN(run.target, TargetFor(run.record, std::move(flags), module.format));
+  SL_ASSIGN(run.target, TargetFor(run.record, std::move(flags), module));
   return run;
 }
 

@@ -19,7 +19,7 @@ Status FindTracedSources(const Module& module, const std::string& path, PlanOpti
                          Verification& verification) {
   options.model = path;
   options.function = verification.cases[verification.traced_case].function;
-  SL_ASSIGN(const auto target, MakeOneTarget({.targets = {"bare"}}, module.format));
+  SL_ASSIGN(const auto target, MakeOneTarget({.targets = {"bare"}}, module));
   const Result<Plan> plan = MakePlan(module, *target, options);
   if (!plan.ok()) return options.source_map != nullptr ? plan.error() : Status();
   IdMap<LayerId, const PlanOp*> by_layer(module.num_layers());

@@ -29,6 +29,7 @@ class _Planning(TypedDict, total=False):
     shape: Mapping[str, Sequence[int]] | None
     param: Mapping[str, Path] | None
     source_map: Path | None
+    etrecord: Path | None
     fitted: Path | None
     config: Path | None
     system_config: str | None

@@ -9,7 +9,7 @@ from typing import Literal
 
 Device = str
 """"cpu", "gpu", "ane", "npu", "bnns" or "coreml"; or a name from a target's description."""
-Why = Literal["offloaded", "unsupported", "stranded", "cheaper-elsewhere"]
+Why = Literal["offloaded", "unsupported", "stranded", "cheaper-elsewhere", "boundary"]
 Confidence = Literal["sure", "likely", "unsure"]
 Evidence = Literal["measured", "documented", "inferred", "unknown"]
 

@@ -6,8 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "ir/delegates.h"
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
+#include "passes/plan/delegation.h"
 #include "passes/plan/plan_json.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
@@ -92,9 +94,12 @@ class Writer {
     const std::string_view path = op_.layer.path.str();
     Line("position", fmt::format("index {} in {}{}{}", op_.layer.index, op_.layer.function.str(),
                                  path.empty() ? "" : ", block ", path));
-    const std::string_view location = op_.source_location.str();
-    Line("module",
-         SourceText(plan_, about_.op) + (location.empty() ? "" : fmt::format(", {}", location)));
+    if (const Delegate* delegate = DelegateOf(plan_, op_)) {
+      Line("delegate", fmt::format("{}, {}, as the file says",
+                                   plan_.segments[op_.segment].partition, delegate->backend));
+    }
+    Line("module", SourceText(plan_, about_.op));
+    Line("line", std::string(op_.source_location.str()));
     std::vector<std::string> parts;
     parts.reserve(about_.parameters.size());
     for (const auto& [name, value] : about_.parameters) {
@@ -127,6 +132,7 @@ class Writer {
   void DeviceVerdict(Device device) {
     if (!op_.device) return;
     const Refusal* refusal = FindFor(op_.reasons, device);
+    if (refusal == nullptr && plan_.delegates && !op_.supported.contains(device)) return;
     const bool unknown = refusal != nullptr && refusal->evidence == Evidence::kUnknown;
     const float ms = op_.EstimateOn(device);
     text_ += "\n" + style_.Paint(device, DeviceLabel(device)) + ": ";

@@ -8,6 +8,7 @@
 #include "ir/support/strings.h"
 #include "tools/report/commands/fix_calling.h"
 #include "tools/report/plan/plan_text.h"
+#include "tools/report/text/delegate_wording.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
@@ -150,6 +151,7 @@ void AddLeftovers(Document& document, const Plan& plan) {
         leftover.ops.empty() ? "" : " (" + OpTypesText(plan, leftover.ops, 3) + ")";
     document.Paragraph(fmt::format("{}: {}{}", leftover.kind, RefusalText(leftover.about), ops),
                        "  ");
+    AddField(document, "at", SourceLinesText(plan, leftover.ops));
     if (leftover.about.fix != leftover.about.recipe) AddField(document, "fix", leftover.about.fix);
     AddField(document, "recipe", leftover.about.recipe);
   }

@@ -5,11 +5,13 @@
 #include <utility>
 #include <vector>
 
+#include "ir/delegates.h"
 #include "ir/formats/coreml/images.h"
 #include "ir/support/files.h"
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
 #include "ir/weights.h"
+#include "tools/report/commands/inspect_program.h"
 
 namespace seamline {
 namespace {
@@ -24,6 +26,12 @@ OpCounts CountOps(const Module& module) {
   std::ranges::stable_sort(counts,
                            [](const auto& a, const auto& b) { return a.second > b.second; });
   return counts;
+}
+
+std::vector<FunctionId> OwnFunctions(const Module& module) {
+  std::vector<FunctionId> functions = module.functions();
+  std::erase_if(functions, [&](FunctionId id) { return IsDelegate(module[id]); });
+  return functions;
 }
 
 const FlexibleInput* FindFlexible(const Function& function, ValueId value) {
@@ -56,12 +64,13 @@ std::string DescribeFlexible(const FlexibleInput& input) {
   return Join(parts, "; ");
 }
 
-void AddFunction(Document& document, const Module& module, FunctionId id) {
+void AddFunction(Document& document, const Module& module, FunctionId id, bool is_one_of_several) {
   const Function& function = module[id];
   const Block& body = module[function.body];
-  std::string text = fmt::format("function {}", function.name.str());
+  std::string text =
+      fmt::format("{} {}", HasDelegates(function) ? "method" : "function", function.name.str());
   if (const auto opset = function.attributes.String("opset")) text += ", " + *opset;
-  if (module.num_functions() > 1 && id == module.default_function) text += " (default)";
+  if (is_one_of_several && id == module.default_function) text += " (default)";
   document.Heading(text, Tone::kPlain);
   const auto add = [&](std::string_view role, ValueId value, std::string_view more) {
     const std::string line =
@@ -76,6 +85,7 @@ void AddFunction(Document& document, const Module& module, FunctionId id) {
         flexible != nullptr ? DescribeFlexible(*flexible) : "");
   }
   for (const ValueId output : body.results) add("output", output, "");
+  AddMethodDetails(document, module, id);
 }
 
 Json DimsJson(const Dims& dims) {
@@ -125,7 +135,10 @@ Document InspectionDocument(const Module& module, const std::string& path) {
   document.Headline(fmt::format("{}: {}, {}, {} of weights", FileName(path), module.format,
                                 Plural(static_cast<int64_t>(module.num_layers()), "op"),
                                 FormatBytes(StoredWeightBytes(module, module.functions()))));
-  for (const FunctionId function : module.functions()) AddFunction(document, module, function);
+  const std::vector<FunctionId> functions = OwnFunctions(module);
+  for (const FunctionId function : functions)
+    AddFunction(document, module, function, functions.size() > 1);
+  AddProgramDetails(document, module);
   document.Heading("ops", Tone::kPlain);
   for (const auto& [name, count] : CountOps(module)) {
     document.Line({fmt::format("  {:>7}  {}", FormatCount(count), name)});
@@ -142,9 +155,11 @@ std::string InspectionJson(const Module& module, const std::string& path) {
   document["model"] = FileName(path);
   document["format"] = module.format;
   document["default_function"] = module[module.default_function].name.str();
-  for (const FunctionId id : module.functions()) {
+  for (const FunctionId id : OwnFunctions(module)) {
     document["functions"].push_back(FunctionJson(module, module[id]));
+    AddMethodDetails(document["functions"].back(), module, id);
   }
+  AddProgramDetails(document, module);
   document["weight_bytes"] = StoredWeightBytes(module, module.functions());
   document["op_counts"] = Json::object();
   for (const auto& [name, count] : CountOps(module))

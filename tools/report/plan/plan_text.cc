@@ -13,6 +13,7 @@
 #include "ir/support/strings.h"
 #include "passes/plan/unknown_sizes.h"
 #include "tools/report/plan/plan_tables.h"
+#include "tools/report/text/delegate_wording.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/table.h"
 #include "tools/report/text/wording.h"
@@ -61,7 +62,9 @@ class Summary {
     Findings(FindingKind::kBlocker, "Blocker", "blocker", Tone::kBad);
     if (!plan_.segments.empty()) {
       Devices();
-      out_ += '\n' + SegmentStrip(plan_, style_, limits_.strip_lines, Label("Segments"));
+      out_ += '\n';
+      if (plan_.delegates) Line(Label("Split"), SplitText(plan_) + ", as the file says");
+      out_ += SegmentStrip(plan_, style_, limits_.strip_lines, Label("Segments"));
       Times();
     }
     Causes();
@@ -212,7 +215,9 @@ class Summary {
   }
 
   std::string Where(llvm::ArrayRef<int32_t> ops) const {
-    const std::string source = SourceText(plan_, ops);
+    std::string source = SourceText(plan_, ops);
+    if (const std::string lines = SourceLinesText(plan_, ops); !lines.empty())
+      source = source.empty() ? lines : fmt::format("{} ({})", lines, source);
     if (source.empty()) return "at " + OpNamesText(plan_, ops, 2);
     return fmt::format("in {}, at {}", source, OpNamesText(plan_, ops.take_front(1), 1));
   }

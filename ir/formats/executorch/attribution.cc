@@ -1,0 +1,334 @@
+#include "ir/formats/executorch/attribution.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringSet.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "ir/support/strings.h"
+
+namespace seamline::executorch {
+namespace {
+
+// Many delegates that share one handle with many nodes would take quadratic time.
+constexpr int64_t kMostSteps = 50'000'000;
+
+// Without its namespace, which passes after partitioning change, as they change these two names.
+std::string_view PlainName(std::string_view op) {
+  op = op.substr(op.rfind(':') + 1);
+  if (op == "et_view") return "view_copy";
+  return op == "copy_" ? "copy" : op;
+}
+
+bool IsView(const EdgeNode& node) { return node.op == "aten::view_copy"; }
+bool IsQuantize(const EdgeNode& node) { return PlainName(node.op).starts_with("quantize_"); }
+// These go with the op that reads them.
+bool IsFollower(const EdgeNode& node) {
+  return IsView(node) || PlainName(node.op).starts_with("dequantize_");
+}
+
+class Attributor {
+ public:
+  Attributor(const Method& method, const EdgeMethod& record)
+      : method_(method), record_(record), taken_(record.nodes.size()) {
+    found_.nodes.resize(method.calls.size());
+    found_.names.resize(method.data.size());
+    for (size_t i = 0; i < record.nodes.size(); ++i) {
+      const EdgeNode& node = record.nodes[i];
+      free_[node.handle].insert(i);
+      ++spare_[{node.handle, PlainName(node.op)}];
+      for (const EdgeArgument& argument : node.arguments) {
+        for (const std::string& tensor : argument.tensors) readers_[tensor].push_back(i);
+      }
+      for (const std::string& output : node.outputs) producers_[output] = i;
+    }
+    for (const Call& call : method.calls) {
+      const EdgeInstruction& listed = InstructionOf(call);
+      if (call.delegate == nullptr && !listed.handles.empty())
+        --spare_[{listed.handles.front(), PlainName(call.name)}];
+    }
+  }
+
+  Result<Attribution> Run() && {
+    SL_TRY(CheckInstructions());
+    SL_TRY(NameInputs());
+    for (size_t i = 0; i < method_.calls.size(); ++i) {
+      const Call& call = method_.calls[i];
+      NameViews(call);
+      const Status status = call.delegate != nullptr ? ClaimForDelegate(call, found_.nodes[i])
+                                                     : ClaimForKernel(call, found_.nodes[i]);
+      if (steps_ > kMostSteps) return Fail("too many of its nodes share a debug handle");
+      if (!status.ok()) return status.error().In(fmt::format("instruction {}", call.instruction));
+    }
+    // Passes after partitioning may replace a few ops, but not most.
+    if (2 * strangers_ > method_.calls.size())
+      return Fail("it has other ops for {} of the {} calls", strangers_, method_.calls.size());
+    return std::move(found_);
+  }
+
+ private:
+  using Budget = std::map<int64_t, int64_t>;  // by handle, the nodes still to be found
+
+  const EdgeInstruction& InstructionOf(const Call& call) const {
+    static const EdgeInstruction none;
+    const auto found = record_.instructions.find(call.instruction);
+    return found != record_.instructions.end() ? found->second : none;
+  }
+
+  Status CheckInstructions() const {
+    int64_t delegates = 0;
+    for (const auto& [number, instruction] : record_.instructions) {
+      if (std::cmp_greater_equal(number, method_.instructions))
+        return Fail("it has more than the program's {}",
+                    Plural(static_cast<int64_t>(method_.instructions), "instruction"));
+      delegates += instruction.backend.empty() ? 0 : 1;
+    }
+    for (const Call& call : method_.calls) {
+      const std::string& backend = InstructionOf(call).backend;
+      if (backend != (call.delegate != nullptr ? call.name : "")) {
+        return Fail("instruction {} is {} there, and {} in the program", call.instruction,
+                    backend.empty() ? "no delegate" : backend, call.name);
+      }
+      delegates -= backend.empty() ? 0 : 1;
+    }
+    if (delegates > 0) return Fail("it has more delegates than the program");
+    return {};
+  }
+
+  // A program has the upper bound of a symbolic size.
+  bool Fits(const std::string& tensor, const Type& type, bool any_dtype = false) const {
+    const auto found = record_.tensors.find(tensor);
+    if (found == record_.tensors.end()) return type.rank() == 0;
+    const auto& [own, is_symbolic] = found->second;
+    return (any_dtype || own.dtype == type.dtype || own.dtype == DType::kUnknown) &&
+           (is_symbolic ? own.rank() == type.rank() : own.dims == type.dims);
+  }
+
+  void Take(size_t node) {
+    taken_[node] = true;
+    free_[record_.nodes[node].handle].erase(node);
+  }
+
+  // Follows `from` through nodes that left no instruction behind, to a tensor of this type.
+  std::string FindElided(const std::string& from, const Type& type,
+                         bool (*is_elided)(const EdgeNode&)) {
+    std::set<size_t> seen;
+    for (std::vector<std::string> waiting = {from}; !waiting.empty();) {
+      const auto readers = readers_.find(waiting.back());
+      waiting.pop_back();
+      if (readers == readers_.end()) continue;
+      for (const size_t reader : readers->second) {
+        const EdgeNode& node = record_.nodes[reader];
+        ++steps_;
+        if (!is_elided(node) || node.outputs.empty() || !seen.insert(reader).second) continue;
+        if (!taken_[reader] && Fits(node.outputs.front(), type)) {
+          Take(reader);
+          return node.outputs.front();
+        }
+        waiting.push_back(node.outputs.front());
+      }
+    }
+    return "";
+  }
+
+  Status NameInputs() {
+    if (record_.inputs.size() != method_.inputs.size()) {
+      return Fail("it has {}, and the program {}", Plural(std::ssize(record_.inputs), "input"),
+                  method_.inputs.size());
+    }
+    for (const auto& [datum, name] : llvm::zip(method_.inputs, record_.inputs)) {
+      const Type& type = method_.data[datum].type;
+      found_.names[datum] = name;
+      if (name.empty() || Fits(name, type)) continue;
+      // A pass can leave the quantising of an input to the caller.
+      found_.names[datum] = FindElided(name, type, IsQuantize);
+      if (found_.names[datum].empty())
+        return Fail("its input '{}' is not the program's {}", name, type.ToString());
+    }
+    return {};
+  }
+
+  void NameViews(const Call& call) {
+    for (const Argument& argument : call.arguments) {
+      for (const size_t index : argument.data) {
+        const Datum& datum = method_.data[index];
+        if (datum.role == Datum::Role::kView && found_.names[index].empty())
+          found_.names[index] = FindElided(found_.names[datum.base], datum.type, IsView);
+      }
+    }
+  }
+
+  llvm::StringSet<> InputNames(const Call& call) const {
+    llvm::StringSet<> names;
+    for (const Argument& argument : call.arguments) {
+      for (const size_t datum : argument.data) names.insert(found_.names[datum]);
+    }
+    return names;
+  }
+
+  Status ClaimForKernel(const Call& call, std::vector<size_t>& nodes) {
+    const std::vector<int64_t>& handles = InstructionOf(call).handles;
+    if (handles.empty()) return {};
+    const llvm::StringSet<> inputs = InputNames(call);
+    std::optional<std::pair<int64_t, size_t>> best;  // its inputs that the kernel lacks; the node
+    for (const size_t candidate : free_[handles.front()]) {
+      const EdgeNode& node = record_.nodes[candidate];
+      ++steps_;
+      if (PlainName(node.op) != PlainName(call.name)) continue;
+      int64_t lacking = 0;
+      for (const EdgeArgument& argument : node.arguments) {
+        lacking += llvm::count_if(argument.tensors, [&](const std::string& tensor) {
+          return producers_.count(tensor) > 0 && !inputs.contains(tensor);
+        });
+      }
+      if (!best || lacking < best->first) best = {lacking, candidate};
+      if (lacking == 0) break;
+    }
+    if (!best) {
+      strangers_ += call.name.starts_with("executorch_prim::") ? 0 : 1;
+      return {};
+    }
+    const EdgeNode& node = record_.nodes[best->second];
+    Take(nodes.emplace_back(best->second));
+    for (const auto& [datum, name] : llvm::zip(call.results, node.outputs)) {
+      found_.names[datum] = name;
+      if (Fits(name, method_.data[datum].type, /*any_dtype=*/true)) continue;
+      return Fail("its '{}' is not the program's {}", name, method_.data[datum].type.ToString());
+    }
+    // Two programs that are each one delegate may differ in nothing else that can be seen.
+    if (IsQuantize(node) && node.arguments.size() > 1 && call.arguments.size() > 1 &&
+        node.arguments[1].literal != call.arguments[1].literal) {
+      return Fail("its '{}' has another scale", node.name);
+    }
+    return {};
+  }
+
+  // Takes `root` with all that it needs and that has not run yet, or else nothing. With `inputs`,
+  // what it reads from earlier calls must be among them.
+  void TakeWithSources(size_t root, Budget& budget, const llvm::StringSet<>* inputs,
+                       std::vector<size_t>& nodes, std::set<size_t>& inside) {
+    std::vector<size_t> needed = {root};
+    std::set<size_t> seen = {root};
+    Budget spent;
+    for (size_t next = 0; next < needed.size(); ++next) {
+      const EdgeNode& node = record_.nodes[needed[next]];
+      const auto left = budget.find(node.handle);
+      if (left == budget.end() || (spent[node.handle] += 1 + node.getitems) > left->second ||
+          spare_[{node.handle, PlainName(node.op)}] <= 0) {
+        return;
+      }
+      for (const EdgeArgument& argument : node.arguments) {
+        for (const std::string& tensor : argument.tensors) {
+          ++steps_;
+          const auto producer = producers_.find(tensor);
+          if (producer == producers_.end() || inside.contains(producer->second)) continue;
+          if (taken_[producer->second]) {
+            if (inputs != nullptr && !inputs->contains(tensor)) return;
+          } else if ((inputs != nullptr ||
+                      budget.contains(record_.nodes[producer->second].handle)) &&
+                     seen.insert(producer->second).second) {
+            needed.push_back(producer->second);
+          }
+        }
+      }
+    }
+    for (const size_t node : needed) {
+      const EdgeNode& taken = record_.nodes[node];
+      budget[taken.handle] -= 1 + taken.getitems;
+      --spare_[{taken.handle, PlainName(taken.op)}];
+      Take(node);
+      inside.insert(node);
+    }
+    llvm::append_range(nodes, needed);
+  }
+
+  Status ClaimForDelegate(const Call& call, std::vector<size_t>& nodes) {
+    Budget budget;
+    for (const int64_t handle : InstructionOf(call).handles) ++budget[handle];
+    std::vector<size_t> certain;
+    std::vector<size_t> leaders;
+    std::vector<size_t> followers;
+    for (const auto& [handle, count] : budget) {
+      int64_t there = 0;
+      for (const size_t node : free_[handle]) there += 1 + record_.nodes[node].getitems;
+      steps_ += there;
+      for (const size_t node : free_[handle]) {
+        (there <= count                    ? certain
+         : IsFollower(record_.nodes[node]) ? followers
+                                           : leaders)
+            .push_back(node);
+      }
+    }
+    const llvm::StringSet<> inputs = InputNames(call);
+    std::set<size_t> inside;
+    const auto sweep = [&](std::vector<size_t>& candidates, const llvm::StringSet<>* allowed) {
+      std::ranges::sort(candidates);
+      for (const size_t node : candidates) {
+        if (!taken_[node] && steps_ <= kMostSteps)
+          TakeWithSources(node, budget, allowed, nodes, inside);
+      }
+    };
+    sweep(certain, nullptr);
+    for (const llvm::StringSet<>* allowed : {&inputs, static_cast<decltype(&inputs)>(nullptr)}) {
+      sweep(leaders, allowed);
+      sweep(followers, allowed);
+    }
+    std::ranges::sort(nodes);
+    if (nodes.empty()) return Fail("it has no nodes for {}", call.name);
+    for (const int64_t handle : call.delegate->handles) {
+      if (handle > 0 && handle != UINT32_MAX && !budget.contains(handle))
+        return Fail("it has other nodes for {}", call.name);
+    }
+    return NameResults(call, nodes, inside);
+  }
+
+  // A delegate returns what others read of it, in the graph's order.
+  Status NameResults(const Call& call, const std::vector<size_t>& nodes,
+                     const std::set<size_t>& inside) {
+    std::vector<std::string> leaving;
+    for (const size_t node : nodes) {
+      for (const std::string& output : record_.nodes[node].outputs) {
+        const auto readers = readers_.find(output);
+        const auto is_inside = [&](size_t reader) { return inside.contains(reader); };
+        if (readers == readers_.end() ? !llvm::StringRef(output).contains("_unused")
+                                      : !llvm::all_of(readers->second, is_inside) ||
+                                            llvm::is_contained(record_.outputs, output)) {
+          leaving.push_back(output);
+        }
+      }
+    }
+    for (const size_t datum : call.results) {
+      const Type& type = method_.data[datum].type;
+      const auto name =
+          llvm::find_if(leaving, [&](const std::string& n) { return ++steps_, Fits(n, type); });
+      if (name == leaving.end()) return Fail("its {} gives no {}", call.name, type.ToString());
+      found_.names[datum] = std::move(*name);
+      leaving.erase(name);
+      if (steps_ > kMostSteps) break;
+    }
+    return {};
+  }
+
+  const Method& method_;
+  const EdgeMethod& record_;
+  Attribution found_;
+  std::vector<bool> taken_;
+  std::map<int64_t, std::set<size_t>> free_;  // by handle
+  // By handle and op: how many free nodes no kernel will need.
+  std::map<std::pair<int64_t, std::string_view>, int64_t> spare_;
+  llvm::StringMap<size_t> producers_;
+  llvm::StringMap<std::vector<size_t>> readers_;
+  size_t strangers_ = 0;  // kernels that the record has no node for
+  int64_t steps_ = 0;
+};
+
+}  // namespace
+
+Result<Attribution> AttributeNodes(const Method& method, const EdgeMethod& record) {
+  return Attributor(method, record).Run();
+}
+
+}  // namespace seamline::executorch
