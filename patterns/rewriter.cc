@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "ir/alike.h"
 #include "ir/dependencies.h"
 #include "ir/ops/op_info.h"
 #include "ir/support/strings.h"
@@ -22,9 +23,16 @@ Rewriter::Rewriter(Module& module)
 }
 
 bool Rewriter::Try(const Rule& rule, OpId root, NearestMiss* miss) {
+  failed_by_signature_ = false;
   if (roles_[root] != Role::kFree) return false;
-  const auto accept = [&](Matcher& matcher) { return Accept(rule, root, matcher); };
-  return runner_.Run(rule, root, accept, miss) == Outcome::kHolds;
+  bool matched = false;
+  const auto accept = [&](Matcher& matcher) {
+    matched = true;
+    return Accept(rule, root, matcher);
+  };
+  const Outcome outcome = runner_.Run(rule, root, accept, miss);
+  failed_by_signature_ = !matched && !runner_.evaluator().looked_around();
+  return outcome == Outcome::kHolds;
 }
 
 bool Rewriter::Accept(const Rule& rule, OpId root, Matcher& matcher) {
@@ -225,6 +233,17 @@ Result<std::vector<const Rule*>> Choose(const Library& library, const RewriteOpt
 }
 
 }  // namespace
+
+bool HasRootFor(const RuleSet& rules, const std::string& rewrite, const Module& module,
+                FunctionId function) {
+  std::vector<const Rule*> parts =
+      RulesOfKind(rules.impl(), RuleKind::kRewrite, RuleKind::kRewrite);
+  std::erase_if(parts, [&](const Rule* rule) { return rule->info.name != rewrite; });
+  RuleIndex index(std::move(parts));
+  return llvm::any_of(module.Walk(module[function].body),
+                      [&](OpId op) { return !index.For(module[op].type).empty(); });
+}
+
 }  // namespace rules
 
 Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
@@ -242,12 +261,18 @@ Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
     const auto candidates = index.Candidates(module, ops);
     if (llvm::all_of(candidates, [](const auto& roots) { return roots.empty(); })) return counts;
     rules::Rewriter rewriter(module);
+    const AlikeOps alike(module);
     for (const auto& [name, text] : options.params)
       rewriter.runner().SetParameter(name, rules::ParseParameter(text));
     const rules::Rule* last = nullptr;
     for (size_t i = 0; i < candidates.size(); ++i) {
+      AlikeMemo<bool> fails(alike);
       for (const OpId root : candidates[i]) {
-        if (module.num_ops() > most_ops || !rewriter.Try(*index.rules()[i], root)) continue;
+        if (module.num_ops() > most_ops || fails[root].has_value()) continue;
+        if (!rewriter.Try(*index.rules()[i], root)) {
+          if (rewriter.failed_by_signature()) fails[root] = true;
+          continue;
+        }
         last = index.rules()[i];
         ++counts[last->info.name];
       }

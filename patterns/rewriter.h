@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ir/editor.h"
@@ -21,6 +22,8 @@ class Rewriter {
   Runner& runner() { return runner_; }
   // Plans the replacement of `root`, if `rule` matches there and overlaps no earlier replacement.
   bool Try(const Rule& rule, OpId root, NearestMiss* miss = nullptr);
+  // Whether the latest Try failed as it would at any op of the same signature.
+  bool failed_by_signature() const { return failed_by_signature_; }
   // Applies the replacements, and removes the ops that they leave unread.
   Status Commit();
 
@@ -47,6 +50,11 @@ class Rewriter {
   Editor editor_;
   IdMap<OpId, Role> roles_;
   std::vector<Replacement> replacements_;
+  bool failed_by_signature_ = false;
 };
+
+// Whether the function has an op of a type that the rewrite can start from.
+bool HasRootFor(const RuleSet& rules, const std::string& rewrite, const Module& module,
+                FunctionId function);
 
 }  // namespace seamline::rules

@@ -196,8 +196,16 @@ std::vector<RuleInfo> RuleSet::List() const {
     const auto same_rewrite = [&](const RuleInfo& earlier) {
       return earlier.kind == RuleKind::kRewrite && earlier.name == rule->info.name;
     };
-    if (rule->info.kind != RuleKind::kRewrite || llvm::none_of(list, same_rewrite)) {
+    const auto first =
+        rule->info.kind == RuleKind::kRewrite ? llvm::find_if(list, same_rewrite) : list.end();
+    if (first == list.end()) {
       list.push_back(rule->info);
+      continue;
+    }
+    for (const RuleInfo::Parameter& parameter : rule->info.parameters) {
+      if (std::ranges::count(first->parameters, parameter.name, &RuleInfo::Parameter::name) == 0) {
+        first->parameters.push_back(parameter);
+      }
     }
   }
   return list;

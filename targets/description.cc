@@ -12,6 +12,7 @@
 #include "ir/support/embedded.h"
 #include "ir/support/files.h"
 #include "ir/support/keyed_json.h"
+#include "ir/support/pipes.h"
 #include "ir/support/strings.h"
 #include "targets/registry.h"
 
@@ -24,7 +25,7 @@ class DescribedTarget : public Target {
 };
 
 std::string PathBeside(const std::string& description, const std::string& name) {
-  return (std::filesystem::path(description).parent_path() / name).string();
+  return (std::filesystem::path(FolderOf(description)) / name).string();
 }
 
 // Rules name backends, devices and values, so those must be words of the rule language.

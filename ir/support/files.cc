@@ -1,6 +1,5 @@
 #include "ir/support/files.h"
 
-#include <fcntl.h>
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <sys/mman.h>
@@ -15,6 +14,7 @@
 
 #include "ir/support/limits.h"
 #include "ir/support/on_exit.h"
+#include "ir/support/pipes.h"
 #include "ir/support/strings.h"
 
 namespace seamline {
@@ -29,9 +29,7 @@ bool Contains(const fs::path& outer, const fs::path& inner) {
 }  // namespace
 
 Result<std::shared_ptr<const MappedFile>> MappedFile::Open(const std::string& path) {
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return SystemError(path, "open");
+  SL_ASSIGN(const int descriptor, OpenForReading(path));
   const OnExit closer([&] { close(descriptor); });
   struct stat status = {};
   if (fstat(descriptor, &status) != 0) return SystemError(path, "read");

@@ -6,12 +6,12 @@
 // a fallback that was fixed in one layer hide a new one in another.
 #include "passes/analyses/align_plans.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <map>
 #include <optional>
 #include <string>
@@ -35,9 +35,12 @@ Key OpTypeKey(const Type& type) {
 struct Side {
   Side(const Plan& source, bool with_shapes)
       : plan(source), reader(source.ops.size(), kNoIndex), partner(source.ops.size(), kNoIndex) {
+    llvm::DenseMap<uint32_t, Key> of_type;
     for (int32_t i = 0; i < std::ssize(plan.ops); ++i) {
       const PlanOp& op = plan.ops[i];
-      types.push_back(llvm::hash_value(PlainOpType(op.layer.type.str())));
+      const auto [known, is_new] = of_type.try_emplace(op.layer.type.id());
+      if (is_new) known->second = llvm::hash_value(PlainOpType(op.layer.type.str()));
+      types.push_back(known->second);
       Key shape = types.back();
       std::string_view owner;
       for (const int32_t input : op.inputs) {
@@ -125,18 +128,18 @@ class Aligner {
 
   // Takes the free ops in order, or against it, so that one pair leads to the next.
   void Propagate(Key (Aligner::*key)(int, int32_t) const, bool forward) {
-    std::map<Key, std::deque<int32_t>> waiting;
-    for (int32_t n = 0; n < Size(0); ++n) {
+    // For each key, a stack with the first op on top. Halved, no key is one that the map reserves.
+    llvm::DenseMap<Key, llvm::SmallVector<int32_t, 1>> waiting;
+    for (int32_t n = Size(0) - 1; n >= 0; --n) {
       const int32_t op = forward ? n : Size(0) - 1 - n;
-      if (IsFree(0, op)) waiting[(this->*key)(0, op)].push_back(op);
+      if (IsFree(0, op)) waiting[(this->*key)(0, op) / 2].push_back(op);
     }
     for (int32_t n = 0; n < Size(1); ++n) {
       const int32_t op = forward ? n : Size(1) - 1 - n;
       if (!IsFree(1, op)) continue;
-      const auto found = waiting.find((this->*key)(1, op));
+      const auto found = waiting.find((this->*key)(1, op) / 2);
       if (found == waiting.end() || found->second.empty()) continue;
-      Pair(found->second.front(), op);
-      found->second.pop_front();
+      Pair(found->second.pop_back_val(), op);
     }
   }
   void PairByInputs() { Propagate(&Aligner::InputsKey, true); }
@@ -175,6 +178,7 @@ class Aligner {
 }  // namespace
 
 Pairing AlignPlans(const Plan& before, const Plan& after) {
+  if (before.ops.empty()) return {{}, std::vector(after.ops.size(), kNoIndex)};
   const auto unpaired = [](const Pairing& pairing) {
     return std::ranges::count(pairing.before_of, kNoIndex);
   };

@@ -36,13 +36,15 @@ bool IsSameCase(const Plan& a, const Plan& b) {
   return a.target_title == b.target_title && BaselineKeys(a).front() == BaselineKeys(b).front();
 }
 
-Baselines::Baselines(std::vector<const Plan*> plans) : plans_(std::move(plans)) {
-  for (const Plan* plan : plans_) {
-    for (std::vector<std::string>& key : BaselineKeys(*plan)) by_key_.emplace(std::move(key), plan);
+Baselines::Baselines(const std::vector<const SavedCase*>& cases) {
+  for (const SavedCase* one : cases) {
+    headings_.push_back(one->heading.get());
+    for (std::vector<std::string>& key : BaselineKeys(*one->heading))
+      by_key_.emplace(std::move(key), one);
   }
 }
 
-const Plan* Baselines::Find(const Plan& plan) const {
+const SavedCase* Baselines::Find(const Plan& plan) const {
   for (const std::vector<std::string>& key : BaselineKeys(plan)) {
     if (const auto found = by_key_.find(key); found != by_key_.end()) return found->second;
   }

@@ -152,14 +152,13 @@ class Checker {
   // not left the accelerator.
   bool IsImprovement() const {
     constexpr double kNotableShare = 0.01;
-    const auto share = [](const Plan& plan) { return MeasureOffload(plan).value_or(Offload()); };
-    const Offload then = share(comparison_.before);
-    const Offload now = share(plan_);
+    const Offload then = comparison_.before_offload.value_or(Offload());
+    const Offload now = comparison_.after_offload.value_or(Offload());
     if (!has_baseline_ || now.share == 0) return false;
     const Pace::Verdict pace = pace_ ? pace_->Judge() : Pace::Verdict::kSame;
     const bool same_measure = then.by_arithmetic == now.by_arithmetic || then.share == 0;
     return pace == Pace::Verdict::kFaster ||
-           (pace != Pace::Verdict::kSlower && same_measure && MeasureOffload(comparison_.before) &&
+           (pace != Pace::Verdict::kSlower && same_measure && comparison_.before_offload &&
             now.share > then.share + kNotableShare);
   }
 
@@ -305,7 +304,7 @@ class Checker {
       if (IsTie(i) && op.runner_up == plan_.accelerator) tied += op.cost.value_or(0);
       if (!op.cost) uncosted.push_back(i);
     }
-    const std::optional<Offload> offload = MeasureOffload(plan_);
+    const std::optional<Offload>& offload = comparison_.after_offload;
     const double share = offload ? offload->share : 0;
     if (share + kRounding >= least) return;
     if (!offload) {
@@ -340,14 +339,6 @@ class Checker {
 
 }  // namespace
 
-Confidence SideConfidence(const Plan& plan, const PlanOp& op) {
-  if (plan.recorded) return Confidence::kSure;
-  if (op.unknown) return Confidence::kUnsure;
-  const bool stays_off = op.why == Why::kUnsupported && op.rival != kNoIndex &&
-                         plan.rivals[op.rival].device != plan.accelerator;
-  return stays_off ? Confidence::kSure : op.confidence;
-}
-
 bool CheckedCase::Has(Severity severity) const {
   return std::ranges::find(objections, severity, &Objection::severity) != objections.end();
 }
@@ -365,10 +356,12 @@ bool CheckReport::passed() const {
          });
 }
 
-CheckedCase CheckPlan(Plan plan, const Plan* baseline, const Policy& policy) {
+CheckedCase CheckPlan(Plan plan, std::optional<MeasuredPlan> baseline, const Policy& policy) {
+  const bool has_baseline = baseline.has_value();
   plan.interface = nullptr;
-  Comparison comparison = ComparePlans(baseline != nullptr ? *baseline : Plan(), std::move(plan));
-  CheckedCase result = Checker(comparison, policy, baseline != nullptr).Run();
+  Comparison comparison =
+      ComparePlans(std::move(baseline).value_or(MeasuredPlan()), Measured(std::move(plan)));
+  CheckedCase result = Checker(comparison, policy, has_baseline).Run();
   result.plan = std::move(comparison.after);
   return result;
 }

@@ -65,11 +65,7 @@ struct CheckReport {
   std::vector<std::string> notes;
 };
 
-// That the op is on the accelerator, or off it, as predicted. A refusal stands however close the
-// choice among the other devices is.
-Confidence SideConfidence(const Plan& plan, const PlanOp& op);
-
-// `baseline` may be null. The interface is not judged, since it belongs to no one case.
-CheckedCase CheckPlan(Plan plan, const Plan* baseline, const Policy& policy);
+// The interface is not judged, since it belongs to no one case.
+CheckedCase CheckPlan(Plan plan, std::optional<MeasuredPlan> baseline, const Policy& policy);
 
 }  // namespace seamline

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -101,13 +102,18 @@ class FallbackFinder {
   std::vector<FallbackChange> changes_;
 };
 
-// Sorted, since a package and its compiled form list operands in different orders.
-std::vector<std::string> TensorTypes(const Plan& plan, const PlanOp& op) {
-  std::vector<std::string> types;
-  for (const int32_t input : op.inputs) types.push_back(plan.tensors[input].type.ToString());
-  std::ranges::sort(types);
-  for (const int32_t output : op.outputs) types.push_back(plan.tensors[output].type.ToString());
-  return types;
+// A package and its compiled form list operands in different orders.
+bool HaveSameTypes(const Plan& before, const PlanOp& old, const Plan& after, const PlanOp& op) {
+  const auto then = [&](int32_t tensor) { return before.tensors[tensor].type; };
+  const auto now = [&](int32_t tensor) { return after.tensors[tensor].type; };
+  const auto sorted = [](llvm::ArrayRef<int32_t> tensors, const auto& type_of) {
+    std::multiset<std::string> types;
+    for (const int32_t tensor : tensors) types.insert(type_of(tensor).ToString());
+    return types;
+  };
+  return std::ranges::equal(old.outputs, op.outputs, {}, then, now) &&
+         (std::ranges::equal(old.inputs, op.inputs, {}, then, now) ||
+          sorted(old.inputs, then) == sorted(op.inputs, now));
 }
 
 void CompareOps(Comparison& result, bool with_tensors) {
@@ -127,7 +133,7 @@ void CompareOps(Comparison& result, bool with_tensors) {
     if (FallsBack(before, old) && FallsBack(after, op) && old.device != op.device) {
       result.moved.push_back(i);
     }
-    if (with_tensors && TensorTypes(before, old) != TensorTypes(after, op)) {
+    if (with_tensors && !HaveSameTypes(before, old, after, op)) {
       result.retyped.push_back(i);
     }
   }
@@ -242,6 +248,19 @@ std::optional<Offload> MeasureOffload(const Plan& plan) {
   return std::nullopt;
 }
 
+MeasuredPlan Measured(Plan plan) {
+  const std::optional<Offload> offload = MeasureOffload(plan);
+  return {std::move(plan), offload};
+}
+
+Confidence SideConfidence(const Plan& plan, const PlanOp& op) {
+  if (plan.recorded) return Confidence::kSure;
+  if (op.unknown) return Confidence::kUnsure;
+  const bool stays_off = op.why == Why::kUnsupported && op.rival != kNoIndex &&
+                         plan.rivals[op.rival].device != plan.accelerator;
+  return stays_off ? Confidence::kSure : op.confidence;
+}
+
 std::vector<FallbackChange> AllFallbacks(const Plan& plan) {
   return FallbackFinder(plan, Plan(), std::vector(plan.ops.size(), kNoIndex)).Run();
 }
@@ -290,7 +309,11 @@ bool Comparison::unchanged() const {
 }
 
 Comparison ComparePlans(Plan before, Plan after) {
-  Comparison result{.before = std::move(before), .after = std::move(after)};
+  return ComparePlans(Measured(std::move(before)), Measured(std::move(after)));
+}
+
+Comparison ComparePlans(MeasuredPlan before, MeasuredPlan after) {
+  Comparison result{std::move(before.plan), std::move(after.plan), before.offload, after.offload};
   const bool with_tensors = !result.before.tensors.empty() && !result.after.tensors.empty();
   result.pairing = AlignPlans(result.before, result.after);
   result.introduced = FallbackFinder(result.after, result.before, result.pairing.before_of).Run();

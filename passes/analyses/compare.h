@@ -24,6 +24,17 @@ struct Offload {
 // Unlike Plan::OffloadedCost it never leaves a fallback out, and is null if it would have to.
 std::optional<Offload> MeasureOffload(const Plan& plan);
 
+// A baseline keeps the share, but not the costs that it was measured from.
+struct MeasuredPlan {
+  Plan plan;
+  std::optional<Offload> offload;
+};
+MeasuredPlan Measured(Plan plan);
+
+// That the op is on the accelerator, or off it, as predicted. A refusal stands however close the
+// choice among the other devices is.
+Confidence SideConfidence(const Plan& plan, const PlanOp& op);
+
 // Ops that fall back in one plan and not in the other, for one reason. Positions are in the plan in
 // which they fall back.
 struct FallbackChange {
@@ -54,6 +65,8 @@ struct Comparison {
 
   Plan before;
   Plan after;
+  std::optional<Offload> before_offload;
+  std::optional<Offload> after_offload;
   Pairing pairing;
   std::vector<FallbackChange> introduced;  // the most time first; ties last
   std::vector<FallbackChange> fixed;
@@ -70,6 +83,7 @@ struct Comparison {
   std::vector<std::string> notes;
 };
 
+Comparison ComparePlans(MeasuredPlan before, MeasuredPlan after);
 Comparison ComparePlans(Plan before, Plan after);
 
 // Whether both plans state a version of the rules, and not the same one.

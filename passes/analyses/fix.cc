@@ -136,6 +136,8 @@ class Search {
   Result<Selection> Grow(Selection choice, const Selection& pool, Filter allowed);
   Result<Selection> Prune(Selection choice, bool (*better)(const Score&, const Score&) = Improves);
   void Rank(const Trial& trial);
+  // Those of `pool` that help alone, or those that do not.
+  Selection Helping(Selection pool, bool helps) const;
 
   const Module& module_;
   const Target& target_;
@@ -199,18 +201,27 @@ Result<Selection> Search::Applicable(const Selection& candidates) {
   return found;
 }
 
-// Adds whichever rewrite wins most, until none wins anything.
+Selection Search::Helping(Selection pool, bool helps) const {
+  std::erase_if(pool, [&](size_t rewrite) { return tried_.at({rewrite}).helps != helps; });
+  return pool;
+}
+
+// Adds whichever rewrite wins most, until none wins anything. Each trial is a whole plan, so those
+// that do not help alone get their turn only when the others are spent.
 Result<Selection> Search::Grow(Selection choice, const Selection& pool, Filter allowed) {
   while (true) {
     SL_ASSIGN(const Trial* current, Try(choice));
     const Trial* best = nullptr;
     Selection next;
-    for (const size_t rewrite : pool) {
-      SL_ASSIGN(const Trial* trial, Try(With(choice, rewrite)));
-      if (allowed(*trial) && Improves(trial->score, current->score) &&
-          (best == nullptr || RankOf(*trial) < RankOf(*best))) {
-        best = trial;
-        next = With(choice, rewrite);
+    for (const bool helps : {true, false}) {
+      if (best != nullptr) break;
+      for (const size_t rewrite : Helping(pool, helps)) {
+        SL_ASSIGN(const Trial* trial, Try(With(choice, rewrite)));
+        if (allowed(*trial) && Improves(trial->score, current->score) &&
+            (best == nullptr || RankOf(*trial) < RankOf(*best))) {
+          best = trial;
+          next = With(choice, rewrite);
+        }
       }
     }
     if (best == nullptr) return choice;
@@ -218,11 +229,13 @@ Result<Selection> Search::Grow(Selection choice, const Selection& pool, Filter a
   }
 }
 
-// Drops each rewrite that the others do as well without.
+// Drops each rewrite that the others do as well without, first those that do not help alone.
 Result<Selection> Search::Prune(Selection choice, bool (*better)(const Score&, const Score&)) {
   for (bool dropped = true; dropped;) {
     dropped = false;
-    for (const size_t rewrite : Selection(choice)) {
+    std::vector<size_t> order(choice.begin(), choice.end());
+    std::ranges::stable_sort(order, {}, [&](size_t rewrite) { return tried_.at({rewrite}).helps; });
+    for (const size_t rewrite : order) {
       if (named_.contains(rewrite)) continue;
       Selection rest = choice;
       rest.erase(rewrite);
@@ -237,12 +250,17 @@ Result<Selection> Search::Prune(Selection choice, bool (*better)(const Score&, c
 }
 
 // One fix often pays only with another: two unsupported ops in a row keep their switches until both
-// are gone. So the search starts not only from nothing, but from each pair, and from everything.
+// are gone. So the search starts not only from nothing, but from everything, from each
+// rewrite that helps alone, and from each pair of the others.
 Result<Selection> Search::Best(const Selection& pool, Filter allowed) {
   std::vector<Selection> starts = {named_, named_};
   starts[1].insert(pool.begin(), pool.end());
-  for (auto a = pool.begin(); a != pool.end() && pool.size() <= kMostPaired; ++a) {
-    for (auto b = std::next(a); b != pool.end(); ++b) starts.push_back(With(With(named_, *a), *b));
+  for (const size_t rewrite : Helping(pool, true)) {
+    if (pool.size() <= kMostPaired) starts.push_back(With(named_, rewrite));
+  }
+  const Selection idle = Helping(pool, false);
+  for (auto a = idle.begin(); a != idle.end() && idle.size() <= kMostPaired; ++a) {
+    for (auto b = std::next(a); b != idle.end(); ++b) starts.push_back(With(With(named_, *a), *b));
   }
   Selection best = named_;
   SL_ASSIGN(const Trial* base, Try(named_));
@@ -361,6 +379,30 @@ std::vector<RuleInfo> RewritesOf(const Target& target) {
   return rewrites;
 }
 
+Status CheckRewriteParameters(const PlanOptions& options, const std::vector<RuleInfo>& rewrites,
+                              llvm::function_ref<bool(size_t)> runs) {
+  for (const auto& given : options.rewrite_params) {
+    std::vector<std::string> names;
+    std::vector<std::string> owners;
+    bool is_read = false;
+    for (size_t i = 0; i < rewrites.size(); ++i) {
+      for (const RuleInfo::Parameter& parameter : rewrites[i].parameters) {
+        names.push_back(parameter.name);
+        if (parameter.name != given.first) continue;
+        owners.push_back(rewrites[i].name);
+        is_read = is_read || runs(i);
+      }
+    }
+    if (owners.empty()) {
+      return Fail("no rewrite has a parameter '{}'{}", given.first, DidYouMean(given.first, names));
+    }
+    if (!is_read) {
+      return Fail("--set {} is for {}, which is not run here", given.first, Join(owners, " or "));
+    }
+  }
+  return {};
+}
+
 Result<Fix> FindFix(const Module& module, const Target& target, const PlanOptions& plan_options,
                     const FixOptions& options) {
   Fix fix;
@@ -378,6 +420,8 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
     }
     if (named.contains(i) || (options.search && !excluded.contains(i))) candidates.insert(i);
   }
+  SL_TRY(CheckRewriteParameters(plan_options, fix.rewrites,
+                                [&](size_t i) { return candidates.contains(i); }));
   SL_TRY(Search(module, target, plan_options, std::move(scope), fix).Run(named, candidates));
   for (const size_t rewrite : named) {
     if (std::ranges::count(fix.chosen.steps, rewrite, &Trial::Step::rewrite) == 0) {

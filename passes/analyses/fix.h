@@ -2,6 +2,8 @@
 // alone and together.
 #pragma once
 
+#include <llvm/ADT/STLFunctionalExtras.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -81,5 +83,9 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
 
 // The target's rewrites, in the order that they run.
 std::vector<RuleInfo> RewritesOf(const Target& target);
+
+// Fails on a --set that no rewrite would read. `runs` takes a position in `rewrites`.
+Status CheckRewriteParameters(const PlanOptions& options, const std::vector<RuleInfo>& rewrites,
+                              llvm::function_ref<bool(size_t)> runs);
 
 }  // namespace seamline

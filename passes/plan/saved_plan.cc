@@ -3,6 +3,7 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <nlohmann/json.hpp>
@@ -10,7 +11,6 @@
 #include <utility>
 
 #include "ir/formats/text/scanner.h"
-#include "ir/support/files.h"
 #include "ir/support/json.h"
 #include "ir/support/strings.h"
 #include "passes/plan/interface.h"
@@ -31,33 +31,10 @@ std::optional<double> Number(const json& object, std::string_view key) {
   return NumberOf(Member(object, key));
 }
 
-// The enumerator, from the first to `last`, that `name` calls `text`.
-template <typename Enum>
-std::optional<Enum> ParseEnum(std::string_view text, std::string_view (*name)(Enum), Enum last) {
-  for (int i = 0; i <= static_cast<int>(last); ++i) {
-    if (name(static_cast<Enum>(i)) == text) return static_cast<Enum>(i);
-  }
-  return std::nullopt;
-}
-
 std::optional<TimeRange> RangeAt(const json& object, std::string_view key) {
   const json& ends = Member(object, key);
   if (!ends.is_array() || ends.size() != 2 || !NumberOf(ends[0]) || !NumberOf(ends[1])) return {};
   return TimeRange{*NumberOf(ends[0]), *NumberOf(ends[1])};
-}
-
-Refusal ReadRefusal(const json& entry) {
-  return {.rule = Text(entry, "rule"),
-          .message = Text(entry, "message"),
-          .found = Text(entry, "found"),
-          .limit = Text(entry, "limit"),
-          .evidence = ParseEnum(Text(entry, "evidence"), EvidenceName, Evidence::kUnknown)
-                          .value_or(Evidence::kUnknown),
-          .certainty = ParseEnum(Text(entry, "certainty"), CertaintyName, Certainty::kReportedOnce)
-                           .value_or(Certainty::kUnstated),
-          .source = Text(entry, "source"),
-          .fix = Text(entry, "fix"),
-          .recipe = Text(entry, "recipe")};
 }
 
 // Every position is checked against its list, since reports follow them without looking. The first
@@ -65,6 +42,14 @@ Refusal ReadRefusal(const json& entry) {
 class PlanReader {
  public:
   explicit PlanReader(const json& document) : document_(document) {}
+
+  Result<Plan> ReadSummary() && {
+    ReadDevices();
+    ReadHeading();
+    ReadTotals();
+    if (error_) return *error_;
+    return std::move(plan_);
+  }
 
   Result<Plan> Read() && {
     SL_TRY(CheckSchema(document_));
@@ -347,9 +332,30 @@ class PlanReader {
   std::optional<Error> error_;
 };
 
-Result<std::vector<Plan>> ReadPlans(std::string_view text) {
-  SL_ASSIGN(const json document, ParseJsonInput(text));
-  SL_TRY(CheckSchema(document));
+}  // namespace
+
+Refusal ReadRefusal(const json& entry) {
+  return {.rule = Text(entry, "rule"),
+          .message = Text(entry, "message"),
+          .found = Text(entry, "found"),
+          .limit = Text(entry, "limit"),
+          .evidence = ParseEnum(Text(entry, "evidence"), EvidenceName, Evidence::kUnknown)
+                          .value_or(Evidence::kUnknown),
+          .certainty = ParseEnum(Text(entry, "certainty"), CertaintyName, Certainty::kReportedOnce)
+                           .value_or(Certainty::kUnstated),
+          .source = Text(entry, "source"),
+          .fix = Text(entry, "fix"),
+          .recipe = Text(entry, "recipe")};
+}
+
+std::string_view FindingKindName(FindingKind kind) {
+  constexpr std::array<std::string_view, 3> kNames = {"blocker", "hazard", "advice"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+Result<Plan> ReadPlanSummary(const json& summary) { return PlanReader(summary).ReadSummary(); }
+
+Result<std::vector<Plan>> ReadWholePlans(const json& document) {
   std::vector<Plan> plans;
   if (document.contains("cases")) {
     return Fail(
@@ -362,22 +368,6 @@ Result<std::vector<Plan>> ReadPlans(std::string_view text) {
   for (const json& entry : Member(document, "plans")) {
     SL_ASSIGN(plans.emplace_back(), PlanReader(entry).Read());
   }
-  return plans;
-}
-
-}  // namespace
-
-std::string BaselineJson(const std::vector<const Plan*>& plans) {
-  std::string text = "{\"schema\": 1, \"plans\": [\n";
-  for (const Plan* plan : plans) text += (plan == plans.front() ? "" : ",\n") + PlanJson(*plan);
-  return text + "]}\n";
-}
-
-Result<std::vector<Plan>> ReadSavedPlans(const std::string& path) {
-  SL_ASSIGN(const std::string text, ReadTextFile(path));
-  if (!HoldsJson(text)) return std::vector<Plan>();
-  Result<std::vector<Plan>> plans = ReadPlans(text);
-  if (!plans.ok()) return plans.error().In(path);
   return plans;
 }
 

@@ -1,7 +1,9 @@
-// Plans that were saved as JSON, read back: one, as `plan` writes it, or a baseline of several.
+// Plans that were saved as JSON, read back.
 #pragma once
 
-#include <string>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "ir/support/result.h"
@@ -9,11 +11,23 @@
 
 namespace seamline {
 
-// {"schema": 1, "plans": [...]}, each element as PlanJson writes it.
-std::string BaselineJson(const std::vector<const Plan*>& plans);
+// One, as PlanJson writes it, or a list of such under "plans". None if the document is of another
+// kind. Composites, parts and the ops' own figures are not restored.
+Result<std::vector<Plan>> ReadWholePlans(const nlohmann::json& document);
 
-// None if the file is of another kind; an error if it is a saved plan, but a broken one.
-// Composites, parts and the ops' own figures are not restored.
-Result<std::vector<Plan>> ReadSavedPlans(const std::string& path);
+// The inverses of PlanSummaryJson and RefusalJson.
+Result<Plan> ReadPlanSummary(const nlohmann::json& summary);
+Refusal ReadRefusal(const nlohmann::json& entry);
+
+std::string_view FindingKindName(FindingKind kind);
+
+// The enumerator, from the first to `last`, that `name` calls `text`.
+template <typename Enum>
+std::optional<Enum> ParseEnum(std::string_view text, std::string_view (*name)(Enum), Enum last) {
+  for (int i = 0; i <= static_cast<int>(last); ++i) {
+    if (name(static_cast<Enum>(i)) == text) return static_cast<Enum>(i);
+  }
+  return std::nullopt;
+}
 
 }  // namespace seamline

@@ -135,6 +135,10 @@ def records() -> Seeds:
 def small_formats() -> Seeds:
     for path in found("*.slir") + found("ethos-u/models/*.tflite", every=12):
         yield "plans", output("plan", path, "--json")
+        with tempfile.TemporaryDirectory() as folder:
+            output("check", path, "--save-baseline", saved := Path(folder) / "baseline.json")
+            if saved.exists():
+                yield "plans", read(saved)
     for folder in sorted((CORPUS / "placements/single-op").glob("*"))[::60]:
         yield "profiles", output("learn", folder, "--json")
     for path in sorted((ROOT / "targets/apple/data/fitted").glob("*.json")):

@@ -24,9 +24,9 @@
 #include "ir/support/fmt.h"
 #include "ir/support/output.h"
 #include "ir/verifier.h"
+#include "passes/analyses/baseline/baseline.h"
 #include "passes/analyses/diff.h"
 #include "passes/plan/plan_json.h"
-#include "passes/plan/saved_plan.h"
 #include "passes/plan/source_map.h"
 #include "passes/planner.h"
 #include "passes/target/record.h"
@@ -176,9 +176,11 @@ void Records(std::string_view input) {
 }
 
 void SavedPlans(std::string_view input) {
-  const auto plans = ReadSavedPlans(Files(input, {"plan.json"}).Path("plan.json"));
-  if (!plans.ok()) return;
-  for (const Plan& plan : *plans) Render(plan);
+  const auto cases = ReadSavedCases(Files(input, {"plan.json"}).Path("plan.json"));
+  if (!cases.ok()) return;
+  for (const SavedCase& one : *cases) {
+    if (const Result<MeasuredPlan> saved = one.restore(); saved.ok()) Render(saved->plan);
+  }
 }
 
 void Profiles(std::string_view input) {

@@ -45,7 +45,10 @@ Comparison Compare(const std::string& before, const std::string& after) {
 std::string Objections(const Plan& plan, const Plan* baseline, const Policy& policy = {}) {
   static constexpr const char* kSeverities[] = {"failure", "warning", "accepted"};
   std::vector<std::string> words;
-  for (const Objection& objection : CheckPlan(plan, baseline, policy).objections) {
+  for (const Objection& objection :
+       CheckPlan(plan, baseline != nullptr ? std::optional(Measured(*baseline)) : std::nullopt,
+                 policy)
+           .objections) {
     words.push_back(
         fmt::format("{} {}", kSeverities[static_cast<int>(objection.severity)], objection.kind));
   }
@@ -164,7 +167,7 @@ TEST(Check, SaysHowSureAFindingIs) {
   plan.ops[1].device = Device::kCpu;
   plan.ops[1].why = Why::kCheaperElsewhere;
   const auto confidence = [&] {
-    return CheckPlan(plan, &baseline, {}).objections.at(0).confidence;
+    return CheckPlan(plan, Measured(baseline), {}).objections.at(0).confidence;
   };
   EXPECT_EQ(confidence(), Confidence::kSure);
   baseline.ops[1].confidence = Confidence::kLikely;

@@ -3,10 +3,14 @@
 import os
 import re
 import resource
+import shlex
 import signal
 import subprocess
 
+import numpy as np
 import pytest
+
+from tests.support.running import text_model
 
 
 @pytest.fixture
@@ -117,3 +121,71 @@ def test_a_list_of_bools_stays_bool(seamline, tmp_path):
     assert "begin_mask: bool[2]" in seamline.text("inspect", model, "--ir")
     model.write_text(text.replace("false", "5"))
     assert "m.slir:3" in seamline.error("inspect", model)
+
+
+# A command line, and then the flag in it that would have no effect.
+UNUSED = """
+plan M -o p.json --view ops                         --view
+compare M M -o c.md --around 3                      --around
+plan M --by module --json                           --by
+plan M --all-functions --function main              --all-functions
+plan M --ort-format mlprogram                       --ort-format
+plan M -t bare --profile p.json                     --profile
+inspect M --ir --json                               --ir
+fix --list --with fp32_to_fp16                      --with
+fix --list --shape x=1                              --shape
+fix M --no-verify -o p.json                         --no-verify
+fix M --no-weights                                  --no-weights
+fix M --only cumsum_as_matmul --set max_length=9    --set
+fix M --without int32_in_fp16 --set max_length=9    --set
+opt M --set max_length=9                            --set
+opt M --list                                        MODEL
+opt --list -t m1                                    --target
+opt M --no-weights -o o.mlpackage                   --no-weights
+opt M --no-outline                                  --no-outline
+split M -o out --merge-regions                      --merge-regions
+split M -o out --source-map map.json                --source-map
+what-if M --merge-regions                           --merge-regions
+probe -o out --shape x=1                            --shape
+check M --max-slowdown 5 --save-baseline b.json     --max-slowdown
+check M --baseline ''                               --baseline
+check M --max-switches ''                           --max-switches
+verify M ''                                         B
+compare saved.json saved.json --deny conv           --target
+compare saved.json saved.json -t m1                 target
+compare M saved.json --source-map map.json          --source-map
+run tiny.slir -i x=x.npy --seed 3                   --seed
+verify tiny.slir -i x=x.npy --seed 3                --seed
+"""
+
+
+@pytest.fixture(scope="module")
+def lying_about(seamline, root, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("unused")
+    text_model(folder, "%x: fp16[2]", "%y = mil.relu(%x)", "return %y", name="tiny")
+    np.save(folder / "x.npy", np.ones(2, np.float16))
+    seamline.run("plan", "tiny.slir", "-o", "saved.json", cwd=folder)
+    return folder
+
+
+@pytest.mark.parametrize("row", UNUSED.strip().splitlines(), ids=lambda row: " ".join(row.split()))
+def test_a_flag_that_would_be_ignored_is_refused(seamline, root, lying_about, row):
+    *words, flag = (root / EXAMPLE if word == "M" else word for word in shlex.split(row))
+    before = set(lying_about.iterdir())
+    assert flag in seamline.error(*words, cwd=lying_about)
+    assert set(lying_about.iterdir()) == before
+
+
+def test_a_setting_may_be_for_one_of_several_models(seamline, root):
+    models = root / EXAMPLE, root / "tests/examples/pytorch/cnn.onnx"
+    for command in ("plan", "check", "compare"):
+        seamline.run(command, *models, "--ort-format", "mlprogram")
+
+
+def test_the_list_of_rewrites_is_that_of_the_models_target(seamline, tmp_path):
+    (model := tmp_path / "m.slir").write_text(
+        'seamline-ir 1\nformat "tflite"\nfunc main(%x: int8[1]) {\nreturn %x\n}'
+    )
+    own = seamline.text("fix", model, "--list")
+    assert own == seamline.text("fix", "--list", "-t", "ethos-u55-128")
+    assert own != seamline.text("fix", "--list")

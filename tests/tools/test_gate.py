@@ -5,6 +5,8 @@ from functools import partial
 
 import pytest
 
+from tests.support.baselines import whole_plans
+
 SHAPES = "flexible %x default [1, 128, 64, 64] shape [1, 128, 64, 64] shape [1, 128, 64, 96]"
 RANGE = "flexible %x default [1, 128, 64, 64] range 1 1 range 128 128 range 64 64 range 32 {}"
 ANE = ("-t", "iphone15-pro", "-u", "cpu-and-ne")
@@ -44,12 +46,16 @@ def baseline(tmp_path):
 
 @pytest.fixture
 def judge(seamline, write, baseline):
-    """The findings of `check` on a model, against the baseline of another."""
+    """The findings of `check` on a model, against the baseline of another.
+
+    With `edit`, that is a baseline of version 1, whose plans it may change.
+    """
 
     def run(before, after, *flags, status, edit=None):
-        seamline.run("check", write("old", *before), *ANE, "--save-baseline", baseline)
+        old = write("old", *before)
+        seamline.run("check", old, *ANE, "--save-baseline", baseline)
         if edit:
-            saved = json.loads(baseline.read_text())
+            saved = whole_plans(seamline, old, *ANE)
             for plan in saved["plans"]:
                 edit(plan)
             baseline.write_text(json.dumps(saved))
@@ -187,19 +193,3 @@ def test_a_percentage_may_have_its_sign(seamline, write, tmp_path):
     seamline.run("check", model, *ANE, "--settings", settings, status=1)
     for bad in ("", "%", "most", "nan"):
         seamline.error("check", model, "--min-offload", bad)
-
-
-def test_a_baseline_states_the_interface_once(seamline, write, baseline):
-    model = write("model", *(fixed(f"f{n}", layers=1) for n in range(5)))
-    seamline.run("check", model, "--save-baseline", baseline)
-    plans = json.loads(baseline.read_text())["plans"]
-    assert [len(plan["interface"]["functions"]) for plan in plans if "interface" in plan] == [5]
-
-
-@pytest.mark.parametrize("damage", [7, {"functions": []}, {"functions": [{"inputs": [1]}]}])
-def test_a_damaged_interface_never_passes(judge, seamline, baseline, tmp_path, damage):
-    judge([fixed()], [fixed()], status=0)
-    saved = json.loads(baseline.read_text())
-    saved["plans"][0]["interface"] = damage
-    baseline.write_text(json.dumps(saved))
-    assert "damaged" in seamline.error("check", tmp_path / "new.slir", "--baseline", baseline)

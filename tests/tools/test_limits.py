@@ -5,6 +5,7 @@ import resource
 import shutil
 import sys
 
+import onnx
 import pytest
 
 from tests.support.packages import weight_file
@@ -129,3 +130,36 @@ def test_four_gigabytes_of_weights_are_not_touched(seamline, root, tmp_path):
     weight_file(heavy).touch()
     os.truncate(weight_file(heavy), 4 << 30)
     assert seamline.json("plan", heavy, **capped(256)) == seamline.json("plan", example)
+
+
+@pytest.mark.parametrize("command", ["opt", "fix"])
+def test_text_that_could_not_be_read_back_is_not_written(seamline, tmp_path, command):
+    shape = [10_000, 15_000]  # 300 MB, and twice that as hex digits
+    weight = onnx.TensorProto(name="w", data_type=onnx.TensorProto.FLOAT16, dims=shape)
+    weight.data_location = onnx.TensorProto.EXTERNAL
+    weight.external_data.add(key="location", value="w.bin")
+    x, y = (
+        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT16, [1, size])
+        for name, size in zip("xy", shape, strict=True)
+    )
+    node = onnx.helper.make_node("MatMul", ["x", "w"], ["y"])
+    model = onnx.helper.make_model(onnx.helper.make_graph([node], "main", [x], [y], [weight]))
+    (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
+    (tmp_path / "w.bin").touch()
+    os.truncate(tmp_path / "w.bin", 2 * shape[0] * shape[1])
+    arguments = command, tmp_path / "m.onnx", "-t", "bare", "-o", tmp_path / "out.slir"
+    assert "--no-weights" in seamline.error(*arguments, **capped())
+    assert not (tmp_path / "out.slir").exists()
+    seamline.run(*arguments, "--no-weights", **capped())
+    seamline.run("inspect", tmp_path / "out.slir")
+
+
+def test_a_package_that_could_not_be_read_back_is_not_written(seamline, tmp_path):
+    functions = (
+        f"func f{n}(%x: fp16[1]) {{\n%y: fp16[1] = mil.relu(%x)\nreturn %y\n}}\n"
+        for n in range(4097)
+    )
+    (tmp_path / "m.slir").write_text("".join(functions))
+    message = seamline.error("opt", "m.slir", "-o", "out.mlpackage", cwd=tmp_path)
+    assert "4096 functions" in message
+    assert not (tmp_path / "out.mlpackage").exists()

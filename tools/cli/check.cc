@@ -47,7 +47,7 @@ void AddCheckCommand(Command& root) {
   command.Flag("--no-fallbacks", settings.no_fallbacks,
                "Fail on any fallback that is not accepted");
   command.Option("--save-baseline", "FILE", flags->save_baseline,
-                 "Save the plans of all cases as the new baseline");
+                 "Save all cases as the new baseline");
   command.Option("--settings", "FILE", flags->settings_file,
                  "Targets, thresholds and accepted findings, as JSON; flags override it");
   command.Option("--recorded", "FILE", flags->recorded,
@@ -63,6 +63,7 @@ void AddCheckCommand(Command& root) {
     SL_TRY(ReadPercentage("--min-offload", percentages->min_offload, flags->settings.min_offload));
     SL_TRY(
         ReadPercentage("--max-slowdown", percentages->max_slowdown, flags->settings.max_slowdown));
+    flags->settings.planning.is_shared = flags->models.size() > 1;
     return Deliver(*flags, host);
   });
 }

@@ -1,13 +1,16 @@
 #include "tools/cli/command.h"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <new>
 #include <utility>
 
+#include "ir/support/pipes.h"
 #include "ir/support/strings.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/unused_flags.h"
 #include "tools/version.h"
 
 namespace seamline {
@@ -17,6 +20,31 @@ int Complain(std::string_view message) {
   const std::string text = "seamline: " + PrintableLines(message) + "\n";
   static_cast<void>(std::fputs(text.c_str(), stderr));
   return static_cast<int>(Exit::kBadInput);
+}
+
+// CLI11 takes "[a,b]" for a list, and has meanings of its own for a few other words, yet any of
+// them may name a file. So they pass through it with this mark at their end.
+constexpr char kGuard = '\x01';
+
+std::string Guarded(std::string word) {
+  if (word.ends_with(']') || word.ends_with(kGuard) || word == "++" || word == "%%" ||
+      word == "{}") {
+    word += kGuard;
+  }
+  return word;
+}
+
+std::string Unguarded(std::string word) {
+  if (word.ends_with(kGuard)) word.pop_back();
+  return word;
+}
+
+GivenFlags FlagsGivenTo(const CLI::App& command) {
+  GivenFlags given;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() > 0) given[option->get_name()] = option->results();
+  }
+  return given;
 }
 
 std::string UsageProblem(CLI::App& app, const CLI::ParseError& error) {
@@ -35,6 +63,7 @@ std::string UsageProblem(CLI::App& app, const CLI::ParseError& error) {
     problem = fmt::format("{} '{}'{}", word.starts_with('-') ? "unknown option" : what, word,
                           DidYouMean(word, known));
   }
+  std::erase(problem, kGuard);
   return fmt::format("{}\nSee `{} --help`.", problem, help);
 }
 
@@ -61,32 +90,36 @@ std::vector<CommandSummary> Command::Commands() const {
 
 void Command::Argument(const std::string& name, std::string& into, const std::string& help,
                        bool required) {
-  app_->add_option(name, into, help)->required(required)->type_name("");
+  app_->add_option(name, into, help)->transform(Unguarded)->required(required)->type_name("");
 }
 
 void Command::Argument(const std::string& name, std::vector<std::string>& into,
                        const std::string& help, bool required) {
-  app_->add_option(name, into, help)->required(required)->type_name("");
+  app_->add_option(name, into, help)->transform(Unguarded)->required(required)->type_name("");
 }
 
 void Command::Option(const std::string& flags, const std::string& value, std::string& into,
                      const std::string& help) {
-  app_->add_option(flags, into, help)->type_name(value)->group(group_);
+  app_->add_option(flags, into, help)->transform(Unguarded)->type_name(value)->group(group_);
 }
 
 void Command::Option(const std::string& flags, const std::string& value,
                      std::vector<std::string>& into, const std::string& help) {
-  app_->add_option(flags, into, help)->type_name(value)->allow_extra_args(false)->group(group_);
+  app_->add_option(flags, into, help)
+      ->transform(Unguarded)
+      ->type_name(value)
+      ->allow_extra_args(false)
+      ->group(group_);
 }
 
 void Command::Option(const std::string& flags, const std::string& value,
                      std::optional<int64_t>& into, const std::string& help) {
-  app_->add_option(flags, into, help)->type_name(value)->group(group_);
+  app_->add_option(flags, into, help)->transform(Unguarded)->type_name(value)->group(group_);
 }
 
 void Command::Option(const std::string& flags, const std::string& value,
                      std::optional<double>& into, const std::string& help) {
-  app_->add_option(flags, into, help)->type_name(value)->group(group_);
+  app_->add_option(flags, into, help)->transform(Unguarded)->type_name(value)->group(group_);
 }
 
 void Command::Flag(const std::string& flags, bool& into, const std::string& help) {
@@ -130,13 +163,19 @@ Result<Exit> RunCommand(int argc, const char* const* argv, Declare declare, Host
     static_cast<void>(std::fputs(app.help().c_str(), stderr));
     return Exit::kBadInput;
   }
+  std::vector<std::string> words(argv + 1, argv + argc);
+  const PipeInputs pipes(words);
+  std::ranges::transform(words, words.begin(), Guarded);
+  std::ranges::reverse(words);  // as CLI11 takes them
   try {
-    app.parse(argc, argv);
+    app.parse(words);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() != 0) return Error{UsageProblem(app, error)};
     app.exit(error);  // prints the help or the version
     return Exit::kSuccess;
   }
+  const CLI::App& command = *app.get_subcommands().front();
+  SL_TRY(RefuseUnusedFlags(command.get_name(), FlagsGivenTo(command), host.MaySaveLater()));
   return action(host);
 }
 

@@ -24,6 +24,8 @@ void AddFixCommand(Command& root) {
   AddPlanningFlags(command, flags->planning);
   AddOutputFlags(command, flags->output, FilesOf(*flags));
   AddViewFlags(command, flags->output);
+  command.Flag("--no-weights", flags->no_weights,
+               "Leave large constants' values out of the text IR");
   command.Examples({"seamline fix model.mlpackage --units cpu-and-ne",
                     "seamline fix model.mlpackage --with fp32_to_fp16 -o fixed.mlpackage"});
   command.Run([flags](Host& host) { return Deliver(*flags, host); });

@@ -25,6 +25,8 @@ class Host {
   virtual Status Print(std::string_view text) = 0;
   // Whether a person reads it, so that it may hold times that differ from run to run.
   virtual bool IsInteractive() const = 0;
+  // Whether a report may still be saved once it is taken.
+  virtual bool MaySaveLater() const { return true; }
   // Before a model is run.
   virtual void Prepare(RunFlags& flags) = 0;
   // Once the job's files are written.

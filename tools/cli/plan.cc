@@ -32,6 +32,7 @@ void AddPlanCommand(Command& root) {
        "seamline plan model.mlpackage --target iphone12,iphone15-pro --units cpu-and-ne",
        "seamline plan model.tflite --target ethos-u85-256 --ops"});
   command.Run([flags](Host& host) {
+    flags->planning.is_shared = flags->models.size() > 1;
     flags->all_ops = flags->output.all_ops;
     return Deliver(*flags, host);
   });

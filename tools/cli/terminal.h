@@ -10,6 +10,7 @@ class Terminal final : public Host {
   // Reports a full disk.
   Status Print(std::string_view text) override;
   bool IsInteractive() const override;
+  bool MaySaveLater() const override { return false; }
   // Adds a meter, which says on standard error how far a long run has come.
   void Prepare(RunFlags& flags) override;
   Result<Exit> Take(Report report, const OutputFlags& flags,

@@ -13,12 +13,12 @@
 
 #include "ir/formats/load.h"
 #include "ir/support/files.h"
+#include "ir/support/limits.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/baselines.h"
 #include "passes/analyses/check.h"
 #include "passes/analyses/diff.h"
 #include "passes/analyses/sweep.h"
-#include "passes/plan/saved_plan.h"
 #include "passes/planner.h"
 #include "tools/jobs/common/batch.h"
 #include "tools/jobs/common/recorded.h"
@@ -42,11 +42,11 @@ std::string LabelOf(const Plan& plan, std::string_view rest) {
 // Those given; or else, with a baseline, each that it was saved for.
 Result<std::vector<TargetOptions>> ChooseTargets(const PlanningFlags& flags, const Module& module,
                                                  const Baselines& baselines) {
-  if (baselines.plans().empty()) return ReadTargetOptions(flags, module);
+  if (baselines.headings().empty()) return ReadTargetOptions(flags, module);
   std::vector<TargetOptions> all;
   std::set<std::pair<std::string, std::string>> seen;
   std::set<std::tuple<std::string, std::string, std::string>> saved_for;
-  for (const Plan* baseline : baselines.plans()) {
+  for (const Plan* baseline : baselines.headings()) {
     if (!saved_for.emplace(baseline->target, baseline->units, baseline->os).second) continue;
     PlanningFlags adopted = flags;
     AdoptTarget(*baseline, adopted);
@@ -147,12 +147,13 @@ Status Judge(const CheckRequest& request, const Policy& policy, const Baselines&
   const bool saves = !request.save_baseline.empty();
   bool holds_to_other_case = false;
   for (CheckedCase& one : report.cases) {
-    const Plan* baseline = baselines.Find(one.plan);
+    const SavedCase* saved = baselines.Find(one.plan);
+    const Plan* baseline = saved != nullptr ? saved->heading.get() : nullptr;
     if (baseline == nullptr && has_saved && !saves) {
       return Fail(
           "{}: it has no plan for {} (it was saved for {}); save a new one with --save-baseline",
           request.settings.baseline, LabelOf(one.plan, ""),
-          LabelOf(*baselines.plans().front(), ""));
+          LabelOf(*baselines.headings().front(), ""));
     }
     if (baseline != nullptr && RulesDiffer(*baseline, one.plan)) {
       Note(report,
@@ -161,7 +162,11 @@ Status Judge(const CheckRequest& request, const Policy& policy, const Baselines&
     }
     holds_to_other_case |= baseline != nullptr && !IsSameCase(*baseline, one.plan);
     std::string label = std::move(one.label);
-    one = CheckPlan(std::move(one.plan), baseline, policy);
+    std::optional<MeasuredPlan> restored;
+    if (saved != nullptr) {
+      SL_ASSIGN(restored, saved->restore());
+    }
+    one = CheckPlan(std::move(one.plan), std::move(restored), policy);
     one.label = std::move(label);
     if (baseline == nullptr && has_saved) {
       one.objections.push_back(
@@ -180,20 +185,21 @@ Status Judge(const CheckRequest& request, const Policy& policy, const Baselines&
 
 // Among several models, each goes by its path, in the report and in the baseline.
 Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& model,
-                               const Policy& policy, const std::vector<Plan>& saved) {
+                               const Policy& policy, const std::vector<SavedCase>& saved) {
   const bool several = request.models.size() > 1;
-  const bool saved_several =
-      llvm::any_of(saved, [&](const Plan& plan) { return plan.model != saved.front().model; });
+  const bool saved_several = llvm::any_of(saved, [&](const SavedCase& one) {
+    return one.heading->model != saved.front().heading->model;
+  });
   const std::string name = PathName(model);
-  std::vector<const Plan*> own;
-  for (const Plan& plan : saved) {
-    if ((!several && !saved_several) || plan.model == name) own.push_back(&plan);
+  std::vector<const SavedCase*> own;
+  for (const SavedCase& one : saved) {
+    if ((!several && !saved_several) || one.heading->model == name) own.push_back(&one);
   }
   if (own.empty() && !saved.empty() && request.save_baseline.empty()) {
     return Fail("{}: it has no plan of {}; save a new one with --save-baseline",
                 request.settings.baseline, model);
   }
-  const Baselines baselines(std::move(own));
+  const Baselines baselines(own);
   SL_ASSIGN(const Module module, LoadModel(model, request.settings.planning.etrecord));
   CheckReport report;
   std::string flaw;
@@ -211,7 +217,7 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
   SL_TRY(Judge(request, policy, baselines, !saved.empty(), report));
   // A baseline states it once for each model.
   report.cases.front().plan.interface = interface;
-  if (const auto offered = InterfaceOf(baselines.plans())) {
+  if (const auto offered = InterfaceOf(baselines.headings())) {
     for (InterfaceChange& change : CompareInterfaces(*offered, *interface)) {
       if (change.effect == InterfaceChange::Effect::kExtends) continue;
       report.interface.push_back({report.cases.front().plan.model, std::move(change)});
@@ -224,17 +230,17 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
   return report;
 }
 
-Result<std::vector<Plan>> ReadBaseline(const CheckRequest& request) {
+Result<std::vector<SavedCase>> ReadBaseline(const CheckRequest& request) {
   const std::string& path = request.settings.baseline;
-  if (path.empty()) return std::vector<Plan>();
-  SL_ASSIGN(std::vector<Plan> plans, ReadSavedPlans(path));
+  if (path.empty()) return std::vector<SavedCase>();
+  SL_ASSIGN(std::vector<SavedCase> plans, ReadSavedCases(path));
   if (plans.empty()) return Fail("{}: not a saved plan; make one with --save-baseline", path);
   return plans;
 }
 
 Result<CheckReport> CheckModels(const CheckRequest& request) {
   SL_ASSIGN(const Policy policy, ReadPolicy(request.settings, !request.save_baseline.empty()));
-  SL_ASSIGN(const std::vector<Plan> saved, ReadBaseline(request));
+  SL_ASSIGN(const std::vector<SavedCase> saved, ReadBaseline(request));
   std::vector<CheckReport> parts(request.models.size());
   const std::vector<Status> outcomes = ForEachModel(request.models, [&](size_t i) -> Status {
     SL_ASSIGN(parts[i], CheckModel(request, request.models[i], policy, saved));
@@ -299,7 +305,12 @@ Status SaveBaseline(const Output& output, CheckReport& report) {
   for (const CheckedCase& one : report.cases) plans.push_back(&one.plan);
   report.notes.push_back(fmt::format("Saved the baseline to {}{}.", output.name(),
                                      report.passed() ? "" : ", although the check failed"));
-  return output.Write(BaselineJson(plans));
+  const std::string text = BaselineJson(plans);
+  if (text.size() <= kMaxTextBytes) return output.Write(text);
+  return Fail(
+      "{}: it would pass the {} that Seamline reads of a text file; give each model or function a "
+      "baseline of its own",
+      output.name(), FormatBytes(kMaxTextBytes));
 }
 
 }  // namespace
@@ -314,6 +325,10 @@ JobFiles FilesOf(const CheckRequest& request) {
 
 Result<Report> RunJob(const CheckRequest& request) {
   SL_ASSIGN(const CheckRequest whole, WithSettingsFile(request));
+  if (request.settings.max_slowdown && request.settings_file.empty() &&
+      request.settings.baseline.empty()) {
+    return Fail("--max-slowdown needs a --baseline");
+  }
   if (whole.models.size() > 1 &&
       !(whole.recorded.empty() && whole.settings.planning.source_map.empty())) {
     return Fail("a record or a source map is of one model; check each on its own");

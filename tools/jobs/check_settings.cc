@@ -10,6 +10,7 @@
 
 #include "ir/support/files.h"
 #include "ir/support/json.h"
+#include "ir/support/pipes.h"
 #include "ir/support/strings.h"
 #include "targets/description.h"
 
@@ -144,7 +145,7 @@ std::optional<double> ParsePercentage(std::string_view text) {
 
 Status ReadCheckSettings(const std::string& path, CheckSettings& settings) {
   SL_ASSIGN(const std::string text, ReadTextFile(path));
-  const Status status = Read(text, std::filesystem::path(path).parent_path(), settings);
+  const Status status = Read(text, FolderOf(path), settings);
   if (!status.ok()) return status.error().In(path);
   return {};
 }

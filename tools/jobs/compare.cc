@@ -2,17 +2,17 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <filesystem>
+#include <array>
 #include <memory>
 #include <optional>
-#include <system_error>
 #include <utility>
 
+#include "ir/formats/coreml/mil_text.h"
 #include "ir/formats/load.h"
 #include "ir/support/files.h"
+#include "passes/analyses/baseline/baseline.h"
 #include "passes/analyses/capture_plan.h"
 #include "passes/analyses/compare.h"
-#include "passes/plan/saved_plan.h"
 #include "passes/planner.h"
 #include "tools/report/commands/compare.h"
 
@@ -22,59 +22,80 @@ namespace {
 // A model that is still to be planned, or a finished plan.
 struct Subject {
   std::optional<Module> module;
-  Plan plan;
+  MeasuredPlan measured;
   std::string note;
 };
 
-// Of a baseline's plans, the first that is of the target and function asked for.
-Result<Plan> ChoosePlan(const std::vector<Plan>& plans, const std::string& path,
-                        const PlanningFlags& flags) {
-  if (plans.size() == 1) return plans.front();
-  SL_ASSIGN(const std::unique_ptr<Target> target,
-            MakeOneTarget(flags, TargetSubject(plans.front().format)));
-  const auto found = llvm::find_if(plans, [&](const Plan& plan) {
-    return (flags.targets.empty() || plan.target == target->info().name) &&
-           (flags.units.empty() || plan.units_name() == target->info().units_name()) &&
-           (flags.function.empty() || llvm::is_contained(plan.functions, flags.function));
+// Of `headings`, the position of the first that is of the case which the flags ask for.
+Result<size_t> ChooseCase(const std::vector<const Plan*>& headings, const std::string& path,
+                          const PlanningFlags& flags) {
+  PlanningFlags named{.targets = flags.targets, .units = flags.units};
+  AdoptTarget(*headings.front(), named);
+  named.os.clear();
+  std::unique_ptr<Target> target;
+  if (!flags.targets.empty() || !flags.units.empty()) {
+    SL_ASSIGN(target, MakeOneTarget(named, TargetSubject(headings.front()->format)));
+  }
+  SL_ASSIGN(const PlanOptions options, ReadPlanOptions({.shapes = flags.shapes}, ""));
+  const auto found = llvm::find_if(headings, [&](const Plan* plan) {
+    const auto has_shape = [&](const auto& shape) {
+      return llvm::any_of(plan->inputs, [&](int32_t input) {
+        const Type& type = plan->tensors[input].type;
+        return plan->tensors[input].name == shape.first && type.dims == shape.second;
+      });
+    };
+    return (flags.targets.empty() || plan->target == target->info().name) &&
+           (flags.units.empty() || plan->units_name() == target->info().units_name()) &&
+           (flags.function.empty() || llvm::is_contained(plan->functions, flags.function)) &&
+           llvm::all_of(options.shapes, has_shape);
   });
-  if (found == plans.end()) {
-    return Fail("{}: none of its plans is of this target, these units and this function", path);
-  }
-  std::vector<const Plan*> of_model;
-  for (const Plan& plan : plans) {
-    if (plan.model == found->model) of_model.push_back(&plan);
-  }
-  Plan chosen = *found;
-  chosen.interface = InterfaceOf(of_model);
-  return chosen;
+  if (found != headings.end()) return static_cast<size_t>(found - headings.begin());
+  return Fail("{}: it has no plan of the target, units, function and shapes that you ask for",
+              path);
 }
 
+Result<Subject> ChooseSaved(const std::vector<SavedCase>& cases, const std::string& path,
+                            const PlanningFlags& flags) {
+  std::vector<const Plan*> headings;
+  headings.reserve(cases.size());
+  for (const SavedCase& one : cases) headings.push_back(one.heading.get());
+  Subject subject;
+  if (cases.size() == 1) {
+    SL_ASSIGN(subject.measured, cases.front().restore());
+    return subject;
+  }
+  SL_ASSIGN(const size_t chosen, ChooseCase(headings, path, flags));
+  SL_ASSIGN(subject.measured, cases[chosen].restore());
+  Plan& plan = subject.measured.plan;
+  std::erase_if(headings, [&](const Plan* other) { return other->model != plan.model; });
+  plan.interface = InterfaceOf(headings);
+  subject.note = fmt::format(
+      "{} holds {} plans, of which the first that fits is compared; choose with --target, "
+      "--units, --function and --shape.",
+      FileName(path), cases.size());
+  return subject;
+}
+
+// What a file is goes by its content, since a pipe has no extension.
 Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags) {
   Result<Module> module = LoadModel(path, flags.etrecord);
   if (!module.ok() && !flags.etrecord.empty()) return module.error();
+  const auto file = MappedFile::Open(path);
+  const std::string_view bytes = file.ok() ? (*file)->bytes() : "";
   // An analytics.mil is a program too, but it is given for the placement that it records.
-  if (module.ok() && Extension(path) != ".mil") return Subject{*std::move(module)};
-  std::error_code ignored;
-  const bool is_folder = std::filesystem::is_directory(path, ignored);
-  if (!is_folder && !module.ok()) {
-    SL_ASSIGN(std::vector<Plan> plans, ReadSavedPlans(path));
-    if (!plans.empty()) {
-      const size_t count = plans.size();
-      SL_ASSIGN(Plan plan, ChoosePlan(plans, path, flags));
-      const std::string note = fmt::format(
-          "{} holds {} plans, of which the first that fits is compared; choose with --target, "
-          "--units and --function.",
-          FileName(path), count);
-      return Subject{.plan = std::move(plan), .note = count > 1 ? note : ""};
-    }
+  if (module.ok() && !coreml::LooksLikeMilText(bytes)) return Subject{*std::move(module)};
+  if (file.ok() && !module.ok()) {
+    SL_ASSIGN(const std::vector<SavedCase> cases, ReadSavedCases(path));
+    if (!cases.empty()) return ChooseSaved(cases, path, flags);
   }
   const Result<Record> record = ReadRecord(path);
   if (record.ok()) {
     SL_ASSIGN(Plan plan, PlanFromRecord(*record, flags.function));
-    return Subject{.plan = std::move(plan)};
+    return Subject{.measured = Measured(std::move(plan))};
   }
   if (module.ok()) return Subject{*std::move(module)};
   const bool meant_as_record =
+      bytes.starts_with('{') || bytes.starts_with('[') ||
       llvm::is_contained(std::array{".json", ".mlperf", ".csv", ".txt", ".log"}, Extension(path));
   return meant_as_record ? record.error() : module.error();
 }
@@ -83,9 +104,11 @@ Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags)
 Status PlanSubject(Subject& side, const Subject& other, const std::string& path,
                    PlanningFlags flags) {
   if (!side.module) return {};
+  flags.is_shared =
+      other.module ? other.module->format == "onnx" : other.measured.plan.format == "onnx";
   if (!other.module) {
-    AdoptTarget(other.plan, flags);
-    const std::vector<std::string>& functions = other.plan.functions;
+    AdoptTarget(other.measured.plan, flags);
+    const std::vector<std::string>& functions = other.measured.plan.functions;
     if (flags.function.empty() && functions.size() == 1 &&
         side.module->FindFunction(functions.front()).valid()) {
       flags.function = functions.front();
@@ -93,8 +116,31 @@ Status PlanSubject(Subject& side, const Subject& other, const std::string& path,
   }
   SL_ASSIGN(const std::unique_ptr<Target> target, MakeOneTarget(flags, *side.module));
   SL_ASSIGN(const PlanOptions options, ReadPlanOptions(flags, path));
-  SL_ASSIGN(side.plan, MakePlan(*side.module, *target, options));
+  SL_ASSIGN(Plan plan, MakePlan(*side.module, *target, options));
+  side.measured = Measured(std::move(plan));
   return {};
+}
+
+// A finished plan cannot be made anew, so flags can only choose it, or say what it is.
+Status CheckFlagsAreUsed(const CompareRequest& request, const Subject& before,
+                         const Subject& after) {
+  const PlanningFlags& flags = request.planning;
+  if (!after.module && !flags.source_map.empty()) {
+    return Fail("--source-map is for the second side, and {} is not a model", request.paths[1]);
+  }
+  if (before.module || after.module) return {};
+  const auto is_given = [](const auto& setting) { return !setting.second.empty(); };
+  if (!flags.os.empty() || !flags.strategy.empty() || flags.merge_regions || !flags.allow.empty() ||
+      !flags.deny.empty() || !flags.rules.empty() || !flags.profiles.empty() ||
+      !flags.params.empty() || llvm::any_of(flags.settings, is_given)) {
+    return Fail(
+        "neither side is a model, so nothing is planned; only --target, --units, --function and "
+        "--shape apply, to choose among saved plans");
+  }
+  // One side may be chosen from many, to be held against another target's only plan.
+  const Result<size_t> first = ChooseCase({&before.measured.plan}, request.paths[0], flags);
+  if (first.ok() || ChooseCase({&after.measured.plan}, request.paths[1], flags).ok()) return {};
+  return first.error();
 }
 
 Result<Comparison> CompareSubjects(const CompareRequest& request) {
@@ -104,13 +150,14 @@ Result<Comparison> CompareSubjects(const CompareRequest& request) {
   unmapped.etrecord = request.before_etrecord;
   SL_ASSIGN(Subject before, ReadSubject(request.paths[0], unmapped));
   SL_ASSIGN(Subject after, ReadSubject(request.paths[1], request.planning));
+  SL_TRY(CheckFlagsAreUsed(request, before, after));
   SL_TRY(PlanSubject(before, after, request.paths[0], unmapped));
   SL_TRY(PlanSubject(after, before, request.paths[1], request.planning));
-  if (before.plan.model == after.plan.model) {
-    before.plan.model = request.paths[0];
-    after.plan.model = request.paths[1];
+  if (before.measured.plan.model == after.measured.plan.model) {
+    before.measured.plan.model = request.paths[0];
+    after.measured.plan.model = request.paths[1];
   }
-  Comparison comparison = ComparePlans(std::move(before.plan), std::move(after.plan));
+  Comparison comparison = ComparePlans(std::move(before.measured), std::move(after.measured));
   for (const std::string& note : {before.note, after.note}) {
     if (!note.empty()) comparison.notes.push_back(note);
   }

@@ -20,7 +20,11 @@ namespace seamline {
 namespace {
 
 Result<Report> ListRewrites(const FixRequest& request) {
-  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, {}));
+  Module module;  // which chooses the default target
+  if (!request.model.empty()) {
+    SL_ASSIGN(module, LoadModel(request.model));
+  }
+  SL_ASSIGN(const auto target, MakeOneTarget(request.planning, module));
   const std::vector<RuleInfo> rewrites = RewritesOf(*target);
   return Report{.files = FilesOf(request),
                 .text = [rewrites](const Style& style,
@@ -79,13 +83,13 @@ bool IsModelFile(const std::string& name) {
   return extension == ".mlpackage" || extension == ".onnx" || extension == ".slir";
 }
 
-Result<std::string> RenderFix(FixedModel& model, std::string_view extension,
+Result<std::string> RenderFix(FixedModel& model, TextDetail detail, std::string_view extension,
                               const ViewOptions& view) {
   const Fix& fix = model.fix();
   if (extension == ".json") return FixJson(fix, model.check());
   if (extension == ".slir") {
     SL_TRY(model.Approve());
-    return PrintTextIr(fix.module);
+    return PrintTextIrFile(fix.module, detail);
   }
   return RenderPair({&fix.before, "Before"}, {&fix.after, "After"}, extension, view);
 }
@@ -130,12 +134,13 @@ Result<Report> RunJob(const FixRequest& request) {
   }
   const std::shared_ptr<const Fix> fix(fixed, &fixed->fix());
   const JobFiles files = FilesOf(request);
+  const TextDetail detail = request.no_weights ? TextDetail::kNoWeights : TextDetail::kFull;
   return Report{
       .files = files,
       .text = [fixed](const Style& style,
                       bool) { return FixDocument(fixed->fix(), fixed->check()).Text(style); },
-      .render = Whole([fixed](std::string_view extension, const ViewOptions& view) {
-        return RenderFix(*fixed, extension, view);
+      .render = Whole([fixed, detail](std::string_view extension, const ViewOptions& view) {
+        return RenderFix(*fixed, detail, extension, view);
       }),
       .fill = [fixed, model = request.model](const Output& output) -> Result<std::string> {
         if (fixed->fix().chosen.needs_weights) {

@@ -13,6 +13,7 @@ struct FixRequest : JobRequest {
   std::string model;
   bool list = false;
   bool no_verify = false;
+  bool no_weights = false;
   // Lists may be repeated or joined by commas.
   std::vector<std::string> with;
   std::vector<std::string> only;

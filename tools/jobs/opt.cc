@@ -9,6 +9,8 @@
 #include "ir/formats/load.h"
 #include "ir/formats/text/printer.h"
 #include "ir/support/files.h"
+#include "ir/support/strings.h"
+#include "passes/analyses/fix.h"
 #include "passes/analyses/opt.h"
 #include "passes/planner.h"
 #include "tools/jobs/common/package.h"
@@ -125,6 +127,16 @@ Result<Module> OnnxToWrite(const OptRequest& request, const Module& module, cons
   return std::move(state.MutableModule());
 }
 
+// Whether one of the passes that ran was this rewrite, or a part of it.
+bool Ran(const RuleInfo& rewrite, const Target& target, const Outcome& outcome) {
+  std::vector<std::string> names = Split(rewrite.pass, ',');
+  names.push_back("rewrite=" + rewrite.name);
+  if (llvm::is_contained(target.rules().UserRewriteNames(), rewrite.name))
+    names.emplace_back("rewrite");
+  return llvm::any_of(outcome.passes,
+                      [&](const PassReport& pass) { return llvm::is_contained(names, pass.name); });
+}
+
 Result<Experiment> RunBothSides(const OptRequest& request) {
   SL_ASSIGN(const Module module, LoadModel(request.model, request.planning.etrecord));
   if (HasDelegates(module[module.default_function])) {
@@ -140,6 +152,9 @@ Result<Experiment> RunBothSides(const OptRequest& request) {
   SL_ASSIGN(options.rewrite_params, ReadPairs(request.settings, "--set"));
   Result<Outcome> after = RunExperiment(module, *target, options, ReadPipeline(request));
   if (!after.ok()) return after.error().In(request.model);
+  const std::vector<RuleInfo> rewrites = RewritesOf(*target);
+  SL_TRY(CheckRewriteParameters(options, rewrites,
+                                [&](size_t i) { return Ran(rewrites[i], *target, *after); }));
   Experiment experiment{.after = *std::move(after)};
   SortRules(request, *target, experiment);
   SL_TRY(RunBaseline(request, module, options, experiment));
@@ -160,8 +175,8 @@ Result<std::string> RenderExperiment(const OptRequest& request, const Experiment
   if (extension != ".slir") {
     return RenderPair({&experiment.before.plan, "Before"}, {&after.plan, "After"}, extension, view);
   }
-  return PrintTextIr(request.no_outline ? after.module : after.outlined,
-                     request.no_weights ? TextDetail::kNoWeights : TextDetail::kFull);
+  return PrintTextIrFile(request.no_outline ? after.module : after.outlined,
+                         request.no_weights ? TextDetail::kNoWeights : TextDetail::kFull);
 }
 
 }  // namespace

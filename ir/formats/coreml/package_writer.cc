@@ -11,6 +11,7 @@
 
 #include "ir/formats/coreml/baseline.h"
 #include "ir/formats/coreml/compiled.h"
+#include "ir/formats/coreml/description.h"
 #include "ir/formats/coreml/fields.h"
 #include "ir/formats/coreml/model_writer.h"
 #include "ir/formats/coreml/package.h"
@@ -192,6 +193,10 @@ Result<std::optional<ModelFile>> OpenSource(const std::string& source) {
 }
 
 Status CheckWritable(const Module& module, bool has_protobuf) {
+  if (module.num_functions() > size_t{kMaxFunctions}) {
+    return Fail("it would have more than the {} functions that Seamline reads of a package",
+                kMaxFunctions);
+  }
   if (module.format.empty() || module.format == "mlprogram") return {};
   if (module.format == "pipeline" && has_protobuf) return {};
   return Fail(

@@ -113,7 +113,7 @@ class Parser {
   void ParseFunction() {
     in_.Expect("func");
     function_ = module_.AddFunction(in_.Name());
-    names_.clear();
+    names_ = llvm::StringMap<ValueId>();  // clearing takes as long as the largest function did
     ParseBlock(module_[function_].body, Symbol(), 0);
   }
 

@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 
+#include <limits>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "ir/formats/text/parser.h"
 #include "ir/formats/text/scanner.h"
 #include "ir/ops/op_view.h"
+#include "ir/support/limits.h"
 #include "ir/support/strings.h"
 #include "ir/uses.h"
 
@@ -63,10 +65,15 @@ bool HasPlainLayers(const Module& module) {
 
 class Printer {
  public:
-  Printer(const Module& module, TextDetail detail)
-      : module_(module), uses_(module), detail_(detail), plain_layers_(HasPlainLayers(module)) {}
+  Printer(const Module& module, TextDetail detail, size_t most_bytes)
+      : module_(module),
+        uses_(module),
+        detail_(detail),
+        plain_layers_(HasPlainLayers(module)),
+        most_bytes_(most_bytes) {}
 
-  std::string Run() {
+  // Null if it is too long.
+  std::optional<std::string> Run() {
     Write("seamline-ir {}\nformat {}\n", kTextIrVersion, Quote(module_.format));
     if (module_.default_function.index != 0) {
       Write("default {}\n", Name(module_[module_.default_function].name.str()));
@@ -75,16 +82,20 @@ class Printer {
     for (const std::string& note : module_.notes) Write("note {}\n", Quote(note));
     if (!plain_layers_ && detail_ != TextDetail::kBrief) PrintLayers();
     for (const FunctionId id : module_.functions()) {
-      labels_.clear();
-      name_counts_.clear();
+      // Clearing would keep the room of the largest function, and go over it for each other.
+      labels_ = Labels();
+      name_counts_ = llvm::StringMap<int>();
       Write("\nfunc {}", Name(module_[id].name.str()));
       PrintBlock(module_[id].body, "", &module_[id]);
       Write("\n");
     }
+    if (is_cut_ || out_.size() > most_bytes_) return std::nullopt;
     return std::move(out_);
   }
 
  private:
+  using Labels = llvm::DenseMap<uint32_t, std::string>;
+
   template <typename... Args>
   void Write(fmt::format_string<Args...> format, Args&&... args) {
     out_ += fmt::format(format, std::forward<Args>(args)...);
@@ -132,7 +143,7 @@ class Printer {
   }
 
   // Null if the values are missing or left out.
-  std::optional<std::string> Contents(const Tensor& tensor) const {
+  std::optional<std::string> Contents(const Tensor& tensor) {
     if (tensor.type().dtype == DType::kString) {
       const auto strings = tensor.Strings();
       if (!strings.ok()) return std::nullopt;
@@ -147,6 +158,8 @@ class Printer {
     }
     const Result<std::string_view> bytes = tensor.Bytes();
     if (!bytes.ok()) return std::nullopt;
+    is_cut_ = is_cut_ || out_.size() + 2 * bytes->size() > most_bytes_;
+    if (is_cut_) return std::nullopt;
     return fmt::format("hex \"{}\"", llvm::toHex(llvm::StringRef(*bytes), true));
   }
 
@@ -241,7 +254,9 @@ class Printer {
   Uses uses_;
   TextDetail detail_;
   bool plain_layers_;
-  llvm::DenseMap<uint32_t, std::string> labels_;
+  size_t most_bytes_;
+  bool is_cut_ = false;  // a weight did not fit
+  Labels labels_;
   llvm::StringMap<int> name_counts_;
   std::string out_;
 };
@@ -249,7 +264,17 @@ class Printer {
 }  // namespace
 
 std::string PrintTextIr(const Module& module, TextDetail detail) {
-  return Printer(module, detail).Run();
+  return *Printer(module, detail, std::numeric_limits<size_t>::max()).Run();
+}
+
+Result<std::string> PrintTextIrFile(const Module& module, TextDetail detail) {
+  std::optional<std::string> text = Printer(module, detail, kMaxTextBytes).Run();
+  if (text) return *std::move(text);
+  return Fail(
+      "it would pass the {} that Seamline reads of a text file; write the model in its own "
+      "format{}",
+      FormatBytes(kMaxTextBytes),
+      detail == TextDetail::kFull ? ", or leave the weights out with --no-weights" : "");
 }
 
 }  // namespace seamline

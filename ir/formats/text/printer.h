@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ir/module.h"
+#include "ir/support/result.h"
 
 namespace seamline {
 
@@ -14,5 +15,7 @@ enum class TextDetail : uint8_t {
 };
 
 std::string PrintTextIr(const Module& module, TextDetail detail = TextDetail::kFull);
+// The same, unless it is too long to be read back.
+Result<std::string> PrintTextIrFile(const Module& module, TextDetail detail);
 
 }  // namespace seamline

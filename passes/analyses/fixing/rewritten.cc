@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "passes/pass_manager.h"
+#include "patterns/rewriter.h"
 
 namespace seamline {
 namespace {
@@ -62,6 +63,14 @@ Result<std::shared_ptr<const Module>> RewrittenModels::RunLast(const Selection& 
   const size_t last = *choice.rbegin();
   SL_ASSIGN(auto before, With({choice.begin(), std::prev(choice.end())}));
   PlanState state(*before, target_, options_, FunctionsOf(*before));
+  // Running a rewrite starts with a copy of the model.
+  const auto has_root = [&](FunctionId function) {
+    return rules::HasRootFor(target_.rules(), library_[last].name, *before, function);
+  };
+  if (library_[last].pass.empty() && llvm::none_of(state.functions(), has_root)) {
+    places_[choice] = 0;
+    return before;
+  }
   int places = 0;
   PassManager passes(state, [&](const PassReport& report) {
     places = report.matches;  // the rewrite's own report is the last

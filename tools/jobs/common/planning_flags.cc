@@ -57,7 +57,11 @@ Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
                      .profiles = flags.profiles,
                      .model = subject.model};
   for (const auto& [name, value] : flags.settings) {
-    if (!value.empty()) base.settings[name] = value;
+    if (value.empty()) continue;
+    if (name.starts_with("ort-") && !format.empty() && format != "onnx" && !flags.is_shared) {
+      return Fail("--{} is for ONNX models, and this one's format is {}", name, format);
+    }
+    base.settings[name] = value;
   }
   std::vector<std::string> names = TargetNames(flags);
   if (names.empty()) names.emplace_back(DefaultTargetName(subject.format));

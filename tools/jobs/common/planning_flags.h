@@ -30,6 +30,7 @@ struct PlanningFlags {
   std::vector<std::string> shapes;
   std::vector<std::string> params;
   std::map<std::string, std::string> settings;
+  bool is_shared = false;  // with other models, for which alone a setting may be meant
 };
 
 // The model that a target is for, or only its format where the model is not at hand.

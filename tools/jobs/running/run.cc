@@ -60,6 +60,7 @@ Result<ModelRun> RunModule(const Module& module, const RunFlags& flags, const In
   ModelRun run = {.function = std::string(module[function].name.str()),
                   .precision = precision,
                   .inputs = feeder.notes()};
+  SL_TRY(CheckSeedIsUsed(flags, run.inputs));
   const int64_t calls = flags.calls.value_or(CallsGiven(inputs));
   for (int64_t call = 0; call < calls; ++call) {
     SL_ASSIGN(const eval::Feed feed, feeder.For(call));
@@ -124,6 +125,12 @@ Result<InputOptions> ReadInputOptions(const RunFlags& flags) {
     return Fail("--calls must be from {} to {}", least, FormatCount(kMostCalls));
   }
   return options;
+}
+
+Status CheckSeedIsUsed(const RunFlags& flags, const std::vector<InputNote>& inputs) {
+  const auto is_given = [](const InputNote& note) { return note.role == InputRole::kGiven; };
+  if (!flags.seed || !llvm::all_of(inputs, is_given)) return {};
+  return Fail("--seed is for the inputs that are not given, and there are none");
 }
 
 Result<eval::Precision> ReadPrecision(const RunFlags& flags) {

@@ -13,6 +13,7 @@
 
 namespace seamline {
 
+struct InputNote;
 struct InputOptions;
 
 namespace eval {
@@ -32,6 +33,7 @@ struct RunFlags {
 };
 
 Result<InputOptions> ReadInputOptions(const RunFlags& flags);
+Status CheckSeedIsUsed(const RunFlags& flags, const std::vector<InputNote>& inputs);
 Result<eval::Precision> ReadPrecision(const RunFlags& flags);
 // `models`, and the files of the inputs.
 std::vector<std::string> InputFiles(const RunFlags& flags, std::vector<std::string> models);

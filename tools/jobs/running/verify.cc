@@ -76,6 +76,7 @@ JobFiles FilesOf(const VerifyRequest& request) {
 
 Result<Report> RunJob(const VerifyRequest& request) {
   SL_ASSIGN(Verification verification, VerifyModels(request));
+  SL_TRY(CheckSeedIsUsed(request.run, verification.cases.front().inputs));
   const bool is_pair = !request.other.empty();
   const auto view = std::make_shared<const VerifyView>(
       VerifyView{std::move(verification), FileName(is_pair ? request.other : request.model),

@@ -102,9 +102,10 @@ class FigureTable {
   enum class Better : uint8_t { kLower, kHigher, kNeither };
   using Reader = std::function<std::optional<double>(const Plan&)>;
 
-  static Reader Share(bool by_arithmetic) {
-    return [by_arithmetic](const Plan& plan) -> std::optional<double> {
-      const std::optional<Offload> offload = MeasureOffload(plan);
+  Reader Share(bool by_arithmetic) const {
+    return [this, by_arithmetic](const Plan& plan) -> std::optional<double> {
+      const auto& offload =
+          &plan == &before_ ? comparison_.before_offload : comparison_.after_offload;
       if (!offload || offload->by_arithmetic != by_arithmetic) return std::nullopt;
       return offload->share;
     };
@@ -273,13 +274,15 @@ std::string Title(const Comparison& comparison) {
 Json ChangesJson(const Plan& plan, const std::vector<FallbackChange>& changes) {
   Json list = Json::array();
   for (const FallbackChange& change : changes) {
+    const PlanOp& first = plan.ops[change.ops.front()];
     list.push_back(
-        {{"why", WhyName(plan.ops[change.ops.front()].why)},
+        {{"why", WhyName(first.why)},
          {"tie", change.tie},
          {"cause",
           change.cause == kNoIndex ? Json() : RefusalJson(plan.causes[change.cause].refusal)},
-         {"cost", Rounded(change.cost)},
-         {"latency_ms", Rounded(change.latency_ms, 6)},
+         {"cost", first.cost || change.cost > 0 ? Rounded(change.cost) : Json()},
+         {"latency_ms",
+          first.latency_ms || change.latency_ms > 0 ? Rounded(change.latency_ms, 6) : Json()},
          {"ops", OpListJson(plan, change.ops)},
          {"stranded", OpListJson(plan, change.stranded)}});
   }
@@ -308,6 +311,13 @@ Json InterfaceChangesJson(const std::vector<InterfaceChange>& changes) {
                     {"message", change.message}});
   }
   return list;
+}
+
+Json SideJson(const Plan& plan, const std::optional<Offload>& offload) {
+  Json json = PlanSummaryJson(plan);
+  if (offload && !offload->by_arithmetic && !plan.OffloadedCost())
+    json["totals"]["offloaded_cost"] = Rounded(offload->share);
+  return json;
 }
 
 Json PaceJson(const std::optional<Pace>& pace) {
@@ -342,8 +352,8 @@ std::string ComparisonJson(const Comparison& comparison) {
   const Plan& after = comparison.after;
   Json document = NewDocument();
   document["unchanged"] = comparison.unchanged();
-  document["before"] = PlanSummaryJson(before);
-  document["after"] = PlanSummaryJson(after);
+  document["before"] = SideJson(before, comparison.before_offload);
+  document["after"] = SideJson(after, comparison.after_offload);
   document["introduced"] = ChangesJson(after, comparison.introduced);
   document["fixed"] = ChangesJson(before, comparison.fixed);
   document["latency"] = PaceJson(comparison.pace);
