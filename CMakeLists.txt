@@ -103,6 +103,7 @@ endif()
 
 add_executable(seamline tools/cli/main.cc)
 target_compile_options(seamline PRIVATE ${warnings})
+target_compile_definitions(seamline PRIVATE $<$<BOOL:${SEAMLINE_SANITIZE}>:SEAMLINE_SANITIZE>)
 target_link_libraries(seamline PRIVATE seamline_cli)
 if(NOT SKBUILD)
   install(TARGETS seamline)

@@ -23,10 +23,14 @@ struct Access {
 constexpr uint32_t kGlobalState = ValueId::kNone - 2;
 constexpr uint32_t kRandomState = ValueId::kNone - 3;
 
+// What an unknown op, a call or a block does with a state that it is given cannot be seen here.
+bool IsOpaque(const OpView& op) {
+  return op.info() == nullptr || op.kind() == OpKind::kCall || !op.op().blocks.empty();
+}
+
 void CollectAccesses(const Module& module, OpId id, llvm::SmallVectorImpl<Access>& accesses) {
   const OpView op(module, id);
-  // What an unknown op, a call or a block does with a state that it is given cannot be seen here.
-  const bool opaque = op.info() == nullptr || op.kind() == OpKind::kCall || !op.op().blocks.empty();
+  const bool opaque = IsOpaque(op);
   const size_t before = accesses.size();
   if (op.effect() == Effect::kRandom) {
     accesses.push_back({kRandomState, Effect::kRandom});
@@ -135,26 +139,42 @@ Dependencies::Dependencies(const Module& module, BlockId block) {
   StateHistory history;
   before_starts_.reserve(ops.size() + 1);
   before_starts_.push_back(0);
+  before_.reserve(2 * ops.size());
   for (uint32_t node = 0; node < ops.size(); ++node) {
-    llvm::SmallVector<ValueId, 8> values = ValuesRead(module, ops[node]);
-    llvm::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-    for (const ValueId value : values) {
+    const auto read = [&](ValueId value) {
       const OpId producer = module[value].producer;
       if (producer.valid() && module[producer].block == block) {
         before_.push_back({positions.Of(producer), value});
       }
+    };
+    const OpView op(module, ops[node]);
+    if (op.op().blocks.empty()) {
+      for (const Operand& operand : op.op().operands) read(operand.value);
+    } else {
+      llvm::for_each(ValuesRead(module, op.id()), read);
     }
-    for (const Access access : Accesses(module, ops[node])) history.Add(node, access, before_);
+    const auto own = before_.begin() + before_starts_.back();
+    const auto is_out_of_order = [](Edge a, Edge b) { return a.value >= b.value; };
+    if (std::adjacent_find(own, before_.end(), is_out_of_order) != before_.end()) {
+      std::ranges::sort(own, before_.end(), {}, &Edge::value);
+      before_.erase(
+          std::unique(own, before_.end(), [](Edge a, Edge b) { return a.value == b.value; }),
+          before_.end());
+    }
+    if (op.effect() != Effect::kNone || IsOpaque(op)) {
+      for (const Access access : Accesses(module, op.id())) history.Add(node, access, before_);
+    }
     before_starts_.push_back(static_cast<uint32_t>(before_.size()));
   }
+}
 
-  after_starts_.assign(ops.size() + 1, 0);
+void Dependencies::Reverse() const {
+  after_starts_.assign(size() + 1, 0);
   for (const Edge& edge : before_) ++after_starts_[edge.node + 1];
   std::partial_sum(after_starts_.begin(), after_starts_.end(), after_starts_.begin());
   std::vector<uint32_t> next = after_starts_;
   after_.resize(before_.size());
-  for (uint32_t node = 0; node < ops.size(); ++node) {
+  for (uint32_t node = 0; node < size(); ++node) {
     for (const Edge& edge : before(node)) after_[next[edge.node]++] = {node, edge.value};
   }
 }

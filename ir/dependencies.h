@@ -34,18 +34,23 @@ class Dependencies {
 
   size_t size() const { return before_starts_.size() - 1; }
   llvm::ArrayRef<Edge> before(uint32_t node) const { return Slice(before_, before_starts_, node); }
-  llvm::ArrayRef<Edge> after(uint32_t node) const { return Slice(after_, after_starts_, node); }
+  // The first call works them all out, so it is for one thread.
+  llvm::ArrayRef<Edge> after(uint32_t node) const {
+    if (after_starts_.empty()) Reverse();
+    return Slice(after_, after_starts_, node);
+  }
 
  private:
+  void Reverse() const;
   static llvm::ArrayRef<Edge> Slice(const std::vector<Edge>& edges,
                                     const std::vector<uint32_t>& starts, uint32_t node) {
     return {edges.data() + starts[node], edges.data() + starts[node + 1]};
   }
 
   std::vector<Edge> before_;
-  std::vector<Edge> after_;
   std::vector<uint32_t> before_starts_;
-  std::vector<uint32_t> after_starts_;
+  mutable std::vector<Edge> after_;
+  mutable std::vector<uint32_t> after_starts_;
 };
 
 // Puts each op of `block` after all that it depends on, moving as little as it can. False, with the

@@ -3,6 +3,8 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 #include <utility>
 
@@ -70,7 +72,9 @@ void PinOuterParts(PlanState& state) {
       if (state.DeviceOf(backend) != state.DeviceOf(0)) pinned.Refuse(backend, *decision.refusal);
     }
     state.support[op] = std::move(pinned);
+    state.support.ShareRejections(op);
   }
+  state.memo.reset();
 }
 
 // Binding changes types and no op, so the verdicts still have their places.
@@ -82,16 +86,25 @@ Status BindShapesForCosts(PlanState& state, PassManager& passes) {
   return ApplyStatedCosts(state);
 }
 
+// The digests of the built-in rules and costs under `prefix`. A sweep asks for each of its plans.
+const std::string& DigestsUnder(const std::string& prefix) {
+  static std::mutex mutex;
+  static std::map<std::string, std::string> known;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, added] = known.try_emplace(prefix);
+  if (!added) return entry->second;
+  for (const EmbeddedFile& file : EmbeddedFilesUnder(prefix)) {
+    if (!file.path.ends_with(".slir")) entry->second += std::to_string(StableHash(file.text));
+  }
+  return entry->second;
+}
+
 // A digest of the built-in rules and costs that the target and the passes loaded.
 std::string RulesVersion(const PlanState& state) {
   std::set<std::string> prefixes = state.data;
   if (!state.info().data.empty()) prefixes.insert(state.info().data);
   std::string digests;
-  for (const std::string& prefix : prefixes) {
-    for (const EmbeddedFile& file : EmbeddedFilesUnder(prefix)) {
-      if (!file.path.ends_with(".slir")) digests += std::to_string(StableHash(file.text));
-    }
-  }
+  for (const std::string& prefix : prefixes) digests += DigestsUnder(prefix);
   return fmt::format("{:016x}", StableHash(digests));
 }
 
@@ -101,6 +114,8 @@ Result<Plan> RunPipeline(const Module& module, const auto& source, const Target&
   Result<Plan> plan = WithinMemory("", [&]() -> Result<Plan> {
     SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
     PlanState state(source, target, options, std::move(functions));
+    // The delegates' graphs are planned after their caller.
+    if (!HasDelegates(module[state.functions().front()])) state.SetLastUse();
     PassManager passes(state);
     SL_TRY(PrepareModel(state, passes));
     SL_TRY(passes.Run(TargetPipeline(target)));
@@ -127,7 +142,8 @@ Result<std::vector<FunctionId>> SelectFunctions(const Module& module, const Plan
 }
 
 Status PrepareModel(PlanState& state, PassManager& passes) {
-  state.interface = DescribeInterface(state.module());
+  const auto& described = state.options().interface;
+  state.interface = described != nullptr ? described : DescribeInterface(state.module());
   const auto any_function = [&](auto holds) { return llvm::any_of(state.functions(), holds); };
   if (any_function([&](FunctionId id) { return HasCalls(state.module(), id); })) {
     SL_TRY(passes.Run("inline-calls"));

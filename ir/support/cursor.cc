@@ -33,13 +33,7 @@ void Cursor::Expect(std::string_view token) {
   if (!Accept(token)) FailToFind(token);
 }
 
-bool Cursor::NextItem(char closing, bool& first) {
-  if (error_ || Accept(closing)) return false;
-  if (!std::exchange(first, false) && !Accept(',')) {
-    FailHere(fmt::format("expected ',' or '{}'", closing));
-  }
-  return !error_;
-}
+void Cursor::FailInList(char closing) { FailHere(fmt::format("expected ',' or '{}'", closing)); }
 
 void Cursor::FailAt(size_t position, std::string_view message) {
   if (error_) return;

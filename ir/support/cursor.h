@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "ir/support/result.h"
 
@@ -51,7 +52,11 @@ class Cursor {
   bool Accept(std::string_view token);
   void Expect(std::string_view token);
   // For `for (bool first = true; NextItem(')', first);)`: eats the comma, or the closing mark.
-  bool NextItem(char closing, bool& first);
+  bool NextItem(char closing, bool& first) {
+    if (error_ || Accept(closing)) return false;
+    if (!std::exchange(first, false) && !Accept(',')) FailInList(closing);
+    return !error_;
+  }
 
   void FailAt(size_t position, std::string_view message);
   void FailHere(std::string_view message) { FailAt(Position(), message); }
@@ -71,6 +76,7 @@ class Cursor {
   Class ClassOf(char c) const { return classes_[static_cast<unsigned char>(c)]; }
   size_t EndOfLine() const;
   void FailToFind(std::string_view token);
+  void FailInList(char closing);
 
   std::array<Class, 256> classes_ = {};
   bool is_generated_;

@@ -2,6 +2,9 @@
 
 #include <llvm/Support/ErrorHandling.h>
 
+#include <sys/mman.h>
+
+#include <memory>
 #include <mutex>
 
 #ifdef __GLIBC__
@@ -13,6 +16,15 @@ namespace seamline {
 void ReleaseFreedMemory() {
 #ifdef __GLIBC__
   malloc_trim(0);
+#endif
+}
+
+void PreferHugePages([[maybe_unused]] void* block, [[maybe_unused]] size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr size_t kHugePage = size_t{2} << 20U;
+  if (std::align(kHugePage, kHugePage, block, bytes) != nullptr) {
+    madvise(block, bytes - (bytes % kHugePage), MADV_HUGEPAGE);
+  }
 #endif
 }
 

@@ -1,6 +1,7 @@
 // Memory: running out of it as an error, not a crash, and giving it back.
 #pragma once
 
+#include <cstddef>
 #include <new>
 #include <string_view>
 
@@ -10,6 +11,10 @@ namespace seamline {
 
 // Returns freed pages to the system, which glibc does not do for those in the middle of its heap.
 void ReleaseFreedMemory();
+
+// Asks for huge pages for a large block that has not been touched yet. Taking a block in small ones
+// can cost more than all the work that is done in it.
+void PreferHugePages(void* block, size_t bytes);
 
 // Makes LLVM's containers throw std::bad_alloc as the standard ones do; left alone, they abort.
 void ThrowWhenMemoryRunsOut();

@@ -7,8 +7,10 @@
 #include <set>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/strings.h"
 #include "passes/plan/interface.h"
+#include "passes/planner.h"
 
 namespace seamline {
 namespace {
@@ -98,6 +100,30 @@ std::vector<SweepCase> ListCases(const Module& module, const PlanOptions& base, 
     }
   }
   return cases;
+}
+
+CasePlanner::CasePlanner(const Module& module)
+    : module_(module), interface_(DescribeInterface(module)) {
+  const auto needs_others = [&](FunctionId id) {
+    return module[id].attributes.Int("subgraph") || HasDelegates(module[id]);
+  };
+  if (module.num_functions() > 1 && std::ranges::none_of(module.functions(), needs_others)) {
+    excerpter_.emplace(module);
+  }
+}
+
+Result<Plan> CasePlanner::Make(const Target& target, PlanOptions options) const {
+  options.interface = interface_;
+  FunctionId function;
+  if (excerpter_ && options.recorded.empty() && options.recorded_refusals.empty()) {
+    function =
+        options.function.empty() ? module_.default_function : excerpter_->Find(options.function);
+  }
+  if (!function.valid()) return MakePlan(module_, target, options);
+  Excerpt excerpt = excerpter_->Of(function);
+  SL_ASSIGN(Plan plan, MakePlan(InPlace{excerpt.module}, target, options));
+  for (PlanOp& op : plan.ops) op.layer_id = excerpt.InWhole(op.layer_id);
+  return plan;
 }
 
 std::vector<Disagreement> FindDisagreements(const std::vector<Plan>& plans) {

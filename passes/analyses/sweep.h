@@ -2,12 +2,16 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "ir/excerpt.h"
 #include "ir/module.h"
 #include "passes/plan/plan.h"
 #include "passes/plan_options.h"
+#include "passes/target/target.h"
 
 namespace seamline {
 
@@ -24,6 +28,20 @@ struct SweepScope {
 
 // Each function's default shapes come first. No case comes twice.
 std::vector<SweepCase> ListCases(const Module& module, const PlanOptions& base, SweepScope scope);
+
+// Plans many cases of one module, each as MakePlan would, but in time that goes by the size of its
+// own function. Safe across threads. `module` must outlive it.
+class CasePlanner {
+ public:
+  explicit CasePlanner(const Module& module);
+
+  Result<Plan> Make(const Target& target, PlanOptions options) const;
+
+ private:
+  const Module& module_;
+  std::shared_ptr<const ModelInterface> interface_;
+  std::optional<Excerpter> excerpter_;  // if its functions are planned one at a time
+};
 
 // An op whose device is not the same in all plans that have it.
 struct Disagreement {

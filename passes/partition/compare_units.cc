@@ -37,33 +37,31 @@ class UnitsPlacer {
 
  private:
   Placement ByPath(BackendSet allowed) {
-    if (blocks_.empty()) {
-      blocks_ = FindGroups(state_);
-      stretches_ = FindStretches(state_, blocks_);
-    }
     const bool lacks_accelerator =
         state_.BackendOn(state_.info().accelerator, allowed) == kNoBackend;
+    const size_t width = state_.info().backends.size();
     Placement placement = state_.placement;
-    for (const Stretch& stretch : stretches_) {
-      Chain chain = stretch.chain;
+    for (const Stretch& stretch : FindStretches(state_)) {
+      const Chain& chain = stretch.chain;
+      Chain::Allowed left = chain.allowed();
       // Taking away backends that the shortest path avoids leaves it the shortest.
       bool may_change = false;
       for (size_t step = 0; step < chain.size(); ++step) {
-        may_change |= !allowed.contains(placement[stretch.ops(step)[0]]);
-        bool is_taken = false;
-        for (BackendId backend = 0; backend < state_.info().backends.size(); ++backend) {
+        const OpId op = stretch.ops(step)[0];
+        may_change |= !allowed.contains(placement[op]);
+        for (BackendId backend = 0; backend < width; ++backend) {
           if (!allowed.contains(backend)) {
-            chain.cost(step, backend) = Chain::kRefused;
-          } else if (lacks_accelerator && IsWithdrawn(state_, stretch.ops(step)[0], backend)) {
-            chain.cost(step, backend) = GroupEstimate(state_, stretch.ops(step), backend);
+            left[step].erase(backend);
+          } else if (lacks_accelerator && !left[step].contains(backend) &&
+                     IsWithdrawn(state_, op, backend)) {
+            left[step].insert(backend);
             may_change = true;
           }
-          is_taken |= chain.cost(step, backend) != Chain::kRefused;
         }
-        if (!is_taken) chain.cost(step, 0) = GroupEstimate(state_, stretch.ops(step), 0);
+        if (left[step].empty()) left[step].insert(0);
       }
       if (!may_change) continue;
-      const Chain::Path path = chain.Shortest();
+      const Chain::Path path = chain.Shortest(left);
       for (size_t step = 0; step < chain.size(); ++step) {
         for (const OpId op : stretch.ops(step)) placement[op] = path.backends[step];
       }
@@ -86,8 +84,6 @@ class UnitsPlacer {
   }
 
   PlanState& state_;
-  std::vector<BlockGroups> blocks_;
-  std::vector<Stretch> stretches_;
 };
 
 // Two times of one model on one chip share most of their error, so they are told apart by much less
@@ -99,11 +95,11 @@ double TooCloseFactor(const std::optional<TimeRange>& range) {
 
 }  // namespace
 
-std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own) {
+std::vector<UnitsTrial> TryOtherUnits(PlanState& state) {
   const TargetInfo& info = state.info();
   const auto chosen = std::ranges::find(info.unit_choices, info.units, &ComputeUnits::name);
   if (chosen == info.unit_choices.end()) return {};
-  std::vector<UnitsLatency> times = {{chosen->name, own.total_ms, own.range_ms}};
+  std::vector<UnitsTrial> trials = {{{chosen->name}, /*is_unchanged=*/true}};
   UnitsPlacer placer(state);
   for (const ComputeUnits& units : info.unit_choices) {
     const auto is_at_hand = [&](Device device) {
@@ -113,11 +109,20 @@ std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own) {
     const Placement placement = placer.Place(units);
     const auto stays = [&](OpId op) { return placement[op] == state.placement[op]; };
     if (llvm::all_of(state.graph().ops, stays)) {
-      times.push_back({units.name, own.total_ms, own.range_ms});
+      trials.push_back({{units.name}, /*is_unchanged=*/true});
     } else if (const std::optional<Timeline> timeline =
                    TimeSegments(state, ScheduleRuns(state, placement, state.ordering))) {
-      times.push_back({units.name, timeline->total_ms, timeline->range_ms});
+      trials.push_back({{units.name, timeline->total_ms, timeline->range_ms}});
     }
+  }
+  return trials;
+}
+
+std::vector<UnitsLatency> CompareUnits(const std::vector<UnitsTrial>& trials, const Timeline& own) {
+  std::vector<UnitsLatency> times;
+  times.reserve(trials.size());
+  for (const auto& [time, is_unchanged] : trials) {
+    times.push_back(is_unchanged ? UnitsLatency{time.units, own.total_ms, own.range_ms} : time);
   }
   RankUnits(times);
   return times;

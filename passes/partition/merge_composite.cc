@@ -9,6 +9,7 @@ namespace seamline {
 Result<int> MergeComposite(PlanState& state) {
   state.stage = Stage::kModel;
   state.composites.clear();
+  state.memo.reset();
   const RuleSet& rules = state.target().rules();
   if (!rules.HasComposites()) return 0;
   for (const FunctionId function : state.functions()) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "ir/dependencies.h"
+#include "passes/partition/memo.h"
 
 namespace seamline {
 namespace {
@@ -65,6 +66,7 @@ Rows<OpId> GroupOps(PlanState& state, BlockId block, const IdMap<OpId, OpId>& le
   if (leader != order) order = GroupedOrder(Dependencies(module, block), leader);
 
   Rows<OpId> groups;
+  groups.Reserve(ops.size());
   bool open = false;
   for (size_t i = 0; i < order.size(); ++i) {
     const OpId op = ops[order[i]];
@@ -159,7 +161,9 @@ Rows<uint32_t> Transpose(const Rows<uint32_t>& rows, size_t size) {
   return {std::move(items), std::move(starts)};
 }
 
-std::vector<BlockGroups> FindGroups(PlanState& state) {
+const std::vector<BlockGroups>& FindGroups(PlanState& state) {
+  auto& known = PartitionMemo::Of(state).blocks;
+  if (known) return *known;
   const Module& module = state.module();
   IdMap<OpId, OpId> leader_of;
   for (const CompositeMatch& composite : state.composites) {
@@ -173,7 +177,7 @@ std::vector<BlockGroups> FindGroups(PlanState& state) {
       blocks.push_back({function, block, GroupOps(state, block, leader_of)});
     }
   }
-  return blocks;
+  return known.emplace(std::move(blocks));
 }
 
 GroupGraph ConnectGroups(const Module& module, const BlockGroups& groups) {

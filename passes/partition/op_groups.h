@@ -19,9 +19,14 @@ class Rows {
   Rows(std::vector<T> items, std::vector<uint32_t> starts)
       : items_(std::move(items)), starts_(std::move(starts)) {}
 
+  void Reserve(size_t rows) {
+    items_.reserve(rows);
+    starts_.reserve(rows + 1);
+  }
   void Add(T item) { items_.push_back(item); }
   void EndRow() { starts_.push_back(static_cast<uint32_t>(items_.size())); }
   size_t size() const { return starts_.size() - 1; }
+  const std::vector<T>& items() const { return items_; }
   llvm::ArrayRef<T> operator[](size_t row) const {
     return {items_.data() + starts_[row], items_.data() + starts_[row + 1]};
   }
@@ -42,8 +47,9 @@ struct BlockGroups {
   Rows<OpId> ops;
 };
 
-// For every block of the functions being planned. Needs annotate-target.
-std::vector<BlockGroups> FindGroups(PlanState& state);
+// For every block of the functions being planned. Needs annotate-target. They are kept in the
+// state's memo.
+const std::vector<BlockGroups>& FindGroups(PlanState& state);
 
 // The flow between the groups of one block.
 struct GroupGraph {

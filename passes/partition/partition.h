@@ -43,16 +43,15 @@ struct Choice {
 };
 
 // What the target's own runtime will do.
-Choice ChooseAsRuntime(PlanState& state, const std::vector<BlockGroups>& blocks);
+Choice ChooseAsRuntime(PlanState& state);
 // `device` wherever it is supported, else the host.
-Choice ChooseGreedily(PlanState& state, const std::vector<BlockGroups>& blocks, Device device);
+Choice ChooseGreedily(PlanState& state, Device device);
 // The least op time plus transfers with `first` and `second`, exactly, by a minimum cut. A transfer
 // costs `extra_transfer_ms` more than the target says. Groups that neither supports count as being
 // on `first`.
-Choice ChooseByCut(PlanState& state, const std::vector<BlockGroups>& blocks, Device first,
-                   Device second, double extra_transfer_ms);
+Choice ChooseByCut(PlanState& state, Device first, Device second, double extra_transfer_ms);
 // The least rough latency among the cuts, the greedy choice and the runtime's.
-Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks);
+Choice ChooseFastest(PlanState& state);
 
 // Real time, by Target::Time or else thus: each op's own, a launch per segment, and one transfer
 // per tensor and receiving device, with a block's inputs and results on the host. Null if no op has
@@ -63,8 +62,16 @@ std::optional<double> RoughLatency(PlanState& state, const std::vector<Run>& seg
 // Stretches the range of `own` to take in the time of `other`, a placement that may be the real
 // one.
 void CoverPlacement(PlanState& state, const Placement& other, Timeline& own);
+
+// The time under one choice of compute units.
+struct UnitsTrial {
+  UnitsLatency time;
+  bool is_unchanged = false;  // the placement is the plan's own, and so `time` has only a name
+};
+// Of the choices that the plan's own includes, that one first.
+std::vector<UnitsTrial> TryOtherUnits(PlanState& state);
 // For Totals::alternatives. `own` is the time of the state's own segments.
-std::vector<UnitsLatency> CompareUnits(PlanState& state, const Timeline& own);
+std::vector<UnitsLatency> CompareUnits(const std::vector<UnitsTrial>& trials, const Timeline& own);
 // Puts the fastest first, and marks those that may be. One choice alone is no comparison, and goes.
 void RankUnits(std::vector<UnitsLatency>& times);
 

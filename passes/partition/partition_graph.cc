@@ -7,13 +7,10 @@
 namespace seamline {
 namespace {
 
-// Uses nothing from the passes that made the regions: only the ops' own dependencies. Regions in
-// different segments must follow the order of execution; within one, they must have some order.
-Status VerifyRegions(const PlanState& state) {
+// Calls `visit` with the two regions of each dependency between regions. Fails if one runs against
+// the order of the segments.
+Status ForEachRegionEdge(const PlanState& state, auto visit) {
   const Module& module = state.module();
-  Rows<uint32_t> sources;  // a row per edge
-  std::vector<uint32_t> sinks;
-  std::vector<uint32_t> waiting(state.regions.size());
   for (const FunctionId function : state.functions()) {
     for (const BlockId block : module.BlocksUnder(module[function].body)) {
       const Dependencies graph(module, block);
@@ -29,14 +26,31 @@ Status VerifyRegions(const PlanState& state) {
             return Fail("{} is scheduled before {}, which it depends on",
                         module.Describe(ops[node]), module.Describe(ops[edge.node]));
           }
-          sources.Add(from);
-          sources.EndRow();
-          sinks.push_back(to);
-          ++waiting[to];
+          visit(from, to);
         }
       }
     }
   }
+  return {};
+}
+
+// Uses nothing from the passes that made the regions: only the ops' own dependencies. Regions in
+// different segments must follow the order of execution; within one, they must have some order.
+Status VerifyRegions(const PlanState& state) {
+  bool numbers_are_an_order = true;
+  SL_TRY(ForEachRegionEdge(state,
+                           [&](int32_t from, int32_t to) { numbers_are_an_order &= from < to; }));
+  if (numbers_are_an_order) return {};
+
+  Rows<uint32_t> sources;  // a row per edge
+  std::vector<uint32_t> sinks;
+  std::vector<uint32_t> waiting(state.regions.size());
+  SL_TRY(ForEachRegionEdge(state, [&](int32_t from, int32_t to) {
+    sources.Add(from);
+    sources.EndRow();
+    sinks.push_back(to);
+    ++waiting[to];
+  }));
   const Rows<uint32_t> edges_from = Transpose(sources, state.regions.size());
   std::vector<uint32_t> done;
   for (uint32_t region = 0; region < waiting.size(); ++region) {

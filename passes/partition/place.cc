@@ -8,11 +8,11 @@
 namespace seamline {
 namespace {
 
-Choice ChooseShortestPath(PlanState& state, const std::vector<BlockGroups>& blocks) {
+Choice ChooseShortestPath(PlanState& state) {
   const size_t ops = state.module().num_ops();
-  Choice choice{Placement(ops, kNoBackend), PathOrdering(state, blocks), IdMap<OpId, Contest>(ops)};
-  for (const Stretch& stretch : FindStretches(state, blocks)) {
-    const Chain::Path path = stretch.chain.Shortest();
+  Choice choice{Placement(ops, kNoBackend), PathOrdering(state), IdMap<OpId, Contest>(ops)};
+  for (const Stretch& stretch : FindStretches(state)) {
+    const Chain::Path& path = stretch.shortest;
     const std::vector<Contest> contests = stretch.chain.Contests(path);
     for (size_t step = 0; step < path.backends.size(); ++step) {
       for (const OpId op : stretch.ops(step)) {
@@ -69,9 +69,9 @@ void FollowRecordedRefusals(PlanState& state) {
 
 }  // namespace
 
-Choice ChooseGreedily(PlanState& state, const std::vector<BlockGroups>& blocks, Device device) {
+Choice ChooseGreedily(PlanState& state, Device device) {
   Choice choice{Placement(state.module().num_ops(), kNoBackend)};
-  for (const BlockGroups& groups : blocks) {
+  for (const BlockGroups& groups : FindGroups(state)) {
     for (size_t group = 0; group < groups.ops.size(); ++group) {
       const BackendSet allowed = state.support[groups.ops[group][0]].backends;
       BackendId backend = state.BackendOn(device, allowed);
@@ -85,25 +85,24 @@ Choice ChooseGreedily(PlanState& state, const std::vector<BlockGroups>& blocks, 
   return choice;
 }
 
-Choice ChooseAsRuntime(PlanState& state, const std::vector<BlockGroups>& blocks) {
-  if (state.info().placing == Placing::kShortestPath) return ChooseShortestPath(state, blocks);
-  Choice choice = ChooseGreedily(state, blocks, state.info().accelerator);
+Choice ChooseAsRuntime(PlanState& state) {
+  if (state.info().placing == Placing::kShortestPath) return ChooseShortestPath(state);
+  Choice choice = ChooseGreedily(state, state.info().accelerator);
   choice.ordering = state.info().ordering;
   return choice;
 }
 
 Result<int> PlaceOps(PlanState& state) {
-  const std::vector<BlockGroups> blocks = FindGroups(state);
   Choice choice;
   switch (state.options().strategy) {
     case Strategy::kRuntime:
-      choice = ChooseAsRuntime(state, blocks);
+      choice = ChooseAsRuntime(state);
       break;
     case Strategy::kGreedy:
-      choice = ChooseGreedily(state, blocks, state.info().accelerator);
+      choice = ChooseGreedily(state, state.info().accelerator);
       break;
     case Strategy::kFastest:
-      choice = ChooseFastest(state, blocks);
+      choice = ChooseFastest(state);
       break;
   }
   state.placement = std::move(choice.placement);
@@ -111,6 +110,9 @@ Result<int> PlaceOps(PlanState& state) {
   state.contests = std::move(choice.contests);
   if (!state.options().recorded.empty()) FollowRecord(state);
   if (!state.options().recorded_refusals.empty()) FollowRecordedRefusals(state);
+  if (!state.options().recorded.empty() || !state.options().recorded_refusals.empty()) {
+    state.memo.reset();
+  }
   return static_cast<int>(llvm::count_if(state.graph().ops, [&](OpId op) {
     return state.placement[op] != kNoBackend && state.IsAccelerator(state.placement[op]);
   }));

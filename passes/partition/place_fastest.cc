@@ -80,16 +80,15 @@ void CutBlock(PlanState& state, const BlockGroups& groups, Device first, Device 
 
 }  // namespace
 
-Choice ChooseByCut(PlanState& state, const std::vector<BlockGroups>& blocks, Device first,
-                   Device second, double extra_transfer_ms) {
-  Choice choice = ChooseGreedily(state, blocks, first);
-  for (const BlockGroups& groups : blocks) {
+Choice ChooseByCut(PlanState& state, Device first, Device second, double extra_transfer_ms) {
+  Choice choice = ChooseGreedily(state, first);
+  for (const BlockGroups& groups : FindGroups(state)) {
     CutBlock(state, groups, first, second, extra_transfer_ms, choice.placement);
   }
   return choice;
 }
 
-Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks) {
+Choice ChooseFastest(PlanState& state) {
   Choice best;
   std::optional<double> least;
   const auto consider = [&](Choice choice) {
@@ -99,7 +98,7 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks) {
     least = ms;
     best = {std::move(choice.placement), choice.ordering};
   };
-  consider(ChooseAsRuntime(state, blocks));
+  consider(ChooseAsRuntime(state));
 
   std::vector<Backend> devices;  // one backend of each, the host's first
   for (const Backend& backend : state.info().backends) {
@@ -107,18 +106,18 @@ Choice ChooseFastest(PlanState& state, const std::vector<BlockGroups>& blocks) {
       devices.push_back(backend);
   }
   for (size_t i = 0; i < devices.size(); ++i) {
-    consider(ChooseGreedily(state, blocks, devices[i].device));
+    consider(ChooseGreedily(state, devices[i].device));
     for (size_t j = i + 1; j < devices.size(); ++j) {
-      consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, 0));
+      consider(ChooseByCut(state, devices[i].device, devices[j].device, 0));
       // A cut cannot see launches. A segment has at least a way in and a way out, so a second cut
       // charges each transfer half a launch, which removes segments too small to pay for theirs.
       const double launch = devices[i].roofline.launch_ms + devices[j].roofline.launch_ms;
       if (launch > 0)
-        consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, launch / 2));
+        consider(ChooseByCut(state, devices[i].device, devices[j].device, launch / 2));
       // Nor can it see what fuses, or what else a target's own timeline charges for a switch. A
       // third cut keeps only the switches that win a tenth of the whole.
       if (state.info().ChoosesByOwnFigures() && *least > 0)
-        consider(ChooseByCut(state, blocks, devices[i].device, devices[j].device, *least / 10));
+        consider(ChooseByCut(state, devices[i].device, devices[j].device, *least / 10));
     }
   }
   return best;

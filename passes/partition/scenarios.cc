@@ -1,12 +1,12 @@
 #include "passes/partition/scenarios.h"
 
-#include <llvm/ADT/DenseMap.h>
-
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numbers>
 #include <numeric>
 #include <random>
+#include <tuple>
 #include <utility>
 
 #include "ir/support/strings.h"
@@ -14,22 +14,9 @@
 namespace seamline {
 namespace {
 
-using Lanes = std::array<double, kScenarios>;  // a figure in each scenario
 using ByBackend = std::array<Scenarios, kMaxBackends>;
 
 constexpr Scenarios kAllScenarios = ~Scenarios{0};
-
-// The scenarios in which `a` is at most `b`. Compilers do not vectorise this by themselves.
-Scenarios AtMost(const Lanes& a, const Lanes& b) {
-  using Pair = double __attribute__((vector_size(16)));
-  using Bits = Scenarios __attribute__((vector_size(16)));
-  Bits some = {0, 0};
-  Bits bits = {1, 2};
-  for (int i = 0; i < kScenarios; i += 2, bits <<= 2) {
-    some |= bits & std::bit_cast<Bits>(Pair{a[i], a[i + 1]} <= Pair{b[i], b[i + 1]});
-  }
-  return some[0] | some[1];
-}
 
 // The engine's numbers are fixed by the standard, unlike those of std::shuffle.
 std::array<int, kScenarios> Strata(std::mt19937_64& random) {
@@ -80,7 +67,7 @@ class ScenarioPlayer {
         width_(static_cast<BackendId>(info_.backends.size())),
         effects_(width_),
         launches_(width_),
-        departures_(state.module().num_ops()) {
+        departures_{.way_of = IdMap<OpId, uint32_t>(state.module().num_ops())} {
     // Core ML breaks exact ties either way, so no two backends' rates are quite the same.
     constexpr double kTieSpread = 1e-3;
     for (BackendId backend = 0; backend < width_; ++backend) {
@@ -90,7 +77,9 @@ class ScenarioPlayer {
     }
     for (const Doubt& doubt : doubts) AddWholesale(doubt);
     effect_of_.resize(state.module().num_ops() * width_);
-    for (size_t i = 0; i < effect_of_.size(); ++i) effect_of_[i] = i % width_;
+    for (size_t first = 0; first < effect_of_.size(); first += width_) {
+      std::iota(&effect_of_[first], &effect_of_[first] + width_, 0);
+    }
     for (const Doubt& doubt : doubts) AddToOps(doubt);
   }
 
@@ -112,7 +101,7 @@ class ScenarioPlayer {
 
   // The same path as Chain::Shortest. Entering a backend costs the same from any other, so a step
   // either stays on its backend or comes from the cheapest one, and a bit says which.
-  void PlayShortestPath(Stretch& stretch) {
+  void PlayShortestPath(const Stretch& stretch) {
     const size_t size = stretch.chain.size();
     std::vector<Scenarios> stays(size * width_);
     std::vector<Scenarios> cheapest(size * width_);
@@ -121,29 +110,30 @@ class ScenarioPlayer {
     // Only each backend's cheapest path remembers the one launch, which is near enough here.
     const BackendId once = LaunchedOnce(info_);
     ByBackend launched{};
+    std::array<double, kMaxBackends> entries{};
+    for (BackendId to = 0; to < width_; ++to) entries[to] = info_.EstimatedEntryMs(to);
     Scenarios least_launched = kAllScenarios;  // at the start, the entry is the launch
     for (size_t step = 0; step < size; ++step) {
-      const ByBackend allowed = AllowedTogether(stretch.ops(step));
+      const llvm::ArrayRef<OpId> ops = stretch.ops(step);
+      const ByBackend allowed = AllowedTogether(ops);
       for (BackendId to = 0; to < width_; ++to) {
         if (allowed[to] == 0) {
           reached[to].fill(Chain::kRefused);
           continue;
         }
-        double entry =
-            step == 0 ? info_.backends[to].estimated_launch_ms : info_.EstimatedEntryMs(to);
+        double entry = step == 0 ? info_.backends[to].estimated_launch_ms : entries[to];
         if (info_.estimates_transfers && (step > 0 || to > 0))
           entry += stretch.chain.transfer(step);
         if (step == 0) reached[to].fill(Chain::kRefused);
+        const Lanes& from = to == once ? WithLaunch(least, ~least_launched, to) : least;
         const Scenarios stay = stays[(step * width_) + to] =
-            to == once && least_launched != kAllScenarios
-                ? Arrive(reached[to], WithLaunch(least, ~least_launched, to), entry, launches_[to])
-                : Arrive(reached[to], least, entry, launches_[to]);
+            lanes_.advance(reached[to], from, {entry, launches_[to]}, TimeOf(ops[0], to));
         const Scenarios inherited = step == 0 ? 0 : ~stay & least_launched;
         launched[to] = to == once ? kAllScenarios : (stay & launched[to]) | inherited;
-        Charge(reached[to], stretch.ops(step), to, allowed[to]);
+        Charge(reached[to], ops.drop_front(), to, allowed[to]);
       }
       if (step + 1 == size) Finish(stretch, reached);
-      FindCheapest(reached, least, &cheapest[step * width_]);
+      lanes_.find_cheapest(reached, least, &cheapest[step * width_]);
       least_launched = 0;
       for (BackendId at = 0; at < width_; ++at) {
         least_launched |= cheapest[(step * width_) + at] & launched[at];
@@ -163,7 +153,7 @@ class ScenarioPlayer {
     }
   }
 
-  IdMap<OpId, Departure> Take() && { return std::move(departures_); }
+  Departures Take() && { return std::move(departures_); }
 
  private:
   void AddWholesale(const Doubt& doubt) {
@@ -177,17 +167,18 @@ class ScenarioPlayer {
   }
 
   void AddToOps(const Doubt& doubt) {
-    llvm::SmallDenseMap<uint32_t, uint32_t> successors;
+    std::vector<uint32_t> successors;  // by effect; 0 until there is one
     for (const OpId op : doubt.ops) {
       uint32_t& effect = effect_of_[(size_t{op.index} * width_) + doubt.backend];
-      const auto [next, is_new] =
-          successors.try_emplace(effect, static_cast<uint32_t>(effects_.size()));
-      if (is_new) {
+      if (effect >= successors.size()) successors.resize(effects_.size());
+      uint32_t& next = successors[effect];
+      if (next == 0) {
+        next = static_cast<uint32_t>(effects_.size());
         Effect both = effects_[effect];
         both.Add(doubt);
         effects_.push_back(both);
       }
-      effect = next->second;
+      effect = next;
     }
   }
 
@@ -214,31 +205,31 @@ class ScenarioPlayer {
     return allowed;
   }
 
-  Lanes WithLaunch(Lanes costs, Scenarios some, BackendId backend) const {
+  // `costs`, with the launch of `backend` added in some scenarios. Good until the next call.
+  const Lanes& WithLaunch(const Lanes& costs, Scenarios some, BackendId backend) {
+    if (some == 0) return costs;
+    const double launch = info_.backends[backend].estimated_launch_ms;
+    const Lanes factors = launches_[backend];
+    launching_ = costs;
+    if (some == kAllScenarios) {
+      for (int i = 0; i < kScenarios; ++i) launching_[i] += launch * factors[i];
+      return launching_;
+    }
     for (; some != 0; some &= some - 1) {
       const int i = std::countr_zero(some);
-      costs[i] += info_.backends[backend].estimated_launch_ms * launches_[backend][i];
+      launching_[i] += launch * factors[i];
     }
-    return costs;
+    return launching_;
   }
 
-  // Returns the scenarios in which staying is cheaper than coming from the cheapest backend.
-  static Scenarios Arrive(Lanes& reached, const Lanes& least, double entry, const Lanes& factors) {
-    Lanes entered;
-    for (int i = 0; i < kScenarios; ++i) entered[i] = least[i] + (entry * factors[i]);
-    const Scenarios stays = AtMost(reached, entered);
-    if (stays == kAllScenarios) return stays;
-    for (int i = 0; i < kScenarios; ++i)
-      reached[i] = entered[i] < reached[i] ? entered[i] : reached[i];
-    return stays;
+  ScaledTime TimeOf(OpId op, BackendId backend) {
+    constexpr double kLeastMs = 1e-6;  // so that an op without a cost is a tie too
+    return {state_.Estimate(op, backend).value_or(0) + kLeastMs, EffectOn(op, backend).factors};
   }
 
   void Charge(Lanes& reached, llvm::ArrayRef<OpId> ops, BackendId backend, Scenarios allowed) {
-    constexpr double kLeastMs = 1e-6;  // so that an op without a cost is a tie too
     for (const OpId op : ops) {
-      const double ms = state_.Estimate(op, backend).value_or(0) + kLeastMs;
-      // A copy cannot alias `reached`, so the loop vectorises.
-      const Lanes factors = EffectOn(op, backend).factors;
+      const auto [ms, factors] = TimeOf(op, backend);
       for (int i = 0; i < kScenarios; ++i) reached[i] += ms * factors[i];
     }
     for (Scenarios refused = ~allowed; refused != 0; refused &= refused - 1) {
@@ -246,7 +237,7 @@ class ScenarioPlayer {
     }
   }
 
-  void Finish(Stretch& stretch, std::vector<Lanes>& reached) const {
+  void Finish(const Stretch& stretch, std::vector<Lanes>& reached) const {
     for (BackendId at = 0; at < width_; ++at) {
       double ms = info_.backends[at].estimated_finish_ms;
       if (info_.estimates_transfers && at > 0) ms += stretch.chain.transfer(stretch.chain.size());
@@ -254,24 +245,23 @@ class ScenarioPlayer {
     }
   }
 
-  // Sets `cheapest`, by backend, to the scenarios in which it is the first to reach `least`.
-  void FindCheapest(const std::vector<Lanes>& reached, Lanes& least, Scenarios* cheapest) const {
-    least = reached[0];
-    for (BackendId at = 1; at < width_; ++at) {
-      for (int i = 0; i < kScenarios; ++i) least[i] = std::min(least[i], reached[at][i]);
+  void Record(OpId op, const ByBackend& on) {
+    const BackendId placed = state_.placement[op];
+    if (placed == kNoBackend) return;
+    if (placed != last_placed_ || on != last_on_) {
+      const Departure way = DepartureOf(state_.DeviceOf(placed), on);
+      const auto [known, added] =
+          ways_.try_emplace({way.anywhere, way.to_rival, way.rival}, departures_.ways.size());
+      if (added) departures_.ways.push_back(way);
+      last_on_ = on;
+      last_placed_ = placed;
+      last_way_ = known->second;
     }
-    Scenarios open = kAllScenarios;
-    for (BackendId at = width_; at-- > 0 && open != 0;) {
-      const Scenarios here = AtMost(reached[at], least);
-      cheapest[at] = here & open;
-      open &= ~here;
-    }
+    departures_.way_of[op] = last_way_;
   }
 
-  void Record(OpId op, const ByBackend& on) {
-    if (state_.placement[op] == kNoBackend) return;
-    const Device predicted = state_.DeviceOf(state_.placement[op]);
-    Departure& departure = departures_[op];
+  Departure DepartureOf(Device predicted, const ByBackend& on) const {
+    Departure departure;
     for (BackendId backend = 0; backend < width_; ++backend) {
       const Device device = state_.DeviceOf(backend);
       if (on[backend] == 0 || device == predicted) continue;
@@ -284,6 +274,7 @@ class ScenarioPlayer {
         departure.rival = device;
       }
     }
+    return departure;
   }
 
   PlanState& state_;
@@ -293,7 +284,14 @@ class ScenarioPlayer {
   std::vector<uint32_t> effect_of_;  // by op, then backend
   std::vector<Lanes> launches_;      // factors, by backend
   ByBackend failed_{};
-  IdMap<OpId, Departure> departures_;
+  LaneRoutines lanes_ = BestLaneRoutines();
+  Lanes launching_{};  // what WithLaunch gives
+  Departures departures_;
+  std::map<std::tuple<Scenarios, Scenarios, Device>, uint32_t> ways_;  // positions in departures_
+  // What Record was last given, and what came of it.
+  ByBackend last_on_{};
+  BackendId last_placed_ = kNoBackend;
+  uint32_t last_way_ = 0;
 };
 
 }  // namespace
@@ -310,11 +308,11 @@ Scenarios ComesTrue(const Doubt& doubt) {
   return some;
 }
 
-IdMap<OpId, Departure> PlayScenarios(PlanState& state, const std::vector<Doubt>& doubts,
-                                     std::vector<Stretch>& stretches) {
+Departures PlayScenarios(PlanState& state, const std::vector<Doubt>& doubts,
+                         llvm::ArrayRef<Stretch> stretches) {
   ScenarioPlayer player(state, doubts);
   if (stretches.empty()) player.PlayGreedily();
-  for (Stretch& stretch : stretches) player.PlayShortestPath(stretch);
+  for (const Stretch& stretch : stretches) player.PlayShortestPath(stretch);
   return std::move(player).Take();
 }
 

@@ -9,19 +9,16 @@
 // alone. So the outcome is the same on every run, and one doubt's draws never depend on another's.
 #pragma once
 
-#include <array>
 #include <bit>
 #include <cstdint>
 #include <vector>
 
+#include "passes/partition/lanes.h"
 #include "passes/partition/shortest_path.h"
 #include "passes/plan_state.h"
 #include "passes/target/doubt.h"
 
 namespace seamline {
-
-inline constexpr int kScenarios = 64;
-using Scenarios = uint64_t;  // a set of them, a bit each
 
 inline double ShareOf(Scenarios some) { return std::popcount(some) / double{kScenarios}; }
 
@@ -35,8 +32,16 @@ struct Departure {
   Device rival;  // the commonest such device
 };
 
+// By op. Many ops depart alike, so each way is kept once.
+struct Departures {
+  const Departure& operator[](OpId op) const { return ways[way_of[op]]; }
+
+  std::vector<Departure> ways = {Departure()};
+  IdMap<OpId, uint32_t> way_of;
+};
+
 // `stretches` are those of a shortest path; with none, the accelerator takes all that it supports.
-IdMap<OpId, Departure> PlayScenarios(PlanState& state, const std::vector<Doubt>& doubts,
-                                     std::vector<Stretch>& stretches);
+Departures PlayScenarios(PlanState& state, const std::vector<Doubt>& doubts,
+                         llvm::ArrayRef<Stretch> stretches);
 
 }  // namespace seamline

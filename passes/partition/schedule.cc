@@ -66,11 +66,7 @@ std::vector<OpId> OrderBlock(PlanState& state, const BlockGroups& groups,
   if (ordering == Ordering::kFewestSegments && state.outer.empty()) {
     return FewestSegmentsOrder(state, groups, placement);
   }
-  std::vector<OpId> order;
-  for (size_t group = 0; group < groups.ops.size(); ++group) {
-    order.insert(order.end(), groups.ops[group].begin(), groups.ops[group].end());
-  }
-  return order;
+  return groups.ops.items();
 }
 
 class Segmenter {

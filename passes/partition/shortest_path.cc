@@ -1,13 +1,8 @@
 #include "passes/partition/shortest_path.h"
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
+#include <array>
 #include <optional>
-#include <utility>
-
-#include "ir/dependencies.h"
-#include "passes/partition/partition.h"
 
 namespace seamline {
 namespace {
@@ -19,25 +14,6 @@ constexpr double kCloseShare = 0.1;
 
 double Tolerance(double total) { return kTieMs * std::max(1.0, total * 1e-3); }
 
-double TransferMs(const PlanState& state, llvm::ArrayRef<ValueId> values) {
-  double ms = 0;
-  for (const ValueId value : values) {
-    if (!IsMoved(state.module(), value)) continue;
-    ms += state.target().TransferLatency(state.module()[value].type.bytes().value_or(0));
-  }
-  return ms;
-}
-
-// A chain knows only its neighbours, so a switch is charged what the next op reads.
-void AddTransfers(const PlanState& state, Stretch& stretch) {
-  const size_t size = stretch.chain.size();
-  for (size_t step = 0; step < size; ++step) {
-    stretch.chain.transfer(step) = EntryTransferMs(state, stretch.ops(step).front());
-  }
-  stretch.chain.transfer(size) =
-      TransferMs(state, state.module()[stretch.ops(size - 1).back()].results);
-}
-
 }  // namespace
 
 BackendId LaunchedOnce(const TargetInfo& info) {
@@ -48,214 +24,263 @@ BackendId LaunchedOnce(const TargetInfo& info) {
   return kNoBackend;
 }
 
-double Chain::Start(BackendId to) const {
-  const Backend& first = info_->backends[to];
-  const bool moves = !transfers_.empty() && info_->backends[0].device != first.device;
-  const bool prepays = once_ != kNoBackend && to != once_;
-  return first.estimated_launch_ms + (prepays ? info_->backends[once_].estimated_launch_ms : 0) +
-         (moves ? transfers_[0] : 0);
-}
+// The paths along a chain that keep to `allowed`.
+class Chain::Search {
+ public:
+  using Costs = std::array<double, kMaxBackends>;  // by backend
 
-inline double Chain::Move(size_t step, BackendId from, BackendId to) const {
-  if (from == to) return 0;
-  const bool moves =
-      !transfers_.empty() && info_->backends[from].device != info_->backends[to].device;
-  return entries_[to] + (moves ? transfers_[step] : 0);
-}
+  // Every path pays the launch of the backend that is launched once at the start; those that avoid
+  // it are weighed apart.
+  Search(const Chain& chain, const Allowed& allowed)
+      : chain_(chain),
+        info_(*chain.info_),
+        allowed_(allowed),
+        width_(chain.width_),
+        once_(LaunchedOnce(info_)) {
+    for (BackendId to = 0; to < width_; ++to) entries_[to] = info_.EstimatedEntryMs(to);
+    dearest_entry_ = std::ranges::max(entries_);
+  }
 
-double Chain::Finish(BackendId from) const {
-  const Backend& last = info_->backends[from];
-  const bool moves = !transfers_.empty() && last.device != info_->backends[0].device;
-  return last.estimated_finish_ms + (moves ? transfers_.back() : 0);
-}
+  BackendId once() const { return once_; }
 
-std::vector<double> Chain::CostsToEnd() const {
-  std::vector<double> rest(costs_.size(), kRefused);
-  for (size_t step = size(); step-- > 0;) {
-    for (BackendId from = 0; from < width_; ++from) {
-      double& best = rest[At(step, from)];
-      if (step + 1 == size()) best = Finish(from);
-      for (BackendId to = 0; step + 1 < size() && to < width_; ++to) {
-        best =
-            std::min(best, Move(step + 1, from, to) + cost(step + 1, to) + rest[At(step + 1, to)]);
-      }
+  // The search among the paths that avoid `once()`, unless none can cost under `limit`.
+  std::optional<Search> WithoutLaunch(double limit) const {
+    if (once_ == kNoBackend) return std::nullopt;
+    Search without = *this;
+    without.avoided_ = std::exchange(without.once_, kNoBackend);
+    double bound = 0;
+    for (size_t step = 0; step < chain_.size() && bound < limit; ++step) {
+      const StepCosts costs = without.CostsOf(step);
+      double least = kRefused;
+      for (BackendId other = 0; other < width_; ++other) least = std::min(least, costs[other]);
+      bound += least;
     }
+    return bound < limit ? std::optional(without) : std::nullopt;
   }
-  return rest;
-}
 
-std::vector<double> Chain::CostsFromStart() const {
-  std::vector<double> reached = costs_;
-  for (BackendId to = 0; !reached.empty() && to < width_; ++to) reached[to] += Start(to);
-  for (size_t step = 1, steps = size(); step < steps; ++step) {
-    for (BackendId to = 0; to < width_; ++to) {
-      if (cost(step, to) == kRefused) continue;
-      double arrival = kRefused;
-      for (BackendId from = 0; from < width_; ++from) {
-        arrival = std::min(arrival, reached[At(step - 1, from)] + Move(step, from, to));
-      }
-      reached[At(step, to)] += arrival;
+  Path Trace() const {
+    const size_t size = chain_.size();
+    Path path{std::vector<BackendId>(size)};
+    if (size == 0) return path;
+    std::vector<BackendId> before(size * width_);  // by step and backend
+    Costs reached = Start();
+    for (size_t step = 1; step < size; ++step) Advance(step, reached, &before[step * width_]);
+    BackendId next = path.backends.back() = Predecessor(reached, size - 1, kNoBackend);
+    path.cost = reached[next] + Finish(next);
+    for (size_t step = size - 1; step > 0; --step) {
+      next = path.backends[step - 1] = before[(step * width_) + next];
     }
-  }
-  return reached;
-}
-
-// The backend of `step` on a shortest path whose next step is on `next`.
-BackendId Chain::Predecessor(const std::vector<double>& reached, size_t step,
-                             BackendId next) const {
-  const auto total = [&](BackendId from) {
-    return reached[At(step, from)] +
-           (next == kNoBackend ? Finish(from) : Move(step + 1, from, next));
-  };
-  const auto liking = [&](BackendId from) {
-    if (info_->ties == Ties::kSwitchLate) return from != next;
-    if (next == kNoBackend) return info_->backends[from].device == info_->accelerator;
-    const double launch = info_->backends[next].estimated_launch_ms;
-    const bool early = launch > 0 && cost(step, next) >= launch + info_->estimated_change_ms;
-    return (from == next) == early;
-  };
-  double least = kRefused;
-  for (BackendId from = 0; from < width_; ++from) least = std::min(least, total(from));
-  const double bound = least + Tolerance(least);
-  BackendId chosen = kNoBackend;
-  for (BackendId from = 0; from < width_; ++from) {
-    if (reached[At(step, from)] > bound || total(from) > bound) continue;
-    if (chosen == kNoBackend || (liking(from) && !liking(chosen))) chosen = from;
-  }
-  return chosen;
-}
-
-std::optional<Chain> Chain::WithoutLaunch(double limit) const {
-  if (once_ == kNoBackend) return std::nullopt;
-  double bound = 0;
-  for (size_t step = 0; step < size(); ++step) {
-    double least = kRefused;
-    for (BackendId other = 0; other < width_; ++other) {
-      if (other != once_) least = std::min(least, cost(step, other));
-    }
-    bound += least;
-  }
-  if (bound >= limit) return std::nullopt;
-  Chain chain = *this;
-  for (size_t step = 0; step < size(); ++step) chain.cost(step, once_) = kRefused;
-  chain.once_ = kNoBackend;
-  return chain;
-}
-
-std::vector<double> Chain::CostsThrough() const {
-  std::vector<double> through = CostsFromStart();
-  std::ranges::transform(through, CostsToEnd(), through.begin(), std::plus());
-  return through;
-}
-
-Chain::Path Chain::Shortest() const {
-  Path path = Trace();
-  if (once_ != kNoBackend && std::ranges::count(path.backends, once_) == 0) {
-    if (size() > 0) path.cost -= info_->backends[once_].estimated_launch_ms;
     return path;
   }
-  if (const std::optional<Chain> without = WithoutLaunch(path.cost)) {
+
+  // By step and backend, the least cost of a whole path through there.
+  std::vector<double> CostsThrough() const {
+    std::vector<double> through(chain_.size() * width_);
+    if (through.empty()) return through;
+    Costs reached = Start();
+    for (size_t step = 0; step < chain_.size(); ++step) {
+      if (step > 0) Advance(step, reached, nullptr);
+      for (BackendId at = 0; at < width_; ++at) through[(step * width_) + at] = reached[at];
+    }
+    Costs rest = {};
+    for (BackendId from = 0; from < width_; ++from) rest[from] = Finish(from);
+    for (size_t step = chain_.size(); step-- > 0;) {
+      for (BackendId at = 0; at < width_; ++at) through[(step * width_) + at] += rest[at];
+      Retreat(step, rest);
+    }
+    return through;
+  }
+
+ private:
+  struct StepCosts {
+    double operator[](BackendId backend) const {
+      return allowed.contains(backend) ? all[backend] : kRefused;
+    }
+
+    const double* all;
+    BackendSet allowed;
+  };
+
+  StepCosts CostsOf(size_t step) const {
+    StepCosts costs{&chain_.costs_[chain_.rows_[step]], allowed_[step]};
+    if (avoided_ != kNoBackend) costs.allowed.erase(avoided_);
+    return costs;
+  }
+  bool Transfers(BackendId from, BackendId to) const {
+    return !chain_.transfers_.empty() && info_.backends[from].device != info_.backends[to].device;
+  }
+
+  // The costs of the first step, with the inputs on the host.
+  Costs Start() const {
+    Costs reached = {};
+    for (BackendId to = 0; to < width_; ++to) {
+      const bool prepays = once_ != kNoBackend && to != once_;
+      reached[to] = CostsOf(0)[to] + (info_.backends[to].estimated_launch_ms +
+                                      (prepays ? info_.backends[once_].estimated_launch_ms : 0) +
+                                      (Transfers(0, to) ? chain_.transfers_[0] : 0));
+    }
+    return reached;
+  }
+  double Move(size_t step, BackendId from, BackendId to) const {
+    return from == to ? 0 : entries_[to] + (Transfers(from, to) ? chain_.transfers_[step] : 0);
+  }
+  double Finish(BackendId from) const {
+    return info_.backends[from].estimated_finish_ms +
+           (Transfers(from, 0) ? chain_.transfers_.back() : 0);
+  }
+
+  // Takes `reached`, the least costs up to and with the step before, on through `step`. `before`,
+  // if given, gets the backend from which each one is reached.
+  void Advance(size_t step, Costs& reached, BackendId* before) const {
+    if (!chain_.transfers_.empty()) return AdvanceWithTransfers(step, reached, before);
+    // Entering a backend costs the same from any other, so only the cheapest other one matters.
+    BackendId best = 0;
+    double least = reached[0];
+    double second = kRefused;
+    for (BackendId from = 1; from < width_; ++from) {
+      second = std::min(second, std::max(least, reached[from]));
+      if (reached[from] < least) best = from;
+      least = std::min(least, reached[from]);
+    }
+    const double clear = 2 * Tolerance(least + dearest_entry_);
+    const StepCosts costs = CostsOf(step);
+    const Costs old = reached;
+    for (BackendId to = 0; to < width_; ++to) {
+      const double entering = (to == best ? second : least) + entries_[to];
+      reached[to] = costs[to] + std::min(old[to], entering);
+      if (before == nullptr || !costs.allowed.contains(to)) continue;
+      if (entering > old[to] + clear) {
+        before[to] = to;
+      } else if (old[to] > entering + clear && second > least + clear) {
+        before[to] = best;
+      } else {
+        before[to] = Predecessor(old, step - 1, to);
+      }
+    }
+  }
+
+  void AdvanceWithTransfers(size_t step, Costs& reached, BackendId* before) const {
+    const StepCosts costs = CostsOf(step);
+    const Costs old = reached;
+    for (BackendId to = 0; to < width_; ++to) {
+      double arrival = kRefused;
+      for (BackendId from = 0; from < width_; ++from) {
+        arrival = std::min(arrival, old[from] + Move(step, from, to));
+      }
+      reached[to] = costs[to] + arrival;
+      if (before != nullptr) before[to] = Predecessor(old, step - 1, to);
+    }
+  }
+
+  // Takes `rest`, the least costs of the steps after `step`, back to include it.
+  void Retreat(size_t step, Costs& rest) const {
+    const StepCosts costs = CostsOf(step);
+    const Costs old = rest;
+    const auto entering = [&](BackendId from) {
+      double least = kRefused;
+      for (BackendId to = 0; to < width_; ++to) {
+        least = std::min(least, Move(step, from, to) + costs[to] + old[to]);
+      }
+      return least;
+    };
+    const bool is_uniform = chain_.transfers_.empty();
+    const double from_any = is_uniform ? entering(kNoBackend) : 0;
+    for (BackendId from = 0; from < width_; ++from) {
+      rest[from] = is_uniform ? std::min(from_any, costs[from] + old[from]) : entering(from);
+    }
+  }
+
+  // The backend of `step` on a shortest path whose next step is on `next`.
+  BackendId Predecessor(const Costs& reached, size_t step, BackendId next) const {
+    Costs totals = {};
+    double least = kRefused;
+    for (BackendId from = 0; from < width_; ++from) {
+      totals[from] =
+          reached[from] + (next == kNoBackend ? Finish(from) : Move(step + 1, from, next));
+      least = std::min(least, totals[from]);
+    }
+    const auto liking = [&](BackendId from) {
+      if (info_.ties == Ties::kSwitchLate) return from != next;
+      if (next == kNoBackend) return info_.backends[from].device == info_.accelerator;
+      const double launch = info_.backends[next].estimated_launch_ms;
+      const bool early = launch > 0 && CostsOf(step)[next] >= launch + info_.estimated_change_ms;
+      return (from == next) == early;
+    };
+    const double bound = least + Tolerance(least);
+    BackendId chosen = kNoBackend;
+    for (BackendId from = 0; from < width_; ++from) {
+      if (totals[from] > bound) continue;
+      if (chosen == kNoBackend || (liking(from) && !liking(chosen))) chosen = from;
+    }
+    return chosen;
+  }
+
+  const Chain& chain_;
+  const TargetInfo& info_;
+  const Allowed& allowed_;
+  size_t width_;
+  BackendId once_;
+  BackendId avoided_ = kNoBackend;
+  Costs entries_ = {};
+  double dearest_entry_ = 0;
+};
+
+Chain::Chain(const TargetInfo& info) : info_(&info), width_(info.backends.size()) {}
+
+uint32_t Chain::AddCosts(llvm::ArrayRef<double> by_backend) {
+  const auto row = static_cast<uint32_t>(costs_.size());
+  costs_.insert(costs_.end(), by_backend.begin(), by_backend.end());
+  return row;
+}
+
+Chain::Path Chain::Shortest(const Allowed& allowed) const {
+  const Search search(*this, allowed);
+  Path path = search.Trace();
+  if (search.once() != kNoBackend && std::ranges::count(path.backends, search.once()) == 0) {
+    if (size() > 0) path.cost -= info_->backends[search.once()].estimated_launch_ms;
+    return path;
+  }
+  if (const std::optional<Search> without = search.WithoutLaunch(path.cost)) {
     Path other = without->Trace();
     if (other.cost < path.cost - Tolerance(path.cost)) return other;
   }
   return path;
 }
 
-Chain::Path Chain::Trace() const {
-  const std::vector<double> reached = CostsFromStart();
-  Path path{std::vector<BackendId>(size())};
-  BackendId next = kNoBackend;
-  for (size_t step = size(); step-- > 0;) {
-    next = path.backends[step] = Predecessor(reached, step, next);
-    if (step + 1 == size()) path.cost = reached[At(step, next)] + Finish(next);
-  }
-  return path;
-}
-
 std::vector<Contest> Chain::Contests(const Path& path) const {
-  std::vector<double> through = CostsThrough();
-  if (const auto without = WithoutLaunch(path.cost + info_->estimated_change_ms)) {
+  const Search search(*this, allowed_);
+  std::vector<double> through = search.CostsThrough();
+  if (const auto without = search.WithoutLaunch(path.cost + info_->estimated_change_ms)) {
     std::ranges::transform(through, without->CostsThrough(), through.begin(),
                            [](double a, double b) { return std::min(a, b); });
   }
+  std::array<BackendSet, kMaxBackends> elsewhere;  // by backend, those of other devices
+  for (BackendId one = 0; one < width_; ++one) {
+    for (BackendId other = 0; other < width_; ++other) {
+      if (info_->backends[other].device != info_->backends[one].device)
+        elsewhere[one].insert(other);
+    }
+  }
+  const double tolerance = Tolerance(path.cost);
   std::vector<Contest> contests(size());
   for (size_t step = 0; step < size(); ++step) {
-    const Device chosen = info_->backends[path.backends[step]].device;
+    const BackendSet rivals = elsewhere[path.backends[step]];
     double margin = kRefused;
     BackendId rival = kNoBackend;
     for (BackendId other = 0; other < width_; ++other) {
-      const double extra = through[At(step, other)] - path.cost;
-      if (info_->backends[other].device != chosen && extra < margin) {
+      const double extra = through[(step * width_) + other] - path.cost;
+      if (rivals.contains(other) && extra < margin) {
         margin = extra;
         rival = other;
       }
     }
-    if (margin <= Tolerance(path.cost)) {
+    if (margin <= tolerance) {
       contests[step] = {Margin::kTie, rival};
     } else if (margin < kCloseShare * info_->estimated_change_ms) {
       contests[step] = {Margin::kClose, rival};
     }
   }
   return contests;
-}
-
-double EntryTransferMs(const PlanState& state, OpId op) {
-  return TransferMs(state, ValuesRead(state.module(), op));
-}
-
-double GroupEstimate(PlanState& state, llvm::ArrayRef<OpId> ops, BackendId backend) {
-  double ms = 0;
-  for (const OpId op : ops) ms += state.Estimate(op, backend).value_or(0);
-  return ms;
-}
-
-Ordering PathOrdering(const PlanState& state, const std::vector<BlockGroups>& blocks) {
-  if (state.info().ordering != Ordering::kOwn) return state.info().ordering;
-  for (const BlockGroups& groups : blocks) {
-    for (size_t group = 0; group < groups.ops.size(); ++group) {
-      if (groups.ops[group].size() > 1) return Ordering::kFile;
-    }
-  }
-  return state.outer.empty() ? Ordering::kOwn : Ordering::kFile;
-}
-
-std::vector<Stretch> FindStretches(PlanState& state, const std::vector<BlockGroups>& blocks) {
-  std::optional<Placement> greedy;
-  if (PathOrdering(state, blocks) == Ordering::kOwn) {
-    greedy = ChooseGreedily(state, blocks, state.info().accelerator).placement;
-  }
-  IdMap<OpId, uint32_t> positions(greedy ? state.module().num_ops() : 0);
-  std::vector<Stretch> stretches;
-  for (const BlockGroups& groups : blocks) {
-    std::vector<uint32_t> order(groups.ops.size());
-    std::iota(order.begin(), order.end(), 0);
-    if (greedy) {
-      uint32_t next = 0;
-      for (const OpId op : state.target().Order(state.graph(), groups.block, *greedy)) {
-        positions[op] = next++;
-      }
-      std::ranges::sort(order, {}, [&](uint32_t group) { return positions[groups.ops[group][0]]; });
-    }
-    const auto backends = [&](size_t i) { return state.support[groups.ops[order[i]][0]].backends; };
-    const auto partition = [&](size_t i) { return state.PartitionOf(groups.ops[order[i]][0]); };
-    for (size_t first = 0, end = 1; first < order.size(); first = end++) {
-      if (backends(first).empty()) continue;  // a pipeline stage
-      while (end < order.size() && !backends(end).empty() && partition(end) == partition(first)) {
-        ++end;
-      }
-      Stretch stretch{
-          &groups, {order.data() + first, order.data() + end}, Chain(state.info(), end - first)};
-      for (size_t step = 0; step < stretch.chain.size(); ++step) {
-        for (BackendId backend = 0; backend < state.info().backends.size(); ++backend) {
-          if (!backends(first + step).contains(backend)) continue;
-          stretch.chain.cost(step, backend) = GroupEstimate(state, stretch.ops(step), backend);
-        }
-      }
-      if (state.info().estimates_transfers) AddTransfers(state, stretch);
-      stretches.push_back(std::move(stretch));
-    }
-  }
-  return stretches;
 }
 
 }  // namespace seamline

@@ -9,7 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <optional>
+#include <utility>
 #include <vector>
 
 #include "passes/partition/op_groups.h"
@@ -24,78 +24,71 @@ BackendId LaunchedOnce(const TargetInfo& info);
 class Chain {
  public:
   static constexpr double kRefused = std::numeric_limits<double>::infinity();
+  // By step, the backends that may take it: one at least. To ask "what if", change a copy of this.
+  using Allowed = std::vector<BackendSet>;
 
-  Chain(const TargetInfo& info, size_t size)
-      : info_(&info),
-        width_(info.backends.size()),
-        once_(LaunchedOnce(info)),
-        costs_(size * width_, kRefused),
-        transfers_(info.estimates_transfers ? size + 1 : 0) {
-    entries_.reserve(width_);
-    for (BackendId to = 0; to < width_; ++to) entries_.push_back(info.EstimatedEntryMs(to));
+  explicit Chain(const TargetInfo& info);
+
+  // A step's cost on each backend, allowed or not. Steps that cost the same may share the result.
+  uint32_t AddCosts(llvm::ArrayRef<double> by_backend);
+  void AddStep(uint32_t costs, BackendSet allowed) {
+    rows_.push_back(costs);
+    allowed_.push_back(allowed);
   }
+  // With TargetInfo::estimates_transfers, what a change of device just before each step costs
+  // besides. One more stands for bringing the results back to the host.
+  void SetTransfers(std::vector<double> transfers) { transfers_ = std::move(transfers); }
 
-  size_t size() const { return costs_.size() / width_; }
-  // Every step needs one backend that is not kRefused.
-  double& cost(size_t step, BackendId backend) { return costs_[At(step, backend)]; }
-  double cost(size_t step, BackendId backend) const { return costs_[At(step, backend)]; }
-  // With TargetInfo::estimates_transfers, what a change of device just before this step costs
-  // besides. Step size() stands for bringing the results back to the host.
-  double& transfer(size_t step) { return transfers_[step]; }
+  size_t size() const { return rows_.size(); }
+  const Allowed& allowed() const { return allowed_; }
+  double transfer(size_t step) const { return transfers_[step]; }
 
   struct Path {
     std::vector<BackendId> backends;
     double cost = 0;
   };
   // Ties go by TargetInfo::ties.
-  Path Shortest() const;
+  Path Shortest(const Allowed& allowed) const;
   // For each step, how much dearer the best path through another device is than `path`.
   std::vector<Contest> Contests(const Path& path) const;
 
  private:
-  size_t At(size_t step, BackendId backend) const { return (step * width_) + backend; }
-  // Into the first step, with the inputs on the host; and into a later one.
-  double Start(BackendId to) const;
-  double Move(size_t step, BackendId from, BackendId to) const;
-  double Finish(BackendId from) const;
-  // The chain of the paths that avoid `once_`, unless none can cost under `limit`.
-  std::optional<Chain> WithoutLaunch(double limit) const;
-  Path Trace() const;
-  // By step and backend, the least cost of a whole path through there.
-  std::vector<double> CostsThrough() const;
-  BackendId Predecessor(const std::vector<double>& reached, size_t step, BackendId next) const;
-  // By step and backend: the least cost up to and with that step, and of the steps after it.
-  std::vector<double> CostsFromStart() const;
-  std::vector<double> CostsToEnd() const;
+  class Search;
 
   const TargetInfo* info_;
   size_t width_;
-  // Every path pays this backend's launch at the start; those that avoid it are weighed apart.
-  BackendId once_;
-  std::vector<double> entries_;  // by backend
-  std::vector<double> costs_;
+  std::vector<double> costs_;   // by row, then backend
+  std::vector<uint32_t> rows_;  // by step, where its costs begin
+  Allowed allowed_;
   std::vector<double> transfers_;
 };
 
 // A stretch of groups that the runtime places in one go: a block, or an outer partition in it.
 struct Stretch {
-  const BlockGroups* groups = nullptr;
-  std::vector<uint32_t> steps;  // the groups, in the order in which the runtime weighs them
-  Chain chain;
+  llvm::ArrayRef<OpId> ops(size_t step) const {
+    return groups->ops[reordered.empty() ? first + step : reordered[step]];
+  }
+  // The shortest path if the backends were allowed thus.
+  Chain::Path PathIf(const Chain::Allowed& allowed) const {
+    return allowed == chain.allowed() ? shortest : chain.Shortest(allowed);
+  }
 
-  llvm::ArrayRef<OpId> ops(size_t step) const { return groups->ops[steps[step]]; }
+  const BlockGroups* groups = nullptr;
+  // The groups from this one on; or else these, if the runtime weighs them in an order of its own.
+  size_t first = 0;
+  std::vector<uint32_t> reordered;
+  Chain chain;
+  Chain::Path shortest;
 };
 
 // The target's ordering, unless an outer runtime or a composite has tied ops to their neighbours.
-Ordering PathOrdering(const PlanState& state, const std::vector<BlockGroups>& blocks);
+Ordering PathOrdering(PlanState& state);
 
-// With the target's estimates; one that is unknown counts as nothing on every backend.
-std::vector<Stretch> FindStretches(PlanState& state, const std::vector<BlockGroups>& blocks);
+// With the target's estimates; one that is unknown counts as nothing on every backend. They are
+// kept in the state's memo.
+const std::vector<Stretch>& FindStretches(PlanState& state);
 
 // The time to move what `op` reads to another device.
 double EntryTransferMs(const PlanState& state, OpId op);
-
-// The estimate of a group, whether or not `backend` supports it.
-double GroupEstimate(PlanState& state, llvm::ArrayRef<OpId> ops, BackendId backend);
 
 }  // namespace seamline

@@ -13,21 +13,20 @@ Blame::Blame(PlanState& state)
     : state_(state),
       accelerator_(state.BackendOn(state.info().accelerator, state.all_backends())),
       culprits_(state.module().num_ops()) {
-  std::vector<OpId> order;
-  for (const Run& run : state.segments) order.insert(order.end(), run.ops.begin(), run.ops.end());
-  if (accelerator_ == kNoBackend || llvm::none_of(order, [&](OpId op) { return IsRefused(op); })) {
-    return;
-  }
+  const auto has_refused = [&](const Run& run) {
+    return llvm::any_of(run.ops, [&](OpId op) { return IsRefused(op); });
+  };
+  if (accelerator_ == kNoBackend || llvm::none_of(state.segments, has_refused)) return;
 
   IdMap<OpId, bool> would_move(state.module().num_ops());
   if (state.info().placing == Placing::kShortestPath &&
       state.options().strategy == Strategy::kRuntime) {
-    blocks_ = FindGroups(state);
-    stretches_ = FindStretches(state, blocks_);
+    stretches_ = FindStretches(state);
     for (const Stretch& stretch : stretches_) {
-      const Chain::Path now = stretch.chain.Shortest();
-      const Chain::Path free = PathWith(stretch, [](OpId) { return true; });
-      costs_.push_back(now.cost);
+      const Chain::Path& now = stretch.shortest;
+      freed_.push_back(AllowedWith(stretch, [](OpId) { return true; }));
+      const Chain::Path& free = free_paths_.emplace_back(stretch.PathIf(freed_.back()));
+      if (free.backends == now.backends) continue;
       std::vector<OpId> ops;
       for (size_t step = 0; step < free.backends.size(); ++step) {
         for (const OpId op : stretch.ops(step)) {
@@ -40,6 +39,8 @@ Blame::Blame(PlanState& state)
     }
     return;
   }
+  std::vector<OpId> order;
+  for (const Run& run : state.segments) llvm::append_range(order, run.ops);
   for (const OpId op : order) {
     if (!IsOff(op) || IsRefused(op)) continue;
     would_move[op] = state.Latency(op, accelerator_) < state.Latency(op, state.placement[op]);
@@ -52,15 +53,20 @@ bool Blame::IsRefused(OpId op) const { return !state_.support[op].backends.conta
 bool Blame::IsOff(OpId op) const { return !state_.IsAccelerator(state_.placement[op]); }
 
 template <typename Lifted>
-Chain::Path Blame::PathWith(const Stretch& stretch, Lifted lifted) {
-  Chain chain = stretch.chain;
-  for (size_t step = 0; step < chain.size(); ++step) {
-    double& cost = chain.cost(step, accelerator_);
-    if (cost == Chain::kRefused && llvm::all_of(stretch.ops(step), lifted)) {
-      cost = GroupEstimate(state_, stretch.ops(step), accelerator_);
+Chain::Allowed Blame::AllowedWith(const Stretch& stretch, Lifted lifted) const {
+  Chain::Allowed allowed = stretch.chain.allowed();
+  for (size_t step = 0; step < allowed.size(); ++step) {
+    if (!allowed[step].contains(accelerator_) && llvm::all_of(stretch.ops(step), lifted)) {
+      allowed[step].insert(accelerator_);
     }
   }
-  return chain.Shortest();
+  return allowed;
+}
+
+Chain::Path Blame::PathWith(size_t stretch, const IdMap<OpId, bool>& fixed) const {
+  const Chain::Allowed allowed =
+      AllowedWith(stretches_[stretch], [&](OpId op) { return fixed[op]; });
+  return allowed == freed_[stretch] ? free_paths_[stretch] : stretches_[stretch].PathIf(allowed);
 }
 
 // Each op that would move blames the nearest refused op, preferring one that it can reach without
@@ -119,10 +125,10 @@ std::optional<double> Blame::DirectGain(const IdMap<OpId, bool>& fixed) {
 
 Placement Blame::PlacementWith(const IdMap<OpId, bool>& fixed) {
   Placement placement = state_.placement;
-  for (const Stretch& stretch : stretches_) {
-    const Chain::Path path = PathWith(stretch, [&](OpId op) { return fixed[op]; });
+  for (size_t i = 0; i < stretches_.size(); ++i) {
+    const Chain::Path path = PathWith(i, fixed);
     for (size_t step = 0; step < path.backends.size(); ++step) {
-      for (const OpId op : stretch.ops(step)) placement[op] = path.backends[step];
+      for (const OpId op : stretches_[i].ops(step)) placement[op] = path.backends[step];
     }
   }
   if (!stretches_.empty()) return placement;
@@ -162,7 +168,7 @@ std::optional<double> Blame::Gain(llvm::ArrayRef<OpId> ops) {
   if (!is_latency) return TimedGain(fixed);
   double gain = 0;
   for (size_t i = 0; i < stretches_.size(); ++i) {
-    gain += costs_[i] - PathWith(stretches_[i], [&](OpId op) { return fixed[op]; }).cost;
+    gain += stretches_[i].shortest.cost - PathWith(i, fixed).cost;
   }
   return std::max(gain, 0.0);
 }

@@ -31,7 +31,8 @@ class Blame {
   bool IsRefused(OpId op) const;
   bool IsOff(OpId op) const;
   template <typename Lifted>
-  Chain::Path PathWith(const Stretch& stretch, Lifted lifted);
+  Chain::Allowed AllowedWith(const Stretch& stretch, Lifted lifted) const;
+  Chain::Path PathWith(size_t stretch, const IdMap<OpId, bool>& fixed) const;
   void BlameNearest(llvm::ArrayRef<OpId> order, const IdMap<OpId, bool>& would_move);
   std::optional<double> DirectGain(const IdMap<OpId, bool>& fixed);
   Placement PlacementWith(const IdMap<OpId, bool>& fixed);
@@ -39,9 +40,10 @@ class Blame {
 
   PlanState& state_;
   BackendId accelerator_;
-  std::vector<BlockGroups> blocks_;
-  std::vector<Stretch> stretches_;
-  std::vector<double> costs_;  // of each stretch's shortest path as it is
+  llvm::ArrayRef<Stretch> stretches_;
+  // By stretch, with every refusal lifted.
+  std::vector<Chain::Allowed> freed_;
+  std::vector<Chain::Path> free_paths_;
   IdMap<OpId, OpId> culprits_;
   // With nothing fixed, once TimedGain has needed them.
   Placement unfixed_;

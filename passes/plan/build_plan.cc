@@ -40,31 +40,53 @@ DeviceTotal& TotalOf(Device device, Totals& totals) {
 class PlanBuilder {
  public:
   explicit PlanBuilder(PlanState& state)
-      : state_(state), module_(state.module()), info_(state.info()) {
+      : state_(state),
+        module_(state.module()),
+        info_(state.info()),
+        work_(state.graph().alike),
+        shares_(state.graph().alike) {
     for (const Backend& backend : info_.backends) backend_names_.emplace_back(backend.name);
   }
 
   Result<Plan> Build() {
     SL_ASSIGN(review_, Assess());
+    SL_ASSIGN(std::vector<Finding> findings, GatherFindings());
+    std::optional<Uncertainty> uncertainty = WeighDoubts(state_);
+    Timing timing = TimePlacements(state_, review_.ms);
     AddHeading();
     ListLayers();
+    state_.ReleaseLayers();
     AddSegments();
     AddFusedLayers();
     AddComposites();
     AddTotals();
-    // These come first, so that their scratch space is free again before the tensors take theirs.
-    AddConfidence(state_, index_, plan_);
+    if (uncertainty) AddConfidence(state_, index_, *uncertainty, plan_);
+    uncertainty.reset();
+    const std::vector<double> entry_ms =
+        AddLatency(state_, index_, review_.ms, std::move(timing), plan_);
     AddCauses(state_, index_, plan_);
-    const std::vector<double> entry_ms = AddLatency(state_, index_, review_.ms, plan_);
+    state_.ReleaseCosts();
     AddFlow(state_, index_, plan_);
     for (Switch& change : plan_.switches) {
       if (!entry_ms.empty()) change.latency_ms = entry_ms[change.segment];
     }
-    SL_TRY(AddFindings());
+    AddRegions();
+    plan_.findings.reserve(findings.size());
+    for (Finding& finding : findings) {
+      plan_.findings.push_back({finding.kind, std::move(finding.about), LayersOf(finding.ops)});
+    }
     return std::move(plan_);
   }
 
  private:
+  // What a layer of one op gets from these backends and this row of estimates.
+  struct SharedSupport {
+    BackendSet backends;
+    uint32_t row = 0;
+    DeviceSet devices;
+    decltype(PlanOp::estimates) estimates;
+  };
+
   Result<Review> Assess() {
     std::vector<std::vector<OpId>> runs;
     runs.reserve(state_.segments.size());
@@ -88,10 +110,6 @@ class PlanBuilder {
     plan_.estimate_label = info_.estimate_label;
     plan_.estimate_is_latency = info_.estimate_is_latency || !review_.ms.empty();
     plan_.interface = state_.interface;
-    plan_.regions = state_.regions;
-    for (const OpId op : review_.extra_regions) {
-      plan_.regions.push_back({info_.accelerator, state_.regions[state_.region_of[op]].segment});
-    }
     for (const FunctionId id : state_.functions())
       plan_.functions.emplace_back(module_[id].name.str());
     for (const auto* notes :
@@ -99,6 +117,14 @@ class PlanBuilder {
       for (const std::string& note : *notes) {
         if (!llvm::is_contained(plan_.notes, note)) plan_.notes.push_back(note);
       }
+    }
+  }
+
+  void AddRegions() {
+    plan_.regions.reserve(state_.regions.size() + review_.extra_regions.size());
+    llvm::append_range(plan_.regions, state_.regions);
+    for (const OpId op : review_.extra_regions) {
+      plan_.regions.push_back({info_.accelerator, state_.regions[state_.region_of[op]].segment});
     }
   }
 
@@ -135,6 +161,7 @@ class PlanBuilder {
       op.layer_id = LayerId(i);
       const auto function = subgraphs.find(op.layer.function.id());
       op.subgraph = function != subgraphs.end() ? function->second : kNoIndex;
+      op.latency_ms = 0.0F;
       op.ms = 0;
       op.work = {0.0, 0, 0, 0};
     }
@@ -151,14 +178,16 @@ class PlanBuilder {
     for (const Run& run : state_.segments) {
       const auto id = static_cast<int32_t>(plan_.segments.size());
       Segment segment{.function = module_[run.function].name,
-                      .path = module_[module_[run.ops.front()].origins.front()].path,
+                      .path = plan_.ops[index_.Of(module_, run.ops.front())].layer.path,
                       .device = state_.DeviceOf(run.backend),
                       .backend = backend_names_[run.backend],
                       .partition = run.partition};
+      segment.ops.reserve(run.ops.size());
       for (const OpId op : run.ops) {
-        Charge(op);
-        segment.ms += TimeOf(op).value_or(0);
-        segment.uncosted |= !TimeOf(op);
+        const std::optional<double> ms = TimeOf(op);
+        Charge(op, ms);
+        segment.ms += ms.value_or(0);
+        segment.uncosted |= !ms;
         for (const LayerId layer : module_[op].origins) {
           const int32_t position = index_.position[layer];
           if (position != kNoIndex && std::exchange(listed_in[position], id) != id) {
@@ -171,7 +200,7 @@ class PlanBuilder {
   }
 
   // Adds `id` to the layer that it is charged to, which may have several such parts.
-  void Charge(OpId id) {
+  void Charge(OpId id, std::optional<double> ms) {
     const int32_t position = index_.Of(module_, id);
     PlanOp& op = plan_.ops[position];
     OpId& speaker = index_.speaker[position];
@@ -181,14 +210,14 @@ class PlanBuilder {
     };
     if (!first && op.parts.empty()) op.parts.push_back(as_part(speaker));
     if (!first) op.parts.push_back(as_part(id));
-    if (first || TimeOf(id) > TimeOf(speaker)) {
+    if (first || ms > TimeOf(speaker)) {
       speaker = id;
       Locate(op, id);
     }
     AddSupport(op, id, first);
 
-    Accumulate(op.ms, TimeOf(id));
-    Accumulate(op.work, CountWork(OpView(module_, id)));
+    Accumulate(op.ms, ms);
+    Accumulate(op.work, work_.Get(id, [&] { return CountWork(OpView(module_, id)); }));
     if (review_.figures.covers(id))
       op.figures.append(review_.figures[id].begin(), review_.figures[id].end());
   }
@@ -206,7 +235,7 @@ class PlanBuilder {
   }
 
   // A layer is supported where all its parts are.
-  void AddSupport(PlanOp& op, OpId id, bool first) {
+  void AddEstimates(PlanOp& op, OpId id, bool first) {
     const OpSupport& support = state_.support[id];
     DeviceSet devices;
     for (BackendId backend = 0; backend < info_.backends.size(); ++backend) {
@@ -231,6 +260,20 @@ class PlanBuilder {
     }
     op.supported = devices;
     op.estimates = std::move(times);
+  }
+
+  void AddSupport(PlanOp& op, OpId id, bool first) {
+    const OpSupport& support = state_.support[id];
+    std::optional<SharedSupport>& known = shares_[id];
+    const bool may_share = first && review_.ms.empty();
+    if (may_share && known && known->backends == support.backends &&
+        known->row == state_.EstimateRow(id)) {
+      op.supported = known->devices;
+      op.estimates = known->estimates;
+    } else {
+      AddEstimates(op, id, first);
+      if (may_share) known = {support.backends, state_.EstimateRow(id), op.supported, op.estimates};
+    }
     op.unknown |= support.unknown;
     op.undecided |= support.undecided;
     if (support.rejections.empty()) return;
@@ -258,7 +301,7 @@ class PlanBuilder {
   // A layer that was folded into another op runs where that op does, at no cost of its own.
   void AddFusedLayers() {
     for (const OpId id : state_.graph().ops) {
-      if (state_.placement[id] == kNoBackend) continue;
+      if (state_.placement[id] == kNoBackend || module_[id].origins.size() == 1) continue;
       for (const LayerId layer : llvm::drop_begin(module_[id].origins)) {
         const int32_t position = index_.position[layer];
         if (position == kNoIndex || index_.speaker[position].valid()) continue;
@@ -343,17 +386,14 @@ class PlanBuilder {
     }
   }
 
-  Status AddFindings() {
+  Result<std::vector<Finding>> GatherFindings() {
     const Graph& graph = state_.graph();
     SL_ASSIGN(std::vector<Finding> findings,
               FindFindings(state_.target().rules(), module_, graph.uses, graph.ops, &graph.alike));
     DropExcludedHazards(findings);
     findings.insert(findings.end(), review_.findings.begin(), review_.findings.end());
     std::ranges::stable_sort(findings, {}, &Finding::kind);
-    for (Finding& finding : findings) {
-      plan_.findings.push_back({finding.kind, std::move(finding.about), LayersOf(finding.ops)});
-    }
-    return {};
+    return findings;
   }
 
   PlanState& state_;
@@ -362,6 +402,8 @@ class PlanBuilder {
   std::vector<Symbol> backend_names_;
   llvm::DenseMap<std::pair<const Reason*, const OpSupport::Rejection*>, SharedList<Reason>>
       merged_reasons_;
+  AlikeMemo<Work> work_;
+  AlikeMemo<SharedSupport> shares_;
   Review review_;
   LayerIndex index_;
   Plan plan_;

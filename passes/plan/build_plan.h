@@ -2,9 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "ir/support/result.h"
+#include "passes/partition/partition.h"
+#include "passes/partition/scenarios.h"
 #include "passes/plan/plan.h"
 #include "passes/plan_state.h"
 
@@ -34,11 +37,29 @@ void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan);
 // Counts a tensor as moved by the switch that was added last.
 void AddToLastSwitch(int32_t tensor, Plan& plan);
 
+// The next two come in halves. The first needs much scratch space and no plan, so it runs before
+// the plan's ops take their room.
+
+struct Timing {
+  std::optional<Timeline> timeline;
+  std::optional<double> runtime_ms;  // Totals::runtime_latency_ms
+  std::vector<UnitsTrial> trials;
+};
 // `own_ms` is Review::ms.
+Timing TimePlacements(PlanState& state, const IdMap<OpId, std::optional<double>>& own_ms);
 // Returns the time to enter each segment, or nothing if the target does not say.
 std::vector<double> AddLatency(PlanState& state, const LayerIndex& index,
-                               const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan);
+                               const IdMap<OpId, std::optional<double>>& own_ms, Timing timing,
+                               Plan& plan);
+
+struct Uncertainty {
+  std::vector<Doubt> doubts;  // none are kept if every op is sure
+  Departures departures;
+};
+// Null if the plan is to have no confidence.
+std::optional<Uncertainty> WeighDoubts(PlanState& state);
 // How sure each op and the plan are, and the rivals.
-void AddConfidence(PlanState& state, const LayerIndex& index, Plan& plan);
+void AddConfidence(PlanState& state, const LayerIndex& index, const Uncertainty& uncertainty,
+                   Plan& plan);
 
 }  // namespace seamline

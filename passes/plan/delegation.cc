@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "ir/delegates.h"
+#include "ir/excerpt.h"
 #include "ir/support/strings.h"
 #include "passes/planner.h"
 
@@ -80,20 +81,24 @@ Status PlanDelegates(PlanState& state, Plan& plan) {
   std::vector<DelegatePlan> inner;
   PlanOptions options = state.options();
   options.model.clear();
+  options.function.clear();
   options.source_map.reset();
+  options.interface = state.interface;
+  const Excerpter excerpter(state.module());
   for (const Run& run : state.segments) {
     if (run.partition == kNoIndex) continue;
     if (run.partition >= std::ssize(*delegates))
       return Fail("{} names a delegate that does not exist",
                   state.module().Describe(run.ops.front()));
-    const Function& function = state.module()[(*delegates)[run.partition].function];
-    const Target* target = state.target().ForDelegate(function);
+    const FunctionId function = (*delegates)[run.partition].function;
+    const Target* target = state.target().ForDelegate(state.module()[function]);
     if (target == nullptr) continue;
     if (run.ops.size() > 1 || (!inner.empty() && inner.back().partition >= run.partition))
       return Fail("delegate {} is called more than once, or out of turn", run.partition);
-    options.function = function.name.str();
-    Result<Plan> made = MakePlan(state.module(), *target, options);
+    Excerpt graph = excerpter.Of(function);
+    Result<Plan> made = MakePlan(InPlace{graph.module}, *target, options);
     if (!made.ok()) return made.error().In(fmt::format("delegate {}", run.partition));
+    for (PlanOp& op : made->ops) op.layer_id = graph.InWhole(op.layer_id);
     inner.push_back({run.ops.front(), run.partition, *std::move(made)});
   }
   plan.delegates = std::move(delegates);

@@ -7,15 +7,18 @@
 //                        `-------- attn -------'                         block
 #include "passes/plan/guess_sources.h"
 
+#include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/ADT/StringMap.h>
 #include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
 #include <initializer_list>
+#include <map>
 #include <string>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 namespace seamline {
@@ -96,12 +99,13 @@ class DotRestorer {
     }
   }
 
-  llvm::StringMap<Joint> joints_;
+  llvm::DenseMap<StringRef, Joint> joints_;
 };
 
 // ONNX and TFLite exporters often keep the scope in a name: "/encoder/layer.0/attn/MatMul".
 Symbol ScopeInName(const Layer& layer) {
   for (const StringRef name : {layer.name.str(), layer.output.str()}) {
+    if (!llvm::is_contained(name, '/')) continue;
     const StringRef first = name.split(';').first.ltrim('/');
     if (!first.contains('/') || first.size() > kLongestName) continue;
     std::string path = first.rsplit('/').first.str();
@@ -112,27 +116,32 @@ Symbol ScopeInName(const Layer& layer) {
 }
 
 std::vector<Symbol> NamedModules(const Plan& plan) {
-  std::vector<StringRef> owners(plan.ops.size());
+  std::vector<Symbol> modules(plan.ops.size());
+  std::vector<std::pair<size_t, StringRef>> owners;  // of the ops that read a named weight
+  const bool has_weights =
+      llvm::any_of(plan.tensors, [](const PlanTensor& t) { return t.is_weight; });
   for (size_t i = 0; i < plan.ops.size(); ++i) {
+    modules[i] = ScopeInName(plan.ops[i].layer);
+    if (!has_weights) continue;
     for (const int32_t input : plan.ops[i].inputs) {
       const PlanTensor& tensor = plan.tensors[input];
-      if (tensor.is_weight && owners[i].empty()) owners[i] = WeightOwner(tensor.name);
+      const StringRef owner = tensor.is_weight ? WeightOwner(tensor.name) : "";
+      if (owner.empty()) continue;
+      owners.emplace_back(i, owner);
+      break;
     }
   }
   // torch.export marks parameters and buffers.
-  const bool marked = llvm::all_of(owners, [](StringRef owner) {
-    return owner.empty() || std::string_view(owner).starts_with("p_") ||
-           std::string_view(owner).starts_with("b_");
+  const bool marked = llvm::all_of(llvm::make_second_range(owners), [](std::string_view owner) {
+    return owner.starts_with("p_") || owner.starts_with("b_");
   });
   DotRestorer restorer;
-  for (StringRef& owner : owners) {
+  for (auto& [op, owner] : owners) {
     if (marked) owner = owner.substr(2);
     restorer.Add(owner);
   }
-  std::vector<Symbol> modules(plan.ops.size());
-  for (size_t i = 0; i < plan.ops.size(); ++i) {
-    modules[i] = ScopeInName(plan.ops[i].layer);
-    if (modules[i].empty() && !owners[i].empty()) modules[i] = Symbol(restorer.Path(owners[i]));
+  for (const auto& [op, owner] : owners) {
+    if (modules[op].empty()) modules[op] = Symbol(restorer.Path(owner));
   }
   return modules;
 }
@@ -184,9 +193,10 @@ std::vector<bool> FindMeetings(const Plan& plan, const std::vector<Symbol>& name
       if (tensor.is_weight) continue;
       const int32_t from = tensor.producer == kNoIndex ? kNoIndex : above[tensor.producer];
       const bool foreign =
-          from == kNoIndex ? !op.outputs.empty() && tensor.type == plan.tensors[op.outputs[0]].type
-                           : meets[tensor.producer] ||
-                                 Parent(named[from].str()) != Parent(named[above[i]].str());
+          from == kNoIndex
+              ? !op.outputs.empty() && tensor.type == plan.tensors[op.outputs[0]].type
+              : meets[tensor.producer] || (from != above[i] && Parent(named[from].str()) !=
+                                                                   Parent(named[above[i]].str()));
       if (foreign) meets[i] = true;
     }
   }
@@ -213,6 +223,7 @@ std::string_view WeightOwner(std::string_view weight) {
 
 void GuessSources(Plan& plan) {
   const std::vector<Symbol> named = NamedModules(plan);
+  if (llvm::all_of(named, [](Symbol module) { return module.empty(); })) return;
   const auto count = static_cast<int32_t>(plan.ops.size());
   // Along the data flow: the latest named op above each op, and the earliest below it.
   std::vector<int32_t> above(count, kNoIndex);
@@ -232,14 +243,20 @@ void GuessSources(Plan& plan) {
     }
   }
   const std::vector<bool> meets = FindMeetings(plan, named, above);
+  // Long runs of ops lie between the same two modules.
+  std::map<std::tuple<uint32_t, uint32_t, bool>, Symbol> known;
   for (int32_t i = 0; i < count; ++i) {
-    const StringRef before = above[i] != kNoIndex ? named[above[i]].str() : "";
-    const StringRef after = below[i] != count ? named[below[i]].str() : "";
     PlanOp& op = plan.ops[i];
     op.source = named[i];
     if (op.source.empty()) {
-      op.source =
-          Symbol(meets[i] ? Between(before, after) : Parent(before.empty() ? after : before));
+      const Symbol before = above[i] != kNoIndex ? named[above[i]] : Symbol();
+      const Symbol after = below[i] != count ? named[below[i]] : Symbol();
+      const auto [entry, added] = known.try_emplace({before.id(), after.id(), meets[i]});
+      if (added) {
+        entry->second = Symbol(meets[i] ? Between(before.str(), after.str())
+                                        : Parent((before.empty() ? after : before).str()));
+      }
+      op.source = entry->second;
     }
     op.source_is_guess = !op.source.empty();
   }

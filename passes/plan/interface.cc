@@ -26,50 +26,21 @@ llvm::ArrayRef<Dims> ListedShapes(const FlexibleInput& input) {
   return *input.default_shape;
 }
 
-// Calls `visit` with the position, the value, the listed shapes and the ranges of each input.
-void ForEachInput(const Module& module, const Function& function, auto visit) {
+EntryPoint DescribeEntryPoint(const Module& module, const Function& function) {
   llvm::SmallDenseMap<uint32_t, const FlexibleInput*> flexible;
   for (const FlexibleInput& input : function.flexible_inputs) flexible[input.value.index] = &input;
   static const FlexibleInput fixed;
-  size_t position = 0;
+  EntryPoint entry{std::string(function.name.str())};
   for (const ValueId id : module[function.body].arguments) {
     const FlexibleInput* found = flexible.lookup(id.index);
     const FlexibleInput& input = found != nullptr ? *found : fixed;
-    visit(position++, module[id], ListedShapes(input), input.ranges);
+    entry.inputs.push_back(
+        {module[id].name, module[id].type, ListedShapes(input).vec(), input.ranges});
   }
-}
-
-EntryPoint DescribeEntryPoint(const Module& module, const Function& function) {
-  EntryPoint entry{std::string(function.name.str())};
-  ForEachInput(module, function,
-               [&](size_t, const Value& value, llvm::ArrayRef<Dims> shapes, const auto& ranges) {
-                 entry.inputs.push_back({value.name, value.type, shapes.vec(), ranges});
-               });
   for (const ValueId id : module[function.body].results) {
     entry.outputs.push_back({module[id].name, module[id].type});
   }
   return entry;
-}
-
-bool IsDescribedBy(const Module& module, const Function& function, const EntryPoint& entry) {
-  const Block& body = module[function.body];
-  const auto is_port = [&](ValueId id, const InterfacePort& port) {
-    return module[id].name == port.name && module[id].type == port.type;
-  };
-  const auto same_range = [](FlexibleInput::Range a, FlexibleInput::Range b) {
-    return a.lower == b.lower && a.upper == b.upper;
-  };
-  if (function.name != entry.name || !std::ranges::equal(body.arguments, entry.inputs, is_port) ||
-      !std::ranges::equal(body.results, entry.outputs, is_port)) {
-    return false;
-  }
-  bool same = true;
-  ForEachInput(module, function,
-               [&](size_t i, const Value&, llvm::ArrayRef<Dims> shapes, const auto& ranges) {
-                 same = same && shapes.equals(entry.inputs[i].shapes) &&
-                        std::ranges::equal(ranges, entry.inputs[i].ranges, same_range);
-               });
-  return same;
 }
 
 Json InterfacePortsJson(const std::vector<InterfacePort>& ports) {
@@ -140,23 +111,13 @@ std::vector<FunctionId> EntryPointsOf(const Module& module) {
 }
 
 std::shared_ptr<const ModelInterface> DescribeInterface(const Module& module) {
-  // A sweep makes a plan for each function, and a copy in each would take quadratic memory.
-  thread_local std::weak_ptr<const ModelInterface> latest;
   const std::vector<FunctionId> functions = EntryPointsOf(module);
-  const auto fits = [&](FunctionId id, const EntryPoint& entry) {
-    return IsDescribedBy(module, module[id], entry);
-  };
-  if (auto known = latest.lock(); known && known->by_position == CallsByPosition(module) &&
-                                  std::ranges::equal(functions, known->functions, fits)) {
-    return known;
-  }
   auto interface = std::make_shared<ModelInterface>();
   interface->by_position = CallsByPosition(module);
   interface->functions.reserve(functions.size());
   for (const FunctionId id : functions) {
     interface->functions.push_back(DescribeEntryPoint(module, module[id]));
   }
-  latest = interface;
   return interface;
 }
 

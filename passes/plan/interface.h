@@ -36,7 +36,7 @@ struct ModelInterface {
 // subgraphs are parts of a model, not ways to call it.
 std::vector<FunctionId> EntryPointsOf(const Module& module);
 
-// Of the model as it was loaded, before any pass. Successive plans of one model share one object.
+// Of the model as it was loaded, before any pass. For many plans, see PlanOptions::interface.
 std::shared_ptr<const ModelInterface> DescribeInterface(const Module& module);
 
 nlohmann::ordered_json InterfaceJson(const ModelInterface& interface);

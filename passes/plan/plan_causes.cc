@@ -59,10 +59,18 @@ std::pair<std::string, std::string> KeyOf(const Refusal& refusal) {
 
 void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Plan& plan) {
   std::map<std::pair<std::string, std::string>, int32_t> by_key;
-  const auto join = [&](int32_t position, Refusal refusal) {
-    PlanOp& op = plan.ops[position];
+  const auto cause_of = [&](Why why, Refusal refusal) {
     const auto [entry, added] = by_key.try_emplace(KeyOf(refusal), plan.causes.size());
-    if (added) plan.causes.push_back({op.why, std::move(refusal)});
+    if (added) plan.causes.push_back({why, std::move(refusal)});
+    return entry->second;
+  };
+  // Ops share their lists of reasons, so most need no look at the words.
+  std::map<const Reason*, int32_t> by_reasons;
+  std::map<Device, int32_t> by_device;
+  const auto join = [&](int32_t position, auto& known, auto key, auto refusal) {
+    PlanOp& op = plan.ops[position];
+    const auto [entry, added] = known.try_emplace(key);
+    if (added) entry->second = cause_of(op.why, refusal());
     op.cause = entry->second;
     plan.causes[op.cause].ops.push_back(position);
   };
@@ -73,7 +81,8 @@ void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Pla
     op.why = *op.device == plan.accelerator ? Why::kOffloaded : Why::kCheaperElsewhere;
     if (op.why == Why::kOffloaded || op.supported.contains(plan.accelerator)) continue;
     op.why = state.support[index.speaker[i]].boundary ? Why::kBoundary : Why::kUnsupported;
-    if (op.why == Why::kUnsupported) join(i, RefusalOf(plan, op));
+    if (op.why == Why::kUnsupported)
+      join(i, by_reasons, op.reasons.begin(), [&] { return RefusalOf(plan, op); });
   }
   for (int32_t i = 0; i < count; ++i) {
     PlanOp& op = plan.ops[i];
@@ -81,7 +90,8 @@ void GroupOps(PlanState& state, const LayerIndex& index, const Blame& blame, Pla
     const OpId culprit = blame.Culprit(index.speaker[i]);
     const int32_t blamed = culprit.valid() ? index.Of(state.module(), culprit) : kNoIndex;
     if (blamed == kNoIndex || plan.ops[blamed].why != Why::kUnsupported) {
-      join(i, {.message = std::string(DeviceName(*op.device))});
+      join(i, by_device, *op.device,
+           [&] { return Refusal{.message = std::string(DeviceName(*op.device))}; });
       continue;
     }
     op.why = Why::kStranded;

@@ -19,6 +19,14 @@ double Overlap(Scenarios a, Scenarios b) {
   return (a | b) == 0 ? 0 : ShareOf(a & b) / ShareOf(a | b);
 }
 
+float StayingChance(const Departure& way) { return static_cast<float>(1 - ShareOf(way.anywhere)); }
+
+llvm::ArrayRef<Stretch> RuntimeStretches(PlanState& state) {
+  const bool is_path = state.info().placing == Placing::kShortestPath &&
+                       state.options().strategy == Strategy::kRuntime;
+  return is_path ? FindStretches(state) : llvm::ArrayRef<Stretch>();
+}
+
 // Ops that leave for one device in much the same scenarios.
 struct Exodus {
   double weight() const { return ShareOf(when) * static_cast<double>(ops.size()); }
@@ -30,20 +38,17 @@ struct Exodus {
 
 class ConfidenceBuilder {
  public:
-  ConfidenceBuilder(PlanState& state, const LayerIndex& index, Plan& plan)
+  ConfidenceBuilder(PlanState& state, const LayerIndex& index, const Uncertainty& uncertainty,
+                    Plan& plan)
       : state_(state),
         index_(index),
         plan_(plan),
-        doubts_(state.target().Doubts(state.graph(), state.support)) {}
+        doubts_(uncertainty.doubts),
+        departures_(uncertainty.departures) {}
 
   void Build() {
     plan_.probability = 1;
-    if (doubts_.empty()) return;
-    if (state_.info().placing == Placing::kShortestPath && plan_.strategy == Strategy::kRuntime) {
-      blocks_ = FindGroups(state_);
-      stretches_ = FindStretches(state_, blocks_);
-    }
-    departures_ = PlayScenarios(state_, doubts_, stretches_);
+    if (departures_.way_of.empty()) return;
     RateOps();
     for (const Exodus& exodus : FindExoduses()) AddRival(exodus);
   }
@@ -53,15 +58,24 @@ class ConfidenceBuilder {
   void RateOps() {
     constexpr double kStrayShare = 0.005;
     std::array<double, kScenarios> moved{};
+    std::vector<float> probabilities;  // these two by way of departing
+    std::vector<double> counts(departures_.ways.size());
+    probabilities.reserve(counts.size());
+    for (const Departure& way : departures_.ways) probabilities.push_back(StayingChance(way));
     for (size_t i = 0; i < plan_.ops.size(); ++i) {
       PlanOp& op = plan_.ops[i];
       if (!op.device) continue;
       ++running_;
-      const Scenarios leaves = departures_[index_.speaker[i]].anywhere;
-      op.probability = static_cast<float>(1 - ShareOf(leaves));
+      const uint32_t way = departures_.way_of[index_.speaker[i]];
+      op.probability = probabilities[way];
       op.confidence = ConfidenceOf(op.probability);
-      if (op.margin == Margin::kTie) continue;
-      for (Scenarios rest = leaves; rest != 0; rest &= rest - 1) ++moved[std::countr_zero(rest)];
+      if (op.confidence != Confidence::kSure) doubted_.push_back(static_cast<int32_t>(i));
+      if (op.margin != Margin::kTie) ++counts[way];
+    }
+    for (size_t way = 0; way < counts.size(); ++way) {
+      for (Scenarios rest = departures_.ways[way].anywhere; rest != 0; rest &= rest - 1) {
+        moved[std::countr_zero(rest)] += counts[way];
+      }
     }
     const auto is_right = [&](double count) { return count <= kStrayShare * running_; };
     plan_.probability = static_cast<double>(llvm::count_if(moved, is_right)) / kScenarios;
@@ -71,8 +85,7 @@ class ConfidenceBuilder {
   std::vector<Exodus> FindExoduses() const {
     constexpr double kAlike = 0.5;
     std::map<std::pair<Device, Scenarios>, std::vector<int32_t>> together;
-    for (int32_t i = 0; i < std::ssize(plan_.ops); ++i) {
-      if (plan_.ops[i].confidence == Confidence::kSure) continue;
+    for (const int32_t i : doubted_) {
       const Departure& departure = departures_[index_.speaker[i]];
       together[{departure.rival, departure.to_rival}].push_back(i);
     }
@@ -136,18 +149,18 @@ class ConfidenceBuilder {
   std::optional<double> LeadOver(Device device, const IdMap<OpId, bool>& leaving) const {
     double own = 0;
     double forced = 0;
-    for (const Stretch& stretch : stretches_) {
-      Chain chain = stretch.chain;
-      for (size_t step = 0; step < chain.size(); ++step) {
+    for (const Stretch& stretch : RuntimeStretches(state_)) {
+      Chain::Allowed held = stretch.chain.allowed();
+      for (size_t step = 0; step < held.size(); ++step) {
         const OpId op = stretch.ops(step).front();
         if (!leaving[op] || state_.BackendOn(device, state_.support[op].backends) == kNoBackend)
           continue;
         for (BackendId backend = 0; backend < state_.info().backends.size(); ++backend) {
-          if (state_.DeviceOf(backend) != device) chain.cost(step, backend) = Chain::kRefused;
+          if (state_.DeviceOf(backend) != device) held[step].erase(backend);
         }
       }
-      own += stretch.chain.Shortest().cost;
-      forced += chain.Shortest().cost;
+      own += stretch.shortest.cost;
+      forced += stretch.PathIf(held).cost;
     }
     return own > 0 && forced > own ? std::optional((forced - own) / own) : std::nullopt;
   }
@@ -184,17 +197,30 @@ class ConfidenceBuilder {
   PlanState& state_;
   const LayerIndex& index_;
   Plan& plan_;
-  std::vector<Doubt> doubts_;
-  std::vector<BlockGroups> blocks_;
-  std::vector<Stretch> stretches_;
-  IdMap<OpId, Departure> departures_;
-  double running_ = 0;  // the ops that have a device
+  const std::vector<Doubt>& doubts_;
+  const Departures& departures_;
+  std::vector<int32_t> doubted_;  // the ops that are not sure
+  double running_ = 0;            // the ops that have a device
 };
 
 }  // namespace
 
-void AddConfidence(PlanState& state, const LayerIndex& index, Plan& plan) {
-  if (!plan.recorded && !state.options().is_trial) ConfidenceBuilder(state, index, plan).Build();
+std::optional<Uncertainty> WeighDoubts(PlanState& state) {
+  if (!state.options().recorded.empty() || state.options().is_trial) return std::nullopt;
+  Uncertainty found{state.target().Doubts(state.graph(), state.support)};
+  if (found.doubts.empty()) return found;
+  found.departures = PlayScenarios(state, found.doubts, RuntimeStretches(state));
+  // Only a rival asks which ops a doubt bears on.
+  const auto is_sure = [](const Departure& way) {
+    return ConfidenceOf(StayingChance(way)) == Confidence::kSure;
+  };
+  if (llvm::all_of(found.departures.ways, is_sure)) found.doubts.clear();
+  return found;
+}
+
+void AddConfidence(PlanState& state, const LayerIndex& index, const Uncertainty& uncertainty,
+                   Plan& plan) {
+  ConfidenceBuilder(state, index, uncertainty, plan).Build();
 }
 
 }  // namespace seamline

@@ -112,11 +112,13 @@ class FlowBuilder {
   }
 
   void AddSwitches() {
-    IdMap<ValueId, DeviceSet> delivered(module_.num_values());
+    if (state_.segments.size() <= 1) return;
+    IdMap<ValueId, BackendSet> delivered(module_.num_values());  // a device by its first backend
     for (size_t i = 1; i < state_.segments.size(); ++i) {
       const Run& left = state_.segments[i - 1];
       const Run& run = state_.segments[i];
       const Device device = state_.DeviceOf(run.backend);
+      const BackendId receiver = state_.BackendOn(device, state_.all_backends());
       if (left.function == run.function && state_.DeviceOf(left.backend) != device) {
         plan_.switches.push_back(
             {.segment = static_cast<int32_t>(i),
@@ -130,12 +132,12 @@ class FlowBuilder {
       for (const OpId op : run.ops) {
         for (const Operand& operand : module_[op].operands) {
           const OpId maker = Maker(operand.value);
-          DeviceSet& receivers = delivered[Real(operand.value)];
+          BackendSet& receivers = delivered[Real(operand.value)];
           if (!maker.valid() || state_.DeviceOf(state_.placement[maker]) == device ||
-              receivers.contains(device) || plan_.switches.empty()) {
+              receivers.contains(receiver) || plan_.switches.empty()) {
             continue;
           }
-          receivers.insert(device);
+          receivers.insert(receiver);
           AddToLastSwitch(TensorOf(operand.value), plan_);
           if (state_.info().estimates_transfers) {
             plan_.switches.back().ms += state_.target().TransferLatency(

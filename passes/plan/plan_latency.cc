@@ -22,15 +22,29 @@ void CoverRivals(PlanState& state, const LayerIndex& index, const Plan& plan, Ti
 
 }  // namespace
 
-std::vector<double> AddLatency(PlanState& state, const LayerIndex& index,
-                               const IdMap<OpId, std::optional<double>>& own_ms, Plan& plan) {
-  Totals& totals = plan.totals;
+Timing TimePlacements(PlanState& state, const IdMap<OpId, std::optional<double>>& own_ms) {
+  const PlanOptions& options = state.options();
+  Timing timing;
   // A target that times its own schedule needs no rougher figure, except to compare choices.
-  std::optional<Timeline> timeline;
-  if (own_ms.empty() || plan.strategy != Strategy::kRuntime || state.has_stated_times()) {
-    timeline = TimeSegments(state, state.segments);
+  if (own_ms.empty() || options.strategy != Strategy::kRuntime || state.has_stated_times()) {
+    timing.timeline = TimeSegments(state, state.segments);
   }
-  for (PlanOp& op : plan.ops) op.latency_ms = 0.0F;
+  if (!timing.timeline) return timing;
+  if (options.strategy != Strategy::kRuntime) {
+    const Choice runtime = ChooseAsRuntime(state);
+    timing.runtime_ms =
+        RoughLatency(state, ScheduleRuns(state, runtime.placement, runtime.ordering));
+  } else if (!options.is_trial && options.recorded.empty()) {
+    timing.trials = TryOtherUnits(state);
+  }
+  return timing;
+}
+
+std::vector<double> AddLatency(PlanState& state, const LayerIndex& index,
+                               const IdMap<OpId, std::optional<double>>& own_ms, Timing timing,
+                               Plan& plan) {
+  Totals& totals = plan.totals;
+  std::optional<Timeline>& timeline = timing.timeline;
   for (size_t i = 0; i < state.segments.size(); ++i) {
     Segment& segment = plan.segments[i];
     for (const OpId id : state.segments[i].ops) {
@@ -56,13 +70,8 @@ std::vector<double> AddLatency(PlanState& state, const LayerIndex& index,
     totals.overhead_ms += timeline->total_ms - *totals.ms;
     totals.ms = timeline->total_ms;
   }
-  if (plan.strategy != Strategy::kRuntime) {
-    const Choice runtime = ChooseAsRuntime(state, FindGroups(state));
-    totals.runtime_latency_ms =
-        RoughLatency(state, ScheduleRuns(state, runtime.placement, runtime.ordering));
-  } else if (!state.options().is_trial && !plan.recorded) {
-    totals.alternatives = CompareUnits(state, *timeline);
-  }
+  totals.runtime_latency_ms = timing.runtime_ms;
+  totals.alternatives = CompareUnits(timing.trials, *timeline);
   return {timeline->entry_ms.begin(), timeline->entry_ms.end()};
 }
 

@@ -150,7 +150,7 @@ class Splicer {
     Plan& inner = delegate.plan;
     Renumbering ops;
     for (const PlanOp& op : inner.ops) {
-      int32_t& position = position_[op.layer_id];
+      int32_t position = position_.covers(op.layer_id) ? position_[op.layer_id] : kNoIndex;
       if (position == kNoIndex) {
         position = EndOf(plan_.ops);
         plan_.ops.emplace_back();

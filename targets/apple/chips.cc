@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <sstream>
 #include <system_error>
 #include <utility>
 
@@ -33,12 +34,14 @@ const json* FindEntry(std::string_view name) {
 Result<CostTable> FittedCosts(std::string_view chip, const std::string& folder) {
   if (folder.empty()) {
     // The rest of the file, on support, is far longer and only the op chart reads it.
-    const auto keep = [](int depth, json::parse_event_t event, const json& value) {
-      return depth != 1 || event != json::parse_event_t::key || value == "costs";
-    };
-    const std::string_view text = FindEmbeddedFile(FittedProfilePath(chip)).value_or("{}");
-    return CostTable::FromJson(
-        Member(json::parse(text, keep, /*allow_exceptions=*/false), "costs"));
+    constexpr std::string_view kKey = "\"costs\":";
+    const std::string_view text = FindEmbeddedFile(FittedProfilePath(chip)).value_or("");
+    json costs;
+    if (const size_t at = text.find(kKey); at != std::string_view::npos) {
+      std::istringstream rest{std::string(text.substr(at + kKey.size()))};
+      rest >> costs;
+    }
+    return CostTable::FromJson(costs);
   }
   std::error_code ignored;
   if (!std::filesystem::is_directory(folder, ignored)) return Fail("{}: is not a folder", folder);

@@ -40,13 +40,20 @@ std::string DescribeRate(const Rate& rate, CostKind kind, Device device, const C
 void AddRateDoubts(const Graph& graph, const Chip& chip, const TargetInfo& info,
                    std::vector<Doubt>& doubts) {
   std::array<std::array<std::vector<OpId>, kNumCostKinds>, std::size(kAppleDevices)> users;
-  for (const OpId op : graph.ops) {
+  using Lists = llvm::SmallVector<std::vector<OpId>*, std::size(kAppleDevices)>;
+  const auto lists_of = [&](OpId op) {
+    Lists lists;
     const std::optional<CostFeatures> features = FeaturesOf(OpView(graph.module, op));
-    if (!features) continue;
+    if (!features) return lists;
     for (const Device device : kAppleDevices) {
       const CostKind kind = chip.costs.Bottleneck(device, *features);
-      users[device.standard_position()][static_cast<size_t>(kind)].push_back(op);
+      lists.push_back(&users[device.standard_position()][static_cast<size_t>(kind)]);
     }
+    return lists;
+  };
+  AlikeMemo<Lists> known(graph.alike);
+  for (const OpId op : graph.ops) {
+    for (std::vector<OpId>* list : known.Get(op, [&] { return lists_of(op); })) list->push_back(op);
   }
   for (BackendId backend = 0; backend < info.backends.size(); ++backend) {
     const Device device = info.backends[backend].device;

@@ -213,7 +213,7 @@ TEST(Properties, TheCutIsMinimal) {
     const Module module = sample.Build();
     PlanState state(module, target, options, module.functions());
     Ok(PassManager(state).Reach(Stage::kAnnotated));
-    const Choice cut = ChooseByCut(state, FindGroups(state), Device::kCpu, apple::kNeuralEngine, 0);
+    const Choice cut = ChooseByCut(state, Device::kCpu, apple::kNeuralEngine, 0);
     std::vector<int> on_ane;
     for (const OpId op : state.graph().ops) on_ane.push_back(cut.placement[op]);
     double least = kImpossible;

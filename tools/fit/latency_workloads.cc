@@ -51,8 +51,8 @@ Result<json> Answer(const json& request) {
   std::vector<TimedSegment> segments;
   segments.reserve(state.segments.size());
   for (const Run& run : state.segments) segments.push_back({run.backend, run.ops});
-  json answer = Describe(apple::FindWorkload(state.graph(), apple::FindDemands(state.graph()),
-                                             state.info(), segments));
+  json answer = Describe(
+      apple::FindWorkload(state.graph(), apple::Demands(state.graph()), state.info(), segments));
   answer["ms"] = RoughLatency(state, state.segments).value_or(0);
   return answer;
 }

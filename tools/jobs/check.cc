@@ -65,12 +65,9 @@ Status PlanEveryCase(const CheckRequest& request, const std::string& model, cons
   SL_ASSIGN(const auto targets, ChooseTargets(planning, module, baselines));
   const std::vector<SweepCase> cases =
       ListCases(module, options, {.functions = true, .shapes = true});
-  for (const TargetOptions& choice : targets) {
-    SL_ASSIGN(const std::unique_ptr<Target> target, MakeTarget(choice));
-    for (const SweepCase& one : cases) {
-      SL_ASSIGN(Plan plan, MakePlan(module, *target, one.options));
-      report.cases.push_back({LabelOf(plan, one.label), std::move(plan)});
-    }
+  SL_ASSIGN(std::vector<Plan> plans, PlanSweep(module, targets, cases));
+  for (size_t i = 0; i < plans.size(); ++i) {
+    report.cases.push_back({LabelOf(plans[i], cases[i % cases.size()].label), std::move(plans[i])});
   }
   for (const FunctionId function : module.functions()) {
     for (const FlexibleInput& input : module[function].flexible_inputs) {

@@ -41,18 +41,18 @@ Result<Matrix> PlanCases(const PlanRequest& request, const std::string& model, M
   SL_ASSIGN(const std::vector<TargetOptions> targets, ReadTargetOptions(request.planning, module));
   const std::vector<SweepCase> cases = ListCases(module, options, request.sweep);
   Matrix matrix;
-  for (const TargetOptions& choice : targets) {
-    SL_ASSIGN(const std::unique_ptr<Target> target, MakeTarget(choice));
-    for (const SweepCase& one : cases) {
-      const bool is_last_use = &choice == &targets.back() && &one == &cases.back();
-      SL_ASSIGN(Plan plan, is_last_use ? MakePlan(InPlace{module}, *target, one.options)
-                                       : MakePlan(module, *target, one.options));
-      std::vector<std::string> words = {plan.target};
-      if (!plan.units.empty()) words.push_back(plan.units);
-      if (!one.label.empty()) words.push_back(one.label);
-      matrix.labels.push_back(Join(words, " "));
-      matrix.plans.push_back(std::move(plan));
-    }
+  if (targets.size() == 1 && cases.size() == 1) {
+    SL_ASSIGN(const std::unique_ptr<Target> target, MakeTarget(targets[0]));
+    SL_ASSIGN(matrix.plans.emplace_back(), MakePlan(InPlace{module}, *target, cases[0].options));
+  } else {
+    SL_ASSIGN(matrix.plans, PlanSweep(module, targets, cases));
+  }
+  for (size_t i = 0; i < matrix.plans.size(); ++i) {
+    const std::string& label = cases[i % cases.size()].label;
+    std::vector<std::string> words = {matrix.plans[i].target};
+    if (!matrix.plans[i].units.empty()) words.push_back(matrix.plans[i].units);
+    if (!label.empty()) words.push_back(label);
+    matrix.labels.push_back(Join(words, " "));
   }
   return matrix;
 }

@@ -53,8 +53,26 @@ inline constexpr uint32_t kOperations = 3;
 }  // namespace block
 
 namespace operation {
+inline constexpr uint32_t kType = 1;
+inline constexpr uint32_t kInputs = 2;
+inline constexpr uint32_t kOutputs = 3;
 inline constexpr uint32_t kBlocks = 4;
+inline constexpr uint32_t kAttributes = 5;
 }  // namespace operation
+
+namespace argument {
+inline constexpr uint32_t kArguments = 1;
+}  // namespace argument
+
+namespace binding {
+inline constexpr uint32_t kName = 1;
+inline constexpr uint32_t kValue = 2;
+}  // namespace binding
+
+namespace named_value_type {
+inline constexpr uint32_t kName = 1;
+inline constexpr uint32_t kType = 2;
+}  // namespace named_value_type
 
 namespace value {
 inline constexpr uint32_t kType = 2;

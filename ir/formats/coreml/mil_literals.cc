@@ -14,6 +14,8 @@ namespace seamline::coreml {
 namespace {
 
 constexpr int kMaxLiteralDepth = 32;
+constexpr std::string_view kTensorOpening = "tensor<";
+constexpr size_t kLongestKnownType = 256;
 
 bool IsCompoundType(std::string_view word) {
   return word == "tensor" || word == "tensor_buffer" || word == "state" || word == "list" ||
@@ -47,20 +49,14 @@ std::optional<int64_t> ParseWhole(std::string_view word, DType dtype) {
 
 }  // namespace
 
-std::string_view MilScanner::Word() {
-  const std::string_view word = PeekWord();
-  if (word.empty()) FailHere("expected a name or a number");
-  position_ += word.size();
-  return word;
-}
-
 std::string MilScanner::String() {
   const size_t start = Position();
   Expect('"');
   std::string value;
   while (!error_) {
-    const size_t stop = text_.find_first_of("\"\\", position_);
-    if (stop == std::string_view::npos) {
+    size_t stop = position_;
+    while (stop < text_.size() && text_[stop] != '"' && text_[stop] != '\\') ++stop;
+    if (stop == text_.size()) {
       FailAt(start, "this string never ends");
       break;
     }
@@ -83,6 +79,7 @@ bool MilScanner::TooDeep(int depth) {
 // A variable may be called `state` or `int32`, so the token after the word decides.
 bool MilScanner::AtType() {
   const size_t start = Position();
+  if (!error_ && text_.substr(start).starts_with(kTensorOpening)) return true;
   const std::string_view word = PeekWord();
   position_ += word.size();
   const char next = Peek();
@@ -126,7 +123,33 @@ Type MilScanner::ParseTensorType(bool buffer) {
   return type;
 }
 
+std::optional<SharedType> MilScanner::TakeKnownType() {
+  if (AtEnd() || !text_.substr(position_).starts_with(kTensorOpening)) return std::nullopt;
+  const std::string_view rest = text_.substr(position_, kLongestKnownType);
+  const std::string_view spelling = rest.substr(0, rest.find('>') + 1);
+  const auto known = types_.find(spelling);
+  if (known == types_.end()) return std::nullopt;
+  position_ += spelling.size();
+  return known->second;
+}
+
+SharedType MilScanner::ParseType() {
+  if (const std::optional<SharedType> known = TakeKnownType()) return *known;
+  return ParseShape(0).type;
+}
+
 MilScanner::Shape MilScanner::ParseShape(int depth) {
+  if (depth <= kMaxLiteralDepth) {
+    if (const std::optional<SharedType> known = TakeKnownType()) return {.type = *known};
+  }
+  const size_t start = Position();
+  Shape shape = ParseNewShape(depth);
+  const std::string_view spelling = text_.substr(start, position_ - start);
+  if (!error_ && spelling.starts_with(kTensorOpening)) types_.try_emplace(spelling, shape.type);
+  return shape;
+}
+
+MilScanner::Shape MilScanner::ParseNewShape(int depth) {
   const std::string_view word = PeekWord();
   if (!IsCompoundType(word)) return {.type = Type::Scalar(ParseElementType())};
   Shape shape{.type = {.kind = TypeKind::kOpaque}};

@@ -1,6 +1,9 @@
 // The tokens, types and values of MIL text.
 #pragma once
 
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringRef.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,6 +12,7 @@
 #include <vector>
 
 #include "ir/formats/coreml/blob_file.h"
+#include "ir/shared_type.h"
 #include "ir/support/cursor.h"
 #include "ir/support/result.h"
 #include "ir/tensor.h"
@@ -30,11 +34,16 @@ class MilScanner : public Cursor {
         blobs_(std::move(location)) {}
 
   // A name or a number.
-  std::string_view Word();
+  std::string_view Word() {
+    const std::string_view word = PeekWord();
+    if (word.empty()) FailHere("expected a name or a number");
+    position_ += word.size();
+    return word;
+  }
 
   // Whether a type comes next, rather than a variable or an op.
   bool AtType();
-  Type ParseType() { return ParseShape(0).type; }
+  SharedType ParseType();
   Literal ParseValue() { return ParseValue(0); }
 
  private:
@@ -53,7 +62,9 @@ class MilScanner : public Cursor {
   };
 
   bool TooDeep(int depth);
+  std::optional<SharedType> TakeKnownType();
   Shape ParseShape(int depth);
+  Shape ParseNewShape(int depth);
   Type ParseTensorType(bool buffer);
   DType ParseElementType();
   int64_t ParseDim();
@@ -68,6 +79,8 @@ class MilScanner : public Cursor {
   std::string String();
 
   BlobFiles blobs_;
+  // The types of tensors, by their text. A model spells few, each of them often.
+  llvm::DenseMap<llvm::StringRef, SharedType> types_;
 };
 
 }  // namespace seamline::coreml

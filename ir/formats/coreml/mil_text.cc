@@ -172,9 +172,9 @@ class MilParser {
   void ParseArguments() {
     in_.Expect('(');
     for (bool first = true; in_.NextItem(')', first);) {
-      Type type = in_.ParseType();
+      const SharedType type = in_.ParseType();
       const size_t position = in_.Position();
-      Check(position, builder_.AddArgument(in_.Word(), std::move(type)));
+      Check(position, builder_.AddArgument(in_.Word(), type));
     }
   }
 
@@ -209,8 +209,8 @@ class MilParser {
     Statement statement;
     if (in_.AtType()) {
       for (bool first = true; in_.NextItem('=', first);) {
-        Type type = in_.ParseType();
-        statement.outputs.push_back({in_.Word(), std::move(type)});
+        const SharedType type = in_.ParseType();
+        statement.outputs.push_back({in_.Word(), type});
       }
     }
     statement.type = in_.Word();

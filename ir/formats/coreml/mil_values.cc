@@ -101,10 +101,12 @@ Result<Tensor> DecodeTensor(const Type& type, const Message& tensor) {
 
 // The payload of the first field of that number; empty if there is none.
 std::string_view FirstField(std::string_view bytes, uint32_t number) {
-  for (Field field; TakeField(bytes, field);) {
-    if (field.number == number) return field.bytes;
-  }
-  return {};
+  std::string_view found;
+  ForEachDelimited(bytes, [&](uint32_t its_number, std::string_view payload) {
+    if (its_number == number) found = payload;
+    return its_number != number;
+  });
+  return found;
 }
 
 }  // namespace
@@ -116,12 +118,12 @@ std::optional<int32_t> MilTypeCode(DType dtype) {
   return std::nullopt;
 }
 
-Result<Type> ValueDecoder::DecodeType(std::string_view bytes) {
+Result<SharedType> ValueDecoder::DecodeType(std::string_view bytes) {
   if (const auto known = types_.find(bytes); known != types_.end()) return known->second;
   pb::ValueType message;
   SL_TRY(ParseInto(bytes, message));
   SL_ASSIGN(const Type type, ToType(message));
-  return types_[bytes] = type;
+  return types_.try_emplace(bytes, type).first->second;
 }
 
 Result<TensorPtr> ValueDecoder::Decode(std::string_view bytes) {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "ir/formats/coreml/fields.h"
-#include "ir/formats/coreml/mil.pb.h"
 #include "ir/formats/coreml/mil_values.h"
+#include "ir/formats/coreml/operation.h"
 #include "ir/formats/coreml/program_builder.h"
 #include "ir/formats/coreml/wire.h"
 #include "ir/ops/op_view.h"
@@ -26,8 +26,8 @@ Result<Entries> ReadMap(const Message& message, uint32_t number) {
   return entries;
 }
 
-// Ops are parsed one at a time into the same message, which soon stops allocating. The program is
-// never in memory as a whole, other than as IR.
+// Ops are read one at a time, in place. The program is never in memory as a whole, other than as
+// IR.
 class ProgramImporter {
  public:
   ProgramImporter(Destination destination, const Location& location, ProgramLayout* layout)
@@ -54,11 +54,11 @@ class ProgramImporter {
 
  private:
   Status ImportArgument(std::string_view bytes) {
-    pb::NamedValueType argument;
-    SL_TRY(ParseInto(bytes, argument));
-    Result<Type> type = values_.DecodeType(argument.type());
-    if (!type.ok()) return type.error().In(fmt::format("input '{}'", argument.name()));
-    return builder_.AddArgument(argument.name(), *std::move(type));
+    OperationView::Named argument;
+    if (!argument.Read(bytes)) return Damaged();
+    const Result<SharedType> type = values_.DecodeType(argument.bytes);
+    if (!type.ok()) return type.error().In(fmt::format("input '{}'", argument.name));
+    return builder_.AddArgument(argument.name, *type);
   }
 
   // Fills the block that the builder has entered, and leaves it.
@@ -70,14 +70,15 @@ class ProgramImporter {
     // Fields may come in any order, and each kind needs the names of the one before.
     using namespace fields::block;
     for (const uint32_t wanted : {kInputs, kOperations, kOutputs}) {
-      for (std::string_view rest = bytes; !rest.empty();) {
-        Field field;
-        if (!TakeField(rest, field)) return Damaged();
-        if (field.number != wanted) continue;
-        SL_TRY(wanted == kOperations ? ImportOperation(field.bytes)
-               : wanted == kInputs   ? ImportArgument(field.bytes)
-                                     : builder_.AddBlockResult(field.bytes));
-      }
+      Status status;
+      const bool is_whole = ForEachDelimited(bytes, [&](uint32_t number, std::string_view field) {
+        if (number != wanted) return true;
+        status = wanted == kOperations ? ImportOperation(field)
+                 : wanted == kInputs   ? ImportArgument(field)
+                                       : builder_.AddBlockResult(field);
+        return status.ok();
+      });
+      if (!is_whole) return status.ok() ? Damaged() : status;
     }
     builder_.Leave();
     return {};
@@ -85,77 +86,66 @@ class ProgramImporter {
 
   Status ImportOperation(std::string_view bytes) {
     const int32_t position = builder_.position();
-    Status status = ParseInto(bytes, operation_);
-    if (status.ok()) status = operation_.type() == "const" ? ImportConst(bytes) : ImportOp(bytes);
+    OperationView operation;
+    if (!operation.Read(bytes)) return Damaged().In(fmt::format("op {}", position));
+    Status status =
+        operation.type == "const" ? ImportConst(operation, bytes) : ImportOp(operation, bytes);
     if (status.ok()) return status;
-    // Nested blocks have used the message since.
-    if (!ParseInto(bytes, operation_).ok() || operation_.outputs().empty()) {
-      return status.error().In(fmt::format("op {}", position));
-    }
+    if (operation.outputs.empty()) return status.error().In(fmt::format("op {}", position));
     return status.error().In(
-        fmt::format("op {} ({} '{}')", position, operation_.type(), operation_.outputs(0).name()));
+        fmt::format("op {} ({} '{}')", position, operation.type, operation.outputs[0].name));
   }
 
-  Status ImportConst(std::string_view bytes) {
-    if (operation_.outputs_size() != 1) return Fail("a const must have one result");
-    for (const pb::Operation::Attribute& attribute : operation_.attributes()) {
-      if (attribute.key() != "val") continue;
-      SL_ASSIGN(TensorPtr tensor, values_.Decode(attribute.value()));
+  Status ImportConst(const OperationView& operation, std::string_view bytes) {
+    if (operation.outputs.size() != 1) return Fail("a const must have one result");
+    for (const OperationView::Named& attribute : operation.attributes) {
+      if (attribute.name != "val") continue;
+      SL_ASSIGN(TensorPtr tensor, values_.Decode(attribute.bytes));
       SL_ASSIGN(const ValueId value,
-                builder_.AddConstant(operation_.outputs(0).name(), std::move(tensor)));
+                builder_.AddConstant(operation.outputs[0].name, std::move(tensor)));
       Record({.bytes = bytes, .constant = value});
       return {};
     }
     return Fail("has no value");
   }
 
-  Status ImportOp(std::string_view bytes) {
-    if (operation_.type().empty()) return Fail("has no type");
-    Statement statement{.type = operation_.type()};
-    SL_TRY(ReadInputs(statement));
-    SL_TRY(ReadAttributes(statement));
-    for (const pb::NamedValueType& output : operation_.outputs()) {
-      SL_ASSIGN(Type type, values_.DecodeType(output.type()));
-      statement.outputs.push_back({output.name(), std::move(type)});
+  Status ImportOp(const OperationView& operation, std::string_view bytes) {
+    if (operation.type.empty()) return Fail("has no type");
+    Statement statement;
+    statement.type = operation.type;
+    for (const OperationView::Binding& input : operation.inputs) {
+      SL_ASSIGN(const ValueId value,
+                input.has_value ? Inline(input.value) : builder_.Find(input.name));
+      statement.arguments.push_back({input.parameter, value});
+    }
+    SL_TRY(ReadAttributes(operation, statement));
+    for (const OperationView::Named& output : operation.outputs) {
+      SL_ASSIGN(const SharedType type, values_.DecodeType(output.bytes));
+      statement.outputs.push_back({output.name, type});
     }
     const OpId op = builder_.Add(statement);
     Record({.bytes = bytes, .op = op});
-    if (!operation_.blocks().empty()) {
-      operation_ = {};  // or each level of nesting would hold a copy of all that is inside it
-      SL_ASSIGN(const Message message, Message::Parse(bytes));
-      for (const std::string_view block : message.All(fields::operation::kBlocks)) {
-        SL_TRY(builder_.EnterBlockOf(op));
-        SL_TRY(ImportBlock(block));
-      }
+    for (const std::string_view block : operation.blocks) {
+      SL_TRY(builder_.EnterBlockOf(op));
+      SL_TRY(ImportBlock(block));
     }
     return builder_.Finish(op);
   }
 
-  Status ReadInputs(Statement& statement) {
-    for (const pb::Operation::Input& input : operation_.inputs()) {
-      for (const pb::Argument::Binding& binding : input.value().arguments()) {
-        SL_ASSIGN(const ValueId value,
-                  binding.has_value() ? Inline(binding.value()) : builder_.Find(binding.name()));
-        statement.arguments.push_back({input.key(), value});
-      }
-    }
-    return {};
-  }
-
-  Status ReadAttributes(Statement& statement) {
-    if (std::cmp_greater(operation_.attributes_size(), kMaxAttributes)) {
+  Status ReadAttributes(const OperationView& operation, Statement& statement) {
+    if (operation.attributes.size() > kMaxAttributes) {
       return Fail("has more than {} attributes", kMaxAttributes);
     }
     std::map<std::string_view, Attribute> others;  // sorted, since a protobuf map has no order
-    for (const pb::Operation::Attribute& attribute : operation_.attributes()) {
-      if (attribute.key() == "name") {
-        statement.name = StringValue(attribute.value());
+    for (const auto& [key, bytes] : operation.attributes) {
+      if (key == "name") {
+        statement.name = StringValue(bytes);
       } else if (IsConstexpr(statement.type)) {
-        SL_ASSIGN(const ValueId value, Inline(attribute.value()));
-        statement.arguments.push_back({attribute.key(), value});
+        SL_ASSIGN(const ValueId value, Inline(bytes));
+        statement.arguments.push_back({key, value});
       } else {
-        SL_ASSIGN(const TensorPtr tensor, values_.Decode(attribute.value()));
-        if (auto small = ToAttribute(*tensor)) others[attribute.key()] = *std::move(small);
+        SL_ASSIGN(const TensorPtr tensor, values_.Decode(bytes));
+        if (auto small = ToAttribute(*tensor)) others[key] = *std::move(small);
       }
     }
     for (auto& [name, value] : others) statement.attributes.Set(name, std::move(value));
@@ -175,7 +165,6 @@ class ProgramImporter {
   ProgramBuilder builder_;
   ValueDecoder values_;
   ProgramLayout* layout_;
-  pb::Operation operation_;
 };
 
 }  // namespace

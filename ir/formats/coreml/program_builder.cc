@@ -1,5 +1,7 @@
 #include "ir/formats/coreml/program_builder.h"
 
+#include <llvm/ADT/Hashing.h>
+
 #include <algorithm>
 #include <array>
 #include <tuple>
@@ -28,11 +30,12 @@ CompactVector<Operand, 2> InOrder(llvm::ArrayRef<Statement::Argument> arguments,
     const Symbol name = rank < params.size() ? params[rank].name : Symbol(parameter);
     ranked.push_back({rank, ranked.size(), {name, value}});
   }
-  std::sort(ranked.begin(), ranked.end(), [](const Ranked& a, const Ranked& b) {
+  const auto precedes = [](const Ranked& a, const Ranked& b) {
     if (a.rank != b.rank) return a.rank < b.rank;
     return std::tuple(a.operand.name.str(), a.written) <
            std::tuple(b.operand.name.str(), b.written);
-  });
+  };
+  if (!std::ranges::is_sorted(ranked, precedes)) std::ranges::sort(ranked, precedes);
   CompactVector<Operand, 2> operands;
   operands.reserve(ranked.size());
   for (const Ranked& item : ranked) operands.push_back(item.operand);
@@ -68,37 +71,42 @@ Status ProgramBuilder::EnterBlockOf(OpId op) {
 }
 
 void ProgramBuilder::Leave() {
-  for (const auto& [name, outer] : scopes_.back().hidden) {
+  for (const auto& [inner, outer] : scopes_.back().hidden) {
+    const auto entry = names_.find_as(Seek(module_[inner].name));
     if (outer.valid()) {
-      names_[name] = outer;
+      entry->value = outer;
     } else {
-      names_.erase(name);
+      names_.erase(entry);
     }
   }
   scopes_.pop_back();
-  if (scopes_.empty()) names_.shrink_and_clear();
+  if (scopes_.empty()) names_ = {};
+}
+
+ProgramBuilder::Sought ProgramBuilder::Seek(std::string_view name) const {
+  return {static_cast<uint32_t>(llvm::hash_combine_range(name.begin(), name.end())), name, module_};
 }
 
 Result<ValueId> ProgramBuilder::Find(std::string_view name) const {
-  const ValueId value = names_.lookup(name);
-  if (!value.valid()) return Fail("'{}' is not defined", name);
-  return value;
+  const auto entry = names_.find_as(Seek(name));
+  if (entry == names_.end()) return Fail("'{}' is not defined", name);
+  return entry->value;
 }
 
 Status ProgramBuilder::Define(ValueId value) {
-  const llvm::StringRef name = module_[value].name;
+  const Sought sought = Seek(module_[value].name);
   Scope& scope = scopes_.back();
-  ValueId& meaning = names_[name];
-  if (meaning.valid() && meaning.index >= scope.first_value) {
-    return Fail("'{}' is defined more than once", module_[value].name);
+  const auto [entry, added] = names_.insert_as({sought.hash, value}, sought);
+  if (!added && entry->value.index >= scope.first_value) {
+    return Fail("'{}' is defined more than once", sought.name);
   }
-  if (scopes_.size() > 1) scope.hidden.emplace_back(name, meaning);
-  meaning = value;
+  if (scopes_.size() > 1) scope.hidden.emplace_back(value, added ? ValueId() : entry->value);
+  entry->value = value;
   return {};
 }
 
-Status ProgramBuilder::AddArgument(std::string_view name, Type type) {
-  return Define(module_.AddArgument(block(), name, std::move(type)));
+Status ProgramBuilder::AddArgument(std::string_view name, SharedType type) {
+  return Define(module_.AddArgument(block(), name, type));
 }
 
 Status ProgramBuilder::AddBlockResult(std::string_view name) {
@@ -131,7 +139,7 @@ OpId ProgramBuilder::Add(Statement& statement) {
                                              .operands = InOrder(statement.arguments, type.info),
                                              .attributes = std::move(statement.attributes)});
   for (Statement::Output& output : statement.outputs) {
-    module_.AddResult(op, output.name, std::move(output.type));
+    module_.AddResult(op, output.name, output.type);
   }
   module_.AddLayer(op, scope.site.function, scope.site.path, scope.position++,
                    std::move(statement.name));

@@ -2,10 +2,9 @@
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
-#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/ADT/StringMap.h>
-#include <llvm/ADT/StringRef.h>
 
 #include <cstdint>
 #include <optional>
@@ -46,11 +45,11 @@ struct Statement {
   };
   struct Output {
     std::string_view name;
-    Type type;
+    SharedType type;
   };
 
   std::string_view type;  // without dialect or opset
-  std::string name;
+  SharedString name;
   llvm::SmallVector<Argument, 12> arguments;
   llvm::SmallVector<Output, 1> outputs;
   Attributes attributes;
@@ -70,7 +69,7 @@ class ProgramBuilder {
   int32_t position() const { return scopes_.back().position; }
 
   Result<ValueId> Find(std::string_view name) const;
-  Status AddArgument(std::string_view name, Type type);
+  Status AddArgument(std::string_view name, SharedType type);
   Status AddBlockResult(std::string_view name);
   // A `const` statement: it takes a position, but makes a value rather than an op.
   Result<ValueId> AddConstant(std::string_view name, TensorPtr tensor);
@@ -84,20 +83,42 @@ class ProgramBuilder {
     Site site;
     size_t first_value = 0;  // values from here on were defined inside it
     int32_t position = 0;
-    // What each name that it defines meant before. The outermost scope keeps none.
-    std::vector<std::pair<llvm::StringRef, ValueId>> hidden;
+    // Each value that it defines, and what that name meant before. The outermost scope keeps none.
+    std::vector<std::pair<ValueId, ValueId>> hidden;
   };
   struct KnownType {
     Symbol symbol;
     const OpInfo* info = nullptr;
   };
+  // What a name means now. The text is the value's own, so an entry takes eight bytes.
+  struct Named {
+    uint32_t hash = 0;
+    ValueId value;
+  };
+  struct Sought {
+    uint32_t hash;
+    std::string_view name;
+    const Module& module;
+  };
+  // NOLINTBEGIN(readability-identifier-naming)
+  struct NamedInfo {
+    static Named getEmptyKey() { return {}; }
+    static Named getTombstoneKey() { return {.hash = 1}; }
+    static unsigned getHashValue(const auto& key) { return key.hash; }
+    static bool isEqual(Named a, Named b) { return a.value == b.value && a.hash == b.hash; }
+    static bool isEqual(const Sought& a, Named b) {
+      return a.hash == b.hash && b.value.valid() && a.module[b.value].name == a.name;
+    }
+  };
+  // NOLINTEND(readability-identifier-naming)
 
+  Sought Seek(std::string_view name) const;
   Status Define(ValueId value);
   const KnownType& TypeNamed(std::string_view name);
 
   Module& module_;
   std::vector<Scope> scopes_;
-  llvm::DenseMap<llvm::StringRef, ValueId> names_;  // the keys are the values' own names
+  llvm::DenseSet<Named, NamedInfo> names_;
   llvm::StringMap<KnownType> types_;
 };
 

@@ -47,7 +47,7 @@ std::optional<uint8_t> AttendedContent(const OpView& op, const IdMap<ValueId, ui
   return (first & kScores) != 0 ? second : first;
 }
 
-bool Attends(const Graph& graph, const IdMap<OpId, Demand>& demands, bool needs_cache) {
+bool Attends(const Graph& graph, const Demands& demands, bool needs_cache) {
   const Module& module = graph.module;
   IdMap<ValueId, uint8_t> contents(module.num_values());
   for (const FunctionId function : graph.functions) {
@@ -69,7 +69,7 @@ bool Attends(const Graph& graph, const IdMap<OpId, Demand>& demands, bool needs_
 }
 
 // Token ids go in, and pick rows of a table; a layer with a result for each row is the head.
-bool IsWholeDecoder(const Graph& graph, const IdMap<OpId, Demand>& demands) {
+bool IsWholeDecoder(const Graph& graph, const Demands& demands) {
   std::set<int64_t> vocabularies;
   for (const OpId id : graph.ops) {
     const OpView op(graph.module, id);
@@ -86,7 +86,7 @@ bool IsWholeDecoder(const Graph& graph, const IdMap<OpId, Demand>& demands) {
 
 }  // namespace
 
-std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const IdMap<OpId, Demand>& demands) {
+std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const Demands& demands) {
   // Each token meets each weight once. The head may see only the last, so the layers vote.
   std::map<int64_t, int64_t> votes;
   bool has_product = false;

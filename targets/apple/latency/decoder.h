@@ -16,6 +16,6 @@ struct DecoderStep {
 
 // A cache is a state, or an input that newly projected rows are joined to, which an attention reads
 // without passing it through weights. Null for any other model.
-std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const IdMap<OpId, Demand>& demands);
+std::optional<DecoderStep> FindDecoderStep(const Graph& graph, const Demands& demands);
 
 }  // namespace seamline::apple

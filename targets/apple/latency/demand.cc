@@ -15,9 +15,10 @@ using Role = Demand::Role;
 // Chains of views and of decompression are short. The limit keeps a contrived one linear.
 constexpr int kLongestChain = 8;
 
-float BytesIn(const Type& type) { return static_cast<float>(type.bytes().value_or(0)); }
+// `type` is a Type or a SharedType.
+float BytesIn(const auto& type) { return static_cast<float>(type.bytes().value_or(0)); }
 
-Traffic TrafficIn(const Type& type, float passes = 1) {
+Traffic TrafficIn(const auto& type, float passes = 1) {
   return {passes * BytesIn(type), passes * static_cast<float>(type.elements().value_or(0))};
 }
 
@@ -77,7 +78,7 @@ void AddOperandsAndResults(const OpView& op, Demand& demand) {
   ValueId previous;
   for (const Operand& operand : op.op().operands) {
     if (std::exchange(previous, operand.value) == operand.value) continue;
-    const Type& type = module[operand.value].type;
+    const SharedType type = module[operand.value].type;
     if (IsWeight(module, operand.value)) {
       demand.stored_bytes += StoredBytesOf(module, operand.value);
       if (demand.flops > 0) demand.expanded_bytes += 2 * TrafficIn(type).elements;
@@ -114,29 +115,47 @@ OpId SoleProducer(const Graph& graph, ValueId value) {
   return {};
 }
 
+// The operand through which an elementwise op fuses into the kernel before it.
+struct Fusion {
+  OpId producer;
+  ValueId through;
+};
+
 // Of several kernels that feed it, only the last has all the operands at hand.
-void FuseIntoProducer(const Graph& graph, const OpView& op, IdMap<OpId, Demand>& demands) {
-  Demand& demand = demands[op.id()];
+Fusion FindFusion(const Graph& graph, const OpView& op, const Demands& demands) {
+  const Module& module = graph.module;
+  const auto elements =
+      op.op().results.empty() ? std::nullopt : module[op.op().results[0]].type.elements();
+  Fusion fusion;
   for (const Operand& operand : op.op().operands) {
-    const Type& type = op.TypeOf(operand.value);
-    if (type.elements() != op.ResultType().elements()) continue;
+    if (module[operand.value].type.elements() != elements) continue;
     const OpId producer = SoleProducer(graph, operand.value);
     if (!producer.valid() || demands[producer].role < Role::kElementwise) continue;
-    if (demand.partner.valid() &&
-        graph.uses.position(producer) < graph.uses.position(demand.partner)) {
-      continue;
+    if (!fusion.producer.valid() ||
+        graph.uses.position(producer) >= graph.uses.position(fusion.producer)) {
+      fusion = {producer, operand.value};
     }
-    demand.partner = producer;
-    demand.shared = TrafficIn(type);
   }
+  return fusion;
 }
 
-void FusePadIntoReader(const Graph& graph, const OpView& pad, Demand& demand) {
-  if (pad.op().results.size() != 1 || graph.uses.is_returned(pad.op().results[0])) return;
+// The convolution or pool that does the padding itself, if there is one.
+OpId ReaderThatPads(const Graph& graph, const OpView& pad) {
+  if (pad.op().results.size() != 1 || graph.uses.is_returned(pad.op().results[0])) return {};
   const llvm::ArrayRef<OpId> readers = graph.uses.users(pad.op().results[0]);
-  if (readers.size() != 1 || pad.String("mode").value_or("constant") != "constant") return;
+  if (readers.size() != 1 || pad.String("mode").value_or("constant") != "constant") return {};
   const OpKind kind = OpView(graph.module, readers[0]).kind();
-  if (kind == OpKind::kConv || kind == OpKind::kPool) demand.partner = readers[0];
+  return kind == OpKind::kConv || kind == OpKind::kPool ? readers[0] : OpId();
+}
+
+// Whether its demand may turn on more than its signature: on how a weight is stored, or on whether
+// an operand lies in a state.
+bool LooksFurther(const OpView& op, bool has_states) {
+  const Module& module = op.module();
+  return llvm::any_of(op.op().operands, [&](const Operand& operand) {
+    if (!module[operand.value].producer.valid()) return false;
+    return IsWeight(module, operand.value) || (has_states && LiesInState(module, operand.value));
+  });
 }
 
 }  // namespace
@@ -172,17 +191,34 @@ Demand DemandOf(const OpView& op) {
   return demand;
 }
 
-IdMap<OpId, Demand> FindDemands(const Graph& graph) {
-  IdMap<OpId, Demand> demands(graph.module.num_ops());
+Demands::Demands(const Graph& graph) : ops_(graph.module.num_ops()) {
+  const auto add = [&](Demand demand) {
+    distinct_.push_back(demand);
+    return static_cast<uint32_t>(distinct_.size() - 1);
+  };
+  AlikeMemo<uint32_t> known(graph.alike);
+  bool has_states = false;  // so far, which covers all that an op can read
   for (const OpId id : graph.ops) {
     const OpView op(graph.module, id);
-    Demand& demand = demands[id] = DemandOf(op);
-    if (demand.role == Role::kElementwise) FuseIntoProducer(graph, op, demands);
-    if (demand.role == Role::kKernel && op.kind() == OpKind::kPad) {
-      FusePadIntoReader(graph, op, demand);
+    has_states |= op.kind() == OpKind::kState;
+    std::optional<uint32_t> own;
+    std::optional<uint32_t>& kept = LooksFurther(op, has_states) ? own : known[id];
+    if (!kept) kept = add(DemandOf(op));
+    if (const Role role = distinct_[*kept].role;
+        role == Role::kKernel && op.kind() == OpKind::kPad) {
+      ops_[id].partner = ReaderThatPads(graph, op);
+    } else if (const Fusion fusion =
+                   role == Role::kElementwise ? FindFusion(graph, op, *this) : Fusion();
+               fusion.producer.valid()) {
+      ops_[id].partner = fusion.producer;
+      const Traffic shared = TrafficIn(graph.module[fusion.through].type);
+      if (distinct_[*kept].shared != shared) {
+        kept = add(distinct_[*kept]);
+        distinct_.back().shared = shared;
+      }
     }
+    ops_[id].demand = *kept;
   }
-  return demands;
 }
 
 }  // namespace seamline::apple

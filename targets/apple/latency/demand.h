@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "ir/ops/op_view.h"
 #include "passes/target/target.h"
@@ -10,11 +11,12 @@ namespace seamline::apple {
 
 // The ANE holds every activation in fp16, and the other devices in its own type.
 struct Traffic {
+  friend bool operator==(const Traffic&, const Traffic&) = default;
+
   float bytes = 0;
   float elements = 0;
 };
 
-// In floats, since a model may have a million ops.
 struct Demand {
   enum class Role : uint8_t {
     kUnknown,      // a size is
@@ -31,15 +33,30 @@ struct Demand {
   float expanded_bytes = 0;  // those of a convolution or matrix product, once decompressed
   float state_bytes = 0;     // read from a state, so from memory
   Traffic activations;       // read and written
-  // The op that it fuses with if they share a segment, and the tensor that then is never stored.
-  OpId partner;
-  Traffic shared;
+  Traffic shared;            // the tensor that is never stored if it fuses with its partner
 };
 
-// For an op on its own, so with no partner.
+// For an op on its own.
 Demand DemandOf(const OpView& op);
 
-// An elementwise op's partner comes before it; that of a pad is the convolution or pool after it.
-IdMap<OpId, Demand> FindDemands(const Graph& graph);
+// Of every op in a graph. Ops that are alike share one.
+class Demands {
+ public:
+  explicit Demands(const Graph& graph);
+
+  const Demand& operator[](OpId op) const { return distinct_[ops_[op].demand]; }
+  // The op that it fuses with if they share a segment. An elementwise op's comes before it; that of
+  // a pad is the convolution or pool after it.
+  OpId partner(OpId op) const { return ops_[op].partner; }
+
+ private:
+  struct Entry {
+    uint32_t demand = 0;
+    OpId partner;
+  };
+
+  std::vector<Demand> distinct_ = {Demand()};
+  IdMap<OpId, Entry> ops_;
+};
 
 }  // namespace seamline::apple

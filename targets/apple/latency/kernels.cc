@@ -33,12 +33,13 @@ struct Slot {
   int32_t kernel = -1;
 };
 
-void FuseSegment(llvm::ArrayRef<OpId> ops, const IdMap<OpId, Demand>& demands,
-                 IdMap<OpId, Slot>& slots, SegmentLoad& load) {
+void FuseSegment(llvm::ArrayRef<OpId> ops, const Demands& demands, IdMap<OpId, Slot>& slots,
+                 SegmentLoad& load) {
+  load.kernels.reserve(ops.size());
   for (const OpId op : ops) {
     const Demand& demand = demands[op];
     if (demand.role < Demand::Role::kElementwise) continue;
-    const Slot partner = demand.partner.valid() ? slots[demand.partner] : Slot();
+    const Slot partner = demands.partner(op).valid() ? slots[demands.partner(op)] : Slot();
     const bool together = partner.segment == slots[op].segment;
     if (together && demand.role == Demand::Role::kKernel) continue;  // a pad
     const Kernel own = KernelOf(op, demand, load.device);
@@ -93,8 +94,8 @@ Kernel KernelOf(OpId op, const Demand& demand, Device device) {
           .activation_bytes = BytesOn(device, demand.activations)};
 }
 
-Workload FindWorkload(const Graph& graph, const IdMap<OpId, Demand>& demands,
-                      const TargetInfo& info, llvm::ArrayRef<TimedSegment> segments) {
+Workload FindWorkload(const Graph& graph, const Demands& demands, const TargetInfo& info,
+                      llvm::ArrayRef<TimedSegment> segments) {
   Workload workload{.interface_bytes = InterfaceBytes(graph)};
   workload.segments.reserve(segments.size());
   IdMap<OpId, Slot> slots(graph.module.num_ops());

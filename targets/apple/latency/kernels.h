@@ -37,7 +37,7 @@ struct Workload {
 
 Kernel KernelOf(OpId op, const Demand& demand, Device device);
 
-Workload FindWorkload(const Graph& graph, const IdMap<OpId, Demand>& demands,
-                      const TargetInfo& info, llvm::ArrayRef<TimedSegment> segments);
+Workload FindWorkload(const Graph& graph, const Demands& demands, const TargetInfo& info,
+                      llvm::ArrayRef<TimedSegment> segments);
 
 }  // namespace seamline::apple

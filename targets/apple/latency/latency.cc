@@ -55,12 +55,13 @@ void TimeTogether(llvm::ArrayRef<Kernel> kernels, const DeviceRates& rates, doub
                   Timeline& timeline, Spent& spent) {
   Spent sum;
   for (const Kernel& kernel : kernels) sum.Add(Price(kernel, rates));
-  const double ms = std::hypot(sum.computing(), sum.fetching());
+  const double ms =
+      sum.fetching() == 0 ? sum.computing() : std::hypot(sum.computing(), sum.fetching());
   if (ms <= 0) return;
   const double computing_share = scale * sum.computing() / ms;
   const double fetching_share = scale * sum.fetching() / ms;
   for (const Kernel& kernel : kernels) {
-    const Spent own = Price(kernel, rates);
+    const Spent own = kernels.size() == 1 ? sum : Price(kernel, rates);
     timeline.op_ms[kernel.op] =
         static_cast<float>((own.computing() * computing_share) + (own.fetching() * fetching_share));
   }
@@ -104,13 +105,13 @@ Decoding DescribeDecoding(const DecoderStep& step, const Workload& workload, con
 
 // What holds for every placement of a graph.
 struct GraphFacts {
-  IdMap<OpId, Demand> demands;
+  Demands demands;
   std::optional<DecoderStep> step;
 };
 
 const GraphFacts& FactsOf(const Graph& graph) {
   if (!graph.timing_memo) {
-    auto facts = std::make_shared<GraphFacts>(GraphFacts{FindDemands(graph)});
+    auto facts = std::make_shared<GraphFacts>(GraphFacts{Demands(graph)});
     facts->step = FindDecoderStep(graph, facts->demands);
     graph.timing_memo = std::move(facts);
   }

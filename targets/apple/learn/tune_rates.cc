@@ -32,21 +32,24 @@ constexpr double kTieMs = 1e-6;
 
 // How many ops the shortest path puts elsewhere than recorded; none if the recorded path ties.
 int64_t Misplaced(const Case& one, const TargetInfo& info, const CostTable& costs) {
-  Chain free(info, one.ops.size());
-  Chain recorded(info, one.ops.size());
+  Chain chain(info);
+  Chain::Allowed recorded(one.ops.size());
+  std::vector<double> ms(info.backends.size());
   for (size_t step = 0; step < one.ops.size(); ++step) {
     const apple::Observation& op = one.ops[step];
-    for (size_t i = 0; i < info.backends.size(); ++i) {
+    BackendSet supported;
+    for (BackendId i = 0; i < info.backends.size(); ++i) {
       const Backend& backend = info.backends[i];
       const bool chosen = backend.device == op.recorded.device;
       if (!chosen && !op.recorded.supported->contains(backend.device)) continue;
-      const double ms = op.features ? apple::EstimateOn(backend, costs, *op.features) : 0;
-      free.cost(step, static_cast<BackendId>(i)) = ms;
-      if (chosen) recorded.cost(step, static_cast<BackendId>(i)) = ms;
+      ms[i] = op.features ? apple::EstimateOn(backend, costs, *op.features) : 0;
+      supported.insert(i);
+      if (chosen) recorded[step].insert(i);
     }
+    chain.AddStep(chain.AddCosts(ms), supported);
   }
-  const Chain::Path best = free.Shortest();
-  if (recorded.Shortest().cost <= best.cost + kTieMs) return 0;
+  const Chain::Path best = chain.Shortest(chain.allowed());
+  if (chain.Shortest(recorded).cost <= best.cost + kTieMs) return 0;
   int64_t wrong = 0;
   for (size_t step = 0; step < one.ops.size(); ++step) {
     if (info.backends[best.backends[step]].device != one.ops[step].recorded.device) ++wrong;

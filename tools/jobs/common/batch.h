@@ -1,4 +1,4 @@
-// Working through many models on all cores.
+// Working through many models, or the many cases of one, on all cores.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "ir/support/result.h"
+#include "passes/analyses/sweep.h"
+#include "targets/family.h"
 
 namespace seamline {
 
@@ -14,5 +16,10 @@ namespace seamline {
 // went. A failure stops nothing else. Shows progress on standard error if that is a terminal.
 std::vector<Status> ForEachModel(const std::vector<std::string>& paths,
                                  const std::function<Status(size_t)>& work);
+
+// The plan of each case for the first target, then for the second, and so on; or the first error
+// in that order.
+Result<std::vector<Plan>> PlanSweep(const Module& module, const std::vector<TargetOptions>& targets,
+                                    const std::vector<SweepCase>& cases);
 
 }  // namespace seamline
