@@ -14,12 +14,24 @@ namespace seamline {
 struct OpChart {
   enum class Support : uint8_t { kUnknown, kNo, kLimited, kYes };
 
-  // A rule that refuses some uses of an op.
+  // One thing that a rule objects to in some uses of an op.
   struct Limit {
-    std::string text;  // with "N" for the value found
+    bool IsSame(const Limit& other) const { return rule == other.rule && text == other.text; }
+
+    std::string text;  // with "…" for a value that only a model can give
     Evidence evidence = Evidence::kInferred;
     std::string source;
     Device device = Device::kCpu;
+    std::string rule = "recorded";
+    std::string source_text;  // the rule's conditions, as the planner applies them
+    std::string fix;
+    std::string gravity;  // of a hazard: how surely it strikes, or "blocks the model"
+  };
+
+  // A hazard or a blocker, which changes no op's support.
+  struct Hazard {
+    Limit about;
+    std::vector<Symbol> ops;  // empty for most ops
   };
 
   struct Cell {
@@ -41,6 +53,7 @@ struct OpChart {
   std::vector<Device> devices;  // the host first
   std::vector<Row> rows;        // by dialect, then by name
   std::vector<Limit> general;   // those that hold for most ops, and so are in no cell
+  std::vector<Hazard> hazards;
 };
 
 // Rules whose names start with `ignored_prefix` are left out.

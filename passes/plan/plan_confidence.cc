@@ -24,7 +24,8 @@ float StayingChance(const Departure& way) { return static_cast<float>(1 - ShareO
 llvm::ArrayRef<Stretch> RuntimeStretches(PlanState& state) {
   const bool is_path = state.info().placing == Placing::kShortestPath &&
                        state.options().strategy == Strategy::kRuntime;
-  return is_path ? FindStretches(state) : llvm::ArrayRef<Stretch>();
+  if (!is_path) return {};
+  return FindStretches(state);
 }
 
 // Ops that leave for one device in much the same scenarios.

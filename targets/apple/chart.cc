@@ -14,8 +14,21 @@ using Support = OpChart::Support;
 OpChart::Limit DescribeLimit(const Limit& limit, Device device, const std::string& source) {
   std::string trait(TraitName(limit.trait));
   std::ranges::replace(trait, '_', ' ');
-  return {fmt::format("{} N is {} or more ({} passed)", trait, limit.refused, limit.accepted),
+  return {fmt::format("{} is {} or more ({} passed)", trait, limit.refused, limit.accepted),
           Evidence::kMeasured, source, device};
+}
+
+// The planner's message gives the width that it counted in one op. The chart must say how it
+// counts.
+void ExplainKernelLimits(OpChart& chart) {
+  for (OpChart::Row& row : chart.rows) {
+    for (OpChart::Cell& cell : row.cells) {
+      for (OpChart::Limit& limit : cell.limits) {
+        if (!limit.rule.starts_with("conv_kernel_")) continue;
+        limit.text += ", after dividing it by the stride if that is a product of 2s and 3s";
+      }
+    }
+  }
 }
 
 // The built-in records only confirm rules that were written from them; a user's profile overrules.
@@ -65,6 +78,7 @@ void AddProfile(const Profile& profile, bool overrules, OpChart& chart) {
 
 Result<OpChart> MakeAppleChart(const Target& target, const std::vector<std::string>& profiles) {
   OpChart chart = MakeOpChart(target, kProfileRulePrefix);
+  ExplainKernelLimits(chart);
   SL_ASSIGN(const Chip chip, FindChip(target.info().name));
   if (const auto text = FindEmbeddedFile(FittedProfilePath(chip.name))) {
     SL_ASSIGN(const Profile built_in, Profile::Parse(*text));

@@ -203,7 +203,7 @@ class Adviser {
     Add("memory_bound",
         fmt::format("{} for memory, in {}", Plural(std::ssize(ops), "layer waits", "layers wait"),
                     Summary(ops)),
-        2 * Share(weighted) > Share(ops) ? "prune or cluster their weights (`seamline what-if` "
+        2 * Share(weighted) > Share(ops) ? "prune or cluster their weights (the what-if command "
                                            "estimates the gain), or use faster memory"
                                          : "shrink their feature maps, or give the NPU more SRAM",
         ops);

@@ -129,7 +129,7 @@ def test_targets_lists_every_family_and_charts_in_every_format(seamline, tmp_pat
     with files[0].open() as table:
         ane = {row["op"]: row for row in csv.DictReader(table) if row["device"] == "ane"}
     assert (ane["mil.tan"]["support"], ane["mil.tan"]["evidence"]) == ("no", "measured")
-    assert "kernel width N is above 15" in ane["mil.conv"]["limits"]
+    assert "kernel width is above 15" in ane["mil.conv"]["limits"]
     assert int(ane["mil.conv"]["passed"]) > 0
     assert "| tan |" in files[1].read_text()
     assert ">tan</td>" in files[2].read_text()

@@ -182,9 +182,7 @@ Result<Report> RunJob(const CompareRequest& request) {
                           const ViewOptions& view) -> Result<std::string> {
     if (extension == ".json") return ComparisonJson(*found);
     if (extension == ".md") return ComparisonDocument(*found, all_ops).Markdown();
-    return RenderPair({&found->before, "Before", OpsOf(found->fixed), "fixed"},
-                      {&found->after, "After", OpsOf(found->introduced), "new fallback"}, extension,
-                      view);
+    return RenderComparison(*found, extension, view);
   };
   return Report{
       .files = FilesOf(request),

@@ -67,6 +67,7 @@ class FixedModel {
     return failure.empty() ? Status() : Error{failure};
   }
 
+  const Module& original() const { return original_; }
   const Fix& fix() const { return fix_; }
   const FixCheck* check() const { return check_ ? &*check_ : nullptr; }
 
@@ -87,6 +88,7 @@ Result<std::string> RenderFix(FixedModel& model, TextDetail detail, std::string_
                               const ViewOptions& view) {
   const Fix& fix = model.fix();
   if (extension == ".json") return FixJson(fix, model.check());
+  if (extension == ".html") return RenderFixPage(fix, model.original(), model.check(), view);
   if (extension == ".slir") {
     SL_TRY(model.Approve());
     return PrintTextIrFile(fix.module, detail);

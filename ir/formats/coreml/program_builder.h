@@ -93,7 +93,7 @@ class ProgramBuilder {
   // What a name means now. The text is the value's own, so an entry takes eight bytes.
   struct Named {
     uint32_t hash = 0;
-    ValueId value;
+    mutable ValueId value;  // another of the same name may take its place
   };
   struct Sought {
     uint32_t hash;

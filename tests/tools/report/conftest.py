@@ -1,8 +1,10 @@
-"""Small models and records for the tests of reports."""
+"""Small models, records and browsers for the tests of reports."""
 
 import json
 
 import pytest
+
+from tests.tools.report.browsers import BROWSERS, Page, launch
 
 # Each would break out of its place in HTML, DOT, SVG, CSV or a template if it were not escaped.
 AWKWARD_NAMES = ["</script><b>", '"];', "=cmd()", "<!--", "&lt;&x;", "\\N\\G\\", "]]>", "{{pool}}"]
@@ -47,3 +49,37 @@ def capture(seamline, example, tmp_path_factory):
     path = tmp_path_factory.mktemp("record") / "capture.json"
     path.write_text(json.dumps({"chip": "m4", "compute_units": "all", "ops": ops}))
     return path
+
+
+@pytest.fixture(scope="session", params=BROWSERS)
+def browser(request):
+    with launch(request.param) as driver:
+        yield driver
+
+
+@pytest.fixture(scope="session")
+def page_file(seamline, tmp_path_factory):
+    """The page that a command writes, made once for all browsers."""
+    files = {}
+
+    def write(*args):
+        if args not in files:
+            files[args] = tmp_path_factory.mktemp("page") / "report.html"
+            seamline.run(*args, "-o", files[args], status=(0, 1))
+        return files[args]
+
+    return write
+
+
+@pytest.fixture
+def report(browser, page_file):
+    """Run a command, and open the page that it writes. It may log no error and make no request."""
+    pages = []
+
+    def show(*args, width=1280):
+        assert not pages or pages[-1].problems() == []
+        pages.append(Page(browser, page_file(*args), width))
+        return pages[-1]
+
+    yield show
+    assert not pages or pages[-1].problems() == []

@@ -1,3 +1,4 @@
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
@@ -9,6 +10,7 @@
 
 #include "ir/support/fmt.h"
 #include "tests/support/planning.h"
+#include "tools/report/diagram/flow.h"
 #include "tools/report/diagram/outline.h"
 #include "tools/report/diagram/views.h"
 #include "tools/report/text/repeats.h"
@@ -105,13 +107,37 @@ TEST(Outline, AccountsForEveryItemWithinItsRows) {
 TEST(Views, TheOverviewStandsForEveryOpOnce) {
   std::mt19937 random(2);
   const Plan plan = RandomPlan(random, 600);
-  const Picture picture = DrawOverview(plan);
   std::vector<int> seen(plan.ops.size());
-  for (const Part& part : picture.parts()) {
-    for (const int32_t op : part.ops) ++seen[op];
+  size_t cards = 0;
+  for (const FlowRow& row : PlanFlow({&plan}, 13).rows) {
+    cards += row.ops.empty() ? 0 : 1;
+    for (const int32_t op : row.ops) ++seen[op];
   }
-  EXPECT_LE(picture.parts().size(), 13);
+  EXPECT_LE(cards, 13);
   EXPECT_THAT(seen, ::testing::Each(1));
+}
+
+TEST(Views, EveryOpHasAShapeAndEveryRoundItsSwitch) {
+  constexpr int kOps = 60;
+  std::string text = "func main(%v0: fp16[64]) {\n";
+  for (int i = 0; i < kOps; ++i) {
+    text += fmt::format("%v{}: fp16[64] = t.{}(%v{})\n", i + 1, i % 6 < 5 ? 's' : 'u', i);
+  }
+  const Plan plan = PlanOnBare(Ir(text + fmt::format("return %v{} }}", kOps)));
+  ASSERT_EQ(plan.switches.size(), 19);
+  for (const auto draw : {DrawBoundaries, DrawOps}) {
+    const Picture picture = draw(plan);
+    std::vector<int> shapes(kOps);
+    std::vector<int32_t> leaving;
+    for (const Part& part : picture.parts()) {
+      for (const int32_t op : part.ops) shapes[op] += part.switch_name.empty() ? 1 : 0;
+      if (part.switch_name == "NPU → CPU") llvm::append_range(leaving, part.ops);
+    }
+    EXPECT_LT(picture.parts().size(), 15);
+    EXPECT_THAT(shapes, ::testing::Each(1));
+    EXPECT_EQ(leaving.size(), 20);
+    EXPECT_TRUE(llvm::all_of(leaving, [](int32_t op) { return op % 6 >= 4; }));
+  }
 }
 
 TEST(Views, ManySegmentsWithoutASwitchShareACard) {
@@ -121,9 +147,9 @@ TEST(Views, ManySegmentsWithoutASwitchShareACard) {
   }
   const Plan plan = Ok(MakePlan(Ir(text + "return %v20 }"), ScriptedTarget(), {}));
   ASSERT_EQ(plan.segments.size(), 20);
-  const Picture picture = DrawOverview(plan);
-  ASSERT_EQ(picture.parts().size(), 1);
-  EXPECT_EQ(picture.parts()[0].ops.size(), 20);
+  const Flow flow = PlanFlow({&plan}, 13);
+  ASSERT_EQ(flow.rows.size(), 3);  // with the inputs and the outputs
+  EXPECT_EQ(flow.rows[1].ops.size(), 20);
 }
 
 // Graphviz can drop a node from its frame, or fail outright, on an unlucky mix of frames and edges.
@@ -137,7 +163,7 @@ TEST(Views, GraphvizDrawsEveryPartOfRandomGraphs) {
   for (uint32_t round = 0; round < 12; ++round) {
     SCOPED_TRACE(round);
     const Plan plan = RandomPlan(random, 1 + random() % 90);
-    check(DrawOverview(plan));
+    Ok(DrawOverview(plan).Render(".svg"));
     check(DrawBoundaries(plan));
     check(DrawOps(plan));
     check(DrawNeighbourhood(plan, static_cast<int32_t>(random() % plan.ops.size())));

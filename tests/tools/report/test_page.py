@@ -1,210 +1,209 @@
-"""The HTML report in headless Chromium. No test may log an error or make a request."""
+"""How the page of a plan behaves, in each browser."""
 
 import csv
 import json
-import os
-import shutil
-from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-
-QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
+from selenium.webdriver import ActionChains, Keys
 
 
-@pytest.fixture(scope="module")
-def browser():
-    """The one that $CHROMIUM names, or else the first on PATH."""
-    names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        pytest.skip("Chromium is not on PATH, and $CHROMIUM does not name it")
-    with sync_playwright() as playwright:
-        flags = ["--no-first-run", *(f"--disable-{name}" for name in QUIET)]
-        yield playwright.chromium.launch(executable_path=path, args=flags)
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_page(viewport={"width": 1400, "height": 1500})
-
-
-@pytest.fixture
-def report(seamline, tab, tmp_path):
-    """Run a command, and open the page that it writes."""
-    file = tmp_path / "report.html"
-    problems = []
-    listeners = {
-        "console": lambda message: problems.append(message.text),
-        "pageerror": lambda error: problems.append(str(error)),
-        "request": lambda request: request.url == file.as_uri() or problems.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def show(*args, status=0):
-        seamline.run(*args, "-o", file, status=status)
-        tab.goto(file.as_uri())
-        return tab
-
-    yield show
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert problems == []
-
-
-def column(page, key):
-    return page.locator(f"#rows .{key}").all_text_contents()
-
-
-def export(page, kind):
-    with page.expect_download() as download:
-        page.click(f"#export-{kind}")
-    text = Path(download.value.path()).read_text()
-    return json.loads(text)["ops"] if kind == "json" else list(csv.DictReader(text.splitlines()))
-
-
-def test_sort_filter_search_and_export(report, seamline, example):
+def test_sort_filter_and_export(report, seamline, example):
     ops = seamline.json("plan", example)["ops"]
     page = report("plan", example)
-    page.click("#head button:text-is('Cost')")
+    page.click("#head button", "Cost")
     by_cost = [op["output"] for op in sorted(ops, key=lambda op: -op["cost"])]
-    assert column(page, "output")[:5] == by_cost[:5]
+    assert page.column("output")[:5] == by_cost[:5]
 
-    page.select_option("#filter-device", "CPU")
-    on_cpu = {op["output"]: op for op in ops if op["device"] == "cpu"}
-    assert set(column(page, "output")) == set(on_cpu)
-    for kind in ("json", "csv"):
-        costs = {op["output"]: float(op["cost"]) for op in export(page, kind)}
-        assert costs == pytest.approx({name: op["cost"] for name, op in on_cpu.items()}, rel=1e-5)
+    page.select("#filter-device", "CPU")
+    on_cpu = {op["output"]: op["cost"] for op in ops if op["device"] == "cpu"}
+    assert set(page.column("output")) == set(on_cpu)
+    name, text = page.export("csv")
+    assert name == "keyword_spotter-m4-all-ops.csv"
+    for rows in (csv.DictReader(text.splitlines()), json.loads(page.export("json")[1])["ops"]):
+        assert {op["output"]: float(op["cost"]) for op in rows} == pytest.approx(on_cpu, rel=1e-5)
 
-    page.fill("#search", "RUNNING")
-    assert column(page, "output") == ["running_sum"]
-    page.click("#clear")
-    page.select_option("#filter-type", "conv")
-    assert column(page, "op") == [op["op"] for op in ops if op["op"] == "conv"]
-    page.click("#clear")
-    page.select_option("#filter-cause", page.text_content("#filter-cause :has-text('max_pool')"))
-    assert column(page, "op") == ["max_pool"]
-    expect(page.locator(".item[aria-pressed=true]")).to_contain_text("max_pool")
+    page.click("#plans button", "cpu-and-gpu")
+    assert page.column("output") == []
+    page.select("#filter-device", "GPU")
+    page.select("#filter-type", "cumsum")
+    assert page.column("output") == ["running_sum"]
+    assert page.export("json")[0] == "keyword_spotter-m4-cpu-and-gpu-ops.json"
 
 
-def test_the_strip_the_diagram_and_the_table_are_linked(report, example):
+def test_search_knows_devices_indices_whys_and_shapes(report, seamline, example):
+    ops = seamline.json("plan", example)["ops"]
     page = report("plan", example)
-    page.click("#diagram [role=button]:has-text('cumsum')")
-    assert column(page, "op") == ["cumsum"]
-    expect(page.locator(".strip.shown > .on")).to_have_attribute("data-device", "CPU")
 
-    page.click(".strip.shown > :nth-child(2)")
-    assert column(page, "op") == ["max_pool"]
-    expect(page.locator("#diagram .on")).to_contain_text("max_pool")
+    def found(query):
+        page.search(query)
+        return page.column("output")
 
-    page.click("#clear")
-    page.click("#rows .output:text-is('running_sum')")
-    expect(page.locator("#diagram .current")).to_contain_text("cumsum")
-    expect(page.locator(".strip.shown > :nth-child(4)")).to_contain_class("current")
-    page.click("#detail button:text-is('running_mean')")
-    expect(page.locator("#rows [aria-selected=true] .output")).to_have_text("running_mean")
+    # Some ops on the ANE are "a tie with the CPU".
+    assert found("CPU") == [op["output"] for op in ops if op["device"] == "cpu"]
+    assert found("unsupported") == [op["output"] for op in ops if op["why"] == "unsupported"]
+    assert found("RUNNING cpu") == ["running_sum"]
+    assert found(str(ops[1]["index"])) == found(f"#{ops[1]['index']}") == [ops[1]["output"]]
+    assert found("1x64x64") == found("1×64×64") == [op["output"] for op in ops[:8]]
 
 
-def test_compute_units_theme_pan_and_zoom(report, seamline, example):
+def test_ops_have_their_source_line_and_partition(report, root, chain, tmp_path):
+    model = chain(["relu", "acos", "relu"])
+    entries = [
+        {"function": "main", "op": op, "output": f"v{i}", "module": "net"}
+        | {"file": "nets.py", "line": line}
+        for i, (op, line) in enumerate([("relu", 160), ("acos", 16), ("relu", 161)])
+    ]
+    (tmp_path / "map.json").write_text(json.dumps({"schema": 1, "source_map": entries}))
+    page = report("plan", *model, "--source-map", tmp_path / "map.json")
+    assert "acos (nets.py:16)" in page.text("#answers")
+    page.search("nets.py:16")
+    assert page.column("output") == ["v1"]
+    assert "nets.py:16" in page.text("#rows .name")
+    assert "nets.py:16" in page.texts("#detail dd")
+
+    page = report("plan", root / "tests/examples/pytorch/transformer.onnx", "-t", "ort-coreml")
+    page.search("partition 1")
+    assert {text.rsplit(" · ")[-1] for text in page.texts("#rows .name small")} == {"partition 1"}
+    assert "partition 1" in page.text("#diagram .on")
+
+
+def test_the_findings_the_strip_the_diagram_and_the_table_are_linked(report, example):
     page = report("plan", example)
-    page.click("#plans button:text-is('cpu-and-gpu')")
-    ops = seamline.json("plan", example, "--units", "cpu-and-gpu")["ops"]
-    assert [op["device"].lower() for op in export(page, "json")] == [op["device"] for op in ops]
+    page.click("#answers button")
+    assert page.column("op") == ["max_pool"]
+    assert page.in_sight("#rows .row") == [True]
 
-    background = "getComputedStyle(document.body).backgroundColor"
-    light = page.evaluate(background)
-    page.click("#theme")
-    assert page.evaluate(background) != light
+    page.click("#diagram .card", "cumsum")
+    assert page.column("op") == ["cumsum"]
+    assert page.each(".shown .strip > .on", "e.dataset.device") == ["CPU"]
 
-    svg = page.locator("#diagram svg")
-    fitted = svg.bounding_box()
-    page.click("#zoom-in", click_count=3)
-    zoomed = svg.bounding_box()
-    assert zoomed["width"] > 1.5 * fitted["width"]
-    card = page.locator("#part-0").bounding_box()
-    page.mouse.move(300, card["y"] + 10)
-    page.mouse.down()
-    page.mouse.move(240, card["y"] + 10, steps=3)
-    page.mouse.up()
-    assert svg.bounding_box()["x"] == pytest.approx(zoomed["x"] - 60, abs=2)
-    expect(page.locator("#clear")).to_be_hidden()  # a drag is not a click
+    page.click(".shown .strip > :nth-child(2)")
+    assert "max_pool" in page.text("#diagram .card.on")
+    page.click("#detail button", "stem_relu2")
+    assert page.texts("#rows [aria-selected=true] .output") == ["stem_relu2"]
+    assert page.each(".shown .strip > *", "e.matches('.current')").index(True) == 0
+
+
+@pytest.mark.parametrize("view", ["Segments", "Boundaries", "Ops"])
+def test_a_switch_lists_its_ops_and_they_mark_it(report, example, view):
+    page = report("plan", example)
+    page.click("#diagrams button", view)
+    page.click("#diagram .switch :is(b, text)")
+    assert page.column("output") == ["stem_relu2", "context_pool"]
+    assert "switch ANE → CPU" in page.text("#count")
+    page.press(Keys.ESCAPE)
+    page.press(Keys.ENTER, on="#diagram .switch")
+    assert page.column("output") == ["stem_relu2", "context_pool"]
+
+    page.click("#rows .output", "stem_relu2")
+    assert page.each("#diagram .switch", "e.matches('.current')")[:2] == [True, False]
+    assert "ANE → CPU, 3.1 MiB" in page.texts("#detail button")
+
+
+def test_the_detail_follows_the_list_and_the_selection_stays(report, example):
+    page = report("plan", example)
+    page.search("running")
+    page.click("#rows .output", "running_sum")
+
+    def chosen():
+        [name] = page.texts("#rows [aria-selected=true] .output")
+        assert f" {name} = " in page.text("#detail h3")
+        return name
+
+    page.search("")
+    page.click("#diagrams button", "Boundaries")
+    assert (chosen(), len(page.texts("#diagram .current:not(.switch)"))) == ("running_sum", 1)
+    page.click("#plans button", "cpu-and-gpu")
+    assert (chosen(), page.text("#detail .pill")) == ("running_sum", "GPU")
+    page.select("#filter-type", "conv")
+    assert chosen() == "stem_down"
+    page.search("no such op")
+    assert page.each("#detail", "e.hidden") == [True]
 
 
 def test_the_keyboard_reaches_everything(report, example):
     page = report("plan", example)
-    page.keyboard.press("/")
-    page.keyboard.type("cumsum")
-    assert column(page, "op") == ["cumsum"]
-    page.keyboard.press("Escape")
+    page.press(Keys.TAB, Keys.ENTER, on="#plans button")
+    assert page.texts("#plans [aria-pressed=true]") == ["cpu-and-ne"]
+    page.press("/", "cumsum")
+    assert page.column("op") == ["cumsum"]
+    page.press(Keys.ESCAPE)
 
-    page.focus(".strip.shown")
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("ArrowRight")
-    assert column(page, "op") == ["max_pool"]
+    page.press(Keys.RIGHT, Keys.RIGHT, on=".shown .strip")
+    assert page.column("op") == ["max_pool"]
 
-    page.focus("#diagram")
-    page.keyboard.press("Tab")
-    page.keyboard.press("Enter")
-    listed = column(page, "output")
+    page.press(Keys.TAB, Keys.ENTER, on="#diagram")
+    listed = page.column("output")
     assert listed[0] == "stem_down"
-    page.focus("#table")
-    page.keyboard.press("End")
-    page.keyboard.press("ArrowUp")
-    expect(page.locator("#detail h3")).to_contain_text(listed[-2])
+    page.press(Keys.END, Keys.UP, on="#table")
+    assert listed[-2] in page.text("#detail h3")
 
 
-def test_a_diff_switches_between_predicted_and_actual(report, example, capture):
-    page = report("diff", example, capture, status=1)
-    page.click(".item:has-text('ANE, not CPU')")
-    assert [column(page, key) for key in ("op", "predicted", "actual")] == [
-        ["cumsum"],
-        ["CPU"],
-        ["ANE"],
-    ]
-    expect(page.locator("#diagram .on")).to_contain_text("≠")
-    actual = page.locator(".strip.shown > *").count()
-    page.click("#plans button:text-is('Predicted')")
-    assert page.locator(".strip.shown > *").count() == actual + 2
+def test_theme_pan_and_zoom(report, example):
+    page = report("plan", example, "--view", "ops")
+    light = page.each("body", "getComputedStyle(e).backgroundColor")
+    page.click("#theme")
+    assert page.each("body", "getComputedStyle(e).backgroundColor") != light
+
+    [natural] = page.each("#diagram svg", "e.getBoundingClientRect().width")
+    page.press("+", "+", "+", on="#diagram")
+    assert page.each("#diagram svg", "e.getBoundingClientRect().width")[0] > 1.5 * natural
+    shape = page.find("#part-2")
+    page.js("arguments[0].scrollIntoView({block: 'center', inline: 'center'})", shape)
+    [top] = page.each("#diagram", "e.scrollTop")
+    drag = ActionChains(page.driver, duration=0).click_and_hold(shape)
+    drag.move_by_offset(0, -30).move_by_offset(0, -30).release().perform()
+    assert page.each("#diagram", "e.scrollTop")[0] == pytest.approx(top + 60, abs=2)
+    assert page.each("#clear", "e.hidden") == [True]  # a drag is not a click
 
 
-def test_opt_switches_between_before_and_after(report, chain, tmp_path):
-    rules = tmp_path / "acos.rules"
-    rules.write_text("version 1\ndialect mil\nsupport mine on npu { match acos }\n")
-    page = report("opt", *chain(["relu", "acos"]), "--rules", rules)
-    assert column(page, "device") == ["NPU", "NPU"]
-    page.click("#diagrams button:text-is('Side by side')")
-    page.click("#diagram [role=button]:has-text('CPU')")
-    expect(page.locator("#plans [aria-pressed=true]")).to_have_text("Before")
-    assert column(page, "device") == ["CPU"]
+@pytest.mark.parametrize("width", [1280, 400])
+def test_a_row_shows_name_device_cost_and_reason_together(report, chain, width):
+    name = "model_encoder_layers_11_attention_output_projection_cast_fp16"
+    page = report("plan", *chain(["relu", "acos"], ["v0", name]), width=width)
+    page.click("#diagram .card", "acos")
+    assert page.in_sight("#rows :is(.output, .device, .measure, .reason), #detail") == [True] * 5
+    clipped = "e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1"
+    assert page.each("#rows .output > *", clipped) == [True, False]
+    assert page.text("#rows .output > :last-child").endswith("cast_fp16")
+    assert page.each("#rows .reason > *", clipped) == [False]
+
+
+def test_a_phone_gets_legible_text_and_sees_what_a_tap_lists(report, example):
+    page = report("plan", example, width=400)
+    assert page.in_sight("#headline, #answers dd") == [True] * 4
+    for tapped in ("#sections .item > button", ".shown .strip > :nth-child(2)"):
+        page.click(tapped)
+        assert (page.column("op"), page.in_sight("#rows .row")) == (["max_pool"], [True])
+    for view in ("Segments", "Boundaries", "Ops"):
+        page.click("#diagrams button", view)
+        assert page.smallest_text() > 11.9
+        assert not page.scrolls_sideways()
 
 
 def test_names_stay_text(report, awkward):
     model, names = awkward
     page = report("plan", *model, "--view", "ops")
-    assert page.text_content("h1") == model[0].name
-    assert column(page, "output") == names
-    assert set(names) <= set(page.locator("#diagram text").all_text_contents())
-    assert [op["output"] for op in export(page, "json")] == names
+    assert page.text("h1") == model[0].name
+    assert page.column("output") == names
+    assert set(names) <= set(page.texts("#diagram text"))
+    assert [op["output"] for op in json.loads(page.export("json")[1])["ops"]] == names
     disarmed = [f"'{name}" if name.startswith("=") else name for name in names]
-    assert [op["output"] for op in export(page, "csv")] == disarmed
+    assert [op["output"] for op in csv.DictReader(page.export("csv")[1].splitlines())] == disarmed
 
 
-def test_twenty_thousand_ops_make_few_rows(report, chain):
-    page = report("plan", *chain((["relu"] * 49 + ["acos"]) * 400))
-    expect(page.locator("#count")).to_have_text("20,000 ops")
-    page.focus("#table")
-    page.keyboard.press("End")
-    assert column(page, "output")[-1] == "v19999"
-    assert page.locator("#rows .row").count() < 100
-    page.fill("#search", "acos")
-    expect(page.locator("#count")).to_contain_text("400 of 20,000 ops")
+@pytest.fixture(scope="session")
+def long_chain(chain):
+    return chain((["relu"] * 49 + ["acos"]) * 400)
 
 
-def test_a_record_brings_its_measured_times(report, corpus):
-    record = corpus / "recorded/xcode/classifier.mlperf"
-    [model] = (corpus / "placements/other-chips/yolo-classifier").glob("model.*")
-    page = report("diff", model, record, status=(0, 1))
-    for label in ("Compile", "Load", "Prediction"):
-        expect(page.locator(f"#facts div:has(dt:text-is('{label}'))")).to_contain_text("measured")
+def test_twenty_thousand_ops_make_few_rows_and_tell_costs_apart(report, long_chain):
+    page = report("plan", *long_chain)
+    assert page.text("#count") == "20,000 ops"
+    page.press(Keys.END, on="#table")
+    assert page.column("output")[-1] == "v19999"
+    assert len(page.column("row")) < 100
+    *_, relu, acos = (float(text[:-1]) for text in page.texts("#rows .measure > span"))
+    assert 0 < relu < acos < 0.1
+    page.search("acos")
+    assert page.text("#count").startswith("400 of 20,000 ops")

@@ -58,6 +58,7 @@ Result<std::vector<TargetOptions>> ReadTargetOptions(const PlanningFlags& flags,
                      .model = subject.model};
   for (const auto& [name, value] : flags.settings) {
     if (value.empty()) continue;
+    const std::string_view format = subject.format;
     if (name.starts_with("ort-") && !format.empty() && format != "onnx" && !flags.is_shared) {
       return Fail("--{} is for ONNX models, and this one's format is {}", name, format);
     }

@@ -3,7 +3,6 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <functional>
 #include <optional>
@@ -11,9 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
-#include "passes/plan/plan_json.h"
 #include "tools/report/plan/plan_text.h"
 #include "tools/report/text/fallback_wording.h"
 #include "tools/report/text/outlook.h"
@@ -33,39 +30,6 @@ Pace::Verdict PaceVerdict(const Comparison& comparison) {
 int64_t BreakingChanges(const Comparison& comparison) {
   return std::ranges::count(comparison.interface, InterfaceChange::Effect::kBreaks,
                             &InterfaceChange::effect);
-}
-
-std::string ComparisonVerdict(const Comparison& comparison) {
-  const Pace::Verdict pace = PaceVerdict(comparison);
-  std::string text = "Changed, with no fallback introduced or fixed";
-  if (comparison.unchanged()) text = "Unchanged: the same ops run on the same devices";
-  if (!comparison.introduced.empty() || !comparison.fixed.empty()) {
-    text = fmt::format("{} introduced, {} fixed",
-                       Plural(std::ssize(OpsOf(comparison.introduced)), "fallback"),
-                       FormatCount(std::ssize(OpsOf(comparison.fixed))));
-  }
-  if (const int64_t count = BreakingChanges(comparison); count > 0) {
-    text += "; " + Plural(count, "change breaks callers", "changes break callers");
-  }
-  if (!comparison.new_hazards.empty() && !comparison.unchanged()) {
-    text += "; " + Plural(std::ssize(comparison.new_hazards), "new hazard");
-  }
-  if (pace == Pace::Verdict::kTooClose) return text + "; too close to call in speed";
-  return pace == Pace::Verdict::kSame ? text : text + "; " + comparison.pace->Text();
-}
-
-Tone ComparisonTone(const Comparison& comparison) {
-  const Pace::Verdict pace = PaceVerdict(comparison);
-  const bool will_break = llvm::any_of(comparison.new_hazards, [&](int32_t i) {
-    return comparison.after.findings[i].about.certainty == Certainty::kCertain;
-  });
-  if (will_break || BreakingChanges(comparison) > 0 || pace == Pace::Verdict::kSlower ||
-      !BlockersOnlyIn(comparison.after, comparison.before).empty()) {
-    return Tone::kBad;
-  }
-  if (pace == Pace::Verdict::kFaster) return Tone::kGood;
-  if (!comparison.introduced.empty()) return Tone::kBad;
-  return comparison.fixed.empty() ? Tone::kPlain : Tone::kGood;
 }
 
 // The figures of both plans, side by side.
@@ -157,20 +121,13 @@ class FigureTable {
       {{""}, {"before", Align::kRight}, {"after", Align::kRight}, {"change", Align::kRight}}};
 };
 
-// A heading with items below it. An item is a line, and lines that say more.
-struct Section {
-  std::string heading;
-  Tone tone = Tone::kBold;
-  std::vector<std::vector<std::string>> items;
-};
-
-Section Fallbacks(Section section, const Plan& plan, const std::vector<FallbackChange>& changes,
-                  bool all) {
+ChangeSection Fallbacks(ChangeSection section, const Plan& plan,
+                        const std::vector<FallbackChange>& changes, bool is_before, bool all) {
   for (const FallbackChange& change : changes) {
     if (!all && section.items.size() == kChangesShown) {
       section.items.push_back(
-          {fmt::format("… {}; --ops lists them all",
-                       Plural(std::ssize(changes) - std::ssize(section.items), "more cause"))});
+          {{fmt::format("… {}; --ops lists them all",
+                        Plural(std::ssize(changes) - std::ssize(section.items), "more cause"))}});
       break;
     }
     std::string title = FallbackTitle(plan, change.ops);
@@ -182,10 +139,15 @@ Section Fallbacks(Section section, const Plan& plan, const std::vector<FallbackC
     if (const std::string doubts = DoubtfulOpsText(plan, change.ops); !doubts.empty()) {
       title += fmt::format(" ({})", doubts);
     }
-    section.items.push_back({title,
-                             change.tie ? "a tie: the runtime may pick either device"
-                                        : FallbackReason(plan, change.ops, change.cause),
-                             FallbackPlace(plan, change.ops, change.stranded)});
+    ChangeSection::Item item = {{title,
+                                 change.tie ? "a tie: the runtime may pick either device"
+                                            : FallbackReason(plan, change.ops, change.cause),
+                                 FallbackPlace(plan, change.ops, change.stranded)},
+                                OpsOf({change}),
+                                is_before};
+    if (!is_before && !change.tie && change.cause != kNoIndex)
+      item.about = plan.causes[change.cause].refusal;
+    section.items.push_back(std::move(item));
   }
   return section;
 }
@@ -203,64 +165,6 @@ std::string PortText(const Comparison& comparison, const PortChange& port) {
       port.after == kNoIndex ? "gone" : "now " + describe(comparison.after, port.after));
 }
 
-std::vector<Section> Sections(const Comparison& comparison, bool all) {
-  const Plan& before = comparison.before;
-  const Plan& after = comparison.after;
-  Section blockers{"Blockers", Tone::kBad};
-  for (const int32_t i : BlockersOnlyIn(after, before)) {
-    blockers.items.push_back({"new: " + after.findings[i].about.message});
-  }
-  for (const int32_t i : BlockersOnlyIn(before, after)) {
-    blockers.items.push_back({"gone: " + before.findings[i].about.message});
-  }
-  Section hazards{"Hazards", Tone::kWarning};
-  for (const int32_t i : comparison.new_hazards) {
-    const PlanFinding& hazard = after.findings[i];
-    hazards.items.push_back(
-        {"new: " + hazard.about.message,
-         fmt::format("{} [{}]", HazardGrounds(hazard.about), hazard.about.rule)});
-    if (!hazard.ops.empty()) hazards.items.back().push_back(FallbackPlace(after, hazard.ops, {}));
-  }
-  for (const int32_t i : comparison.fixed_hazards) {
-    hazards.items.push_back({"gone: " + before.findings[i].about.message});
-  }
-  Section ports{"Interface", BreakingChanges(comparison) > 0 ? Tone::kBad : Tone::kBold};
-  std::set<std::string_view> described;
-  for (const InterfaceChange& change : comparison.interface) {
-    ports.items.push_back({change.message});
-    described.insert(change.port);
-  }
-  for (const PortChange& port : comparison.ports) {
-    const PlanTensor& tensor =
-        port.before != kNoIndex ? before.tensors[port.before] : after.tensors[port.after];
-    if (!described.contains(tensor.name)) ports.items.push_back({PortText(comparison, port)});
-  }
-  Section ops{"Ops"};
-  const auto list = [&](const char* what, const Plan& plan, const std::vector<int32_t>& changed) {
-    if (changed.empty()) return;
-    ops.items.push_back(
-        {fmt::format("{} {}: {}", FormatCount(std::ssize(changed)), what,
-                     OpTypesText(plan, changed, all ? changed.size() : kTypesShown))});
-  };
-  list("added", after, comparison.added);
-  list("removed", before, comparison.removed);
-  list("with another shape or type", after, comparison.retyped);
-  list("moved between other devices", after, comparison.moved);
-  Section notes{"Notes"};
-  for (const std::string& note : comparison.notes) notes.items.push_back({note});
-
-  std::vector<Section> sections = {
-      blockers,
-      hazards,
-      Fallbacks({"Fallbacks introduced", Tone::kBad}, after, comparison.introduced, all),
-      Fallbacks({"Fallbacks fixed", Tone::kGood}, before, comparison.fixed, all),
-      ports,
-      ops,
-      notes};
-  std::erase_if(sections, [](const Section& section) { return section.items.empty(); });
-  return sections;
-}
-
 std::string Title(const Comparison& comparison) {
   const Plan& before = comparison.before;
   const Plan& after = comparison.after;
@@ -271,109 +175,130 @@ std::string Title(const Comparison& comparison) {
                      TargetText(after));
 }
 
-Json ChangesJson(const Plan& plan, const std::vector<FallbackChange>& changes) {
-  Json list = Json::array();
-  for (const FallbackChange& change : changes) {
-    const PlanOp& first = plan.ops[change.ops.front()];
-    list.push_back(
-        {{"why", WhyName(first.why)},
-         {"tie", change.tie},
-         {"cause",
-          change.cause == kNoIndex ? Json() : RefusalJson(plan.causes[change.cause].refusal)},
-         {"cost", first.cost || change.cost > 0 ? Rounded(change.cost) : Json()},
-         {"latency_ms",
-          first.latency_ms || change.latency_ms > 0 ? Rounded(change.latency_ms, 6) : Json()},
-         {"ops", OpListJson(plan, change.ops)},
-         {"stranded", OpListJson(plan, change.stranded)}});
-  }
-  return list;
-}
-
-Json ChangedPortJson(const Plan& plan, int32_t tensor) {
-  if (tensor == kNoIndex) return {};
-  return {{"name", plan.tensors[tensor].name}, {"type", plan.tensors[tensor].type.ToString()}};
-}
-
-Json ChangedFindingsJson(const Plan& plan, const std::vector<int32_t>& findings) {
-  Json list = Json::array();
-  for (const int32_t i : findings) list.push_back(RefusalJson(plan.findings[i].about));
-  return list;
-}
-
-Json InterfaceChangesJson(const std::vector<InterfaceChange>& changes) {
-  static constexpr std::array kEffects = {"breaks", "may-break", "extends"};
-  Json list = Json::array();
-  for (const InterfaceChange& change : changes) {
-    list.push_back({{"kind", change.kind},
-                    {"effect", kEffects[static_cast<size_t>(change.effect)]},
-                    {"function", change.function},
-                    {"port", TextOrNull(change.port)},
-                    {"message", change.message}});
-  }
-  return list;
-}
-
-Json SideJson(const Plan& plan, const std::optional<Offload>& offload) {
-  Json json = PlanSummaryJson(plan);
-  if (offload && !offload->by_arithmetic && !plan.OffloadedCost())
-    json["totals"]["offloaded_cost"] = Rounded(offload->share);
-  return json;
-}
-
-Json PaceJson(const std::optional<Pace>& pace) {
-  static constexpr std::array kVerdicts = {"faster", "same", "too-close", "slower"};
-  if (!pace) return {};
-  return {{"verdict", kVerdicts[static_cast<size_t>(pace->Judge())]},
-          {"ratio", Rounded(pace->ratio(), 4)}};
-}
-
 }  // namespace
+
+std::string ComparisonVerdict(const Comparison& comparison) {
+  const Pace::Verdict pace = PaceVerdict(comparison);
+  std::string text = "Changed, with no fallback introduced or fixed";
+  if (comparison.unchanged()) text = "Unchanged: the same ops run on the same devices";
+  if (!comparison.introduced.empty() || !comparison.fixed.empty()) {
+    text = fmt::format("{} introduced, {} fixed",
+                       Plural(std::ssize(OpsOf(comparison.introduced)), "fallback"),
+                       FormatCount(std::ssize(OpsOf(comparison.fixed))));
+  }
+  if (const int64_t count = BreakingChanges(comparison); count > 0) {
+    text += "; " + Plural(count, "change breaks callers", "changes break callers");
+  }
+  if (!comparison.new_hazards.empty() && !comparison.unchanged()) {
+    text += "; " + Plural(std::ssize(comparison.new_hazards), "new hazard");
+  }
+  if (pace == Pace::Verdict::kTooClose) return text + "; too close to call in speed";
+  return pace == Pace::Verdict::kSame ? text : text + "; " + comparison.pace->Text();
+}
+
+Tone ComparisonTone(const Comparison& comparison) {
+  const Pace::Verdict pace = PaceVerdict(comparison);
+  const bool will_break = llvm::any_of(comparison.new_hazards, [&](int32_t i) {
+    return comparison.after.findings[i].about.certainty == Certainty::kCertain;
+  });
+  if (will_break || BreakingChanges(comparison) > 0 || pace == Pace::Verdict::kSlower ||
+      !BlockersOnlyIn(comparison.after, comparison.before).empty()) {
+    return Tone::kBad;
+  }
+  if (pace == Pace::Verdict::kFaster) return Tone::kGood;
+  if (!comparison.introduced.empty()) return Tone::kBad;
+  return comparison.fixed.empty() ? Tone::kPlain : Tone::kGood;
+}
+
+Table ComparisonFigures(const Comparison& comparison) { return FigureTable(comparison).Build(); }
+
+std::vector<ChangeSection> ComparisonSections(const Comparison& comparison, bool all) {
+  const Plan& before = comparison.before;
+  const Plan& after = comparison.after;
+  ChangeSection blockers{"Blockers", Tone::kBad};
+  for (const int32_t i : BlockersOnlyIn(after, before)) {
+    const PlanFinding& blocker = after.findings[i];
+    blockers.items.push_back(
+        {{"new: " + blocker.about.message}, blocker.ops, false, blocker.about});
+  }
+  for (const int32_t i : BlockersOnlyIn(before, after)) {
+    blockers.items.push_back(
+        {{"gone: " + before.findings[i].about.message}, before.findings[i].ops, true});
+  }
+  ChangeSection hazards{"Hazards", Tone::kWarning};
+  for (const int32_t i : comparison.new_hazards) {
+    const PlanFinding& hazard = after.findings[i];
+    hazards.items.push_back(
+        {{"new: " + hazard.about.message,
+          fmt::format("{} [{}]", HazardGrounds(hazard.about), hazard.about.rule)},
+         hazard.ops,
+         false,
+         hazard.about});
+    if (!hazard.ops.empty())
+      hazards.items.back().lines.push_back(FallbackPlace(after, hazard.ops, {}));
+  }
+  for (const int32_t i : comparison.fixed_hazards) {
+    hazards.items.push_back(
+        {{"gone: " + before.findings[i].about.message}, before.findings[i].ops, true});
+  }
+  ChangeSection ports{"Interface", BreakingChanges(comparison) > 0 ? Tone::kBad : Tone::kBold};
+  std::set<std::string_view> described;
+  for (const InterfaceChange& change : comparison.interface) {
+    ports.items.push_back({{change.message}});
+    described.insert(change.port);
+  }
+  for (const PortChange& port : comparison.ports) {
+    const PlanTensor& tensor =
+        port.before != kNoIndex ? before.tensors[port.before] : after.tensors[port.after];
+    if (!described.contains(tensor.name)) ports.items.push_back({{PortText(comparison, port)}});
+  }
+  ChangeSection ops{"Ops"};
+  const auto list = [&](const char* what, const Plan& plan, const std::vector<int32_t>& changed) {
+    if (changed.empty()) return;
+    ops.items.push_back(
+        {{fmt::format("{} {}: {}", FormatCount(std::ssize(changed)), what,
+                      OpTypesText(plan, changed, all ? changed.size() : kTypesShown))},
+         changed,
+         &plan == &before});
+  };
+  list("added", after, comparison.added);
+  list("removed", before, comparison.removed);
+  list("with another shape or type", after, comparison.retyped);
+  list("moved between other devices", after, comparison.moved);
+  ChangeSection notes{"Notes"};
+  for (const std::string& note : comparison.notes) notes.items.push_back({{note}});
+
+  std::vector<ChangeSection> sections = {
+      blockers,
+      hazards,
+      Fallbacks({"Fallbacks introduced", Tone::kBad}, after, comparison.introduced, false, all),
+      Fallbacks({"Fallbacks fixed", Tone::kGood}, before, comparison.fixed, true, all),
+      ports,
+      ops,
+      notes};
+  std::erase_if(sections, [](const ChangeSection& section) { return section.items.empty(); });
+  return sections;
+}
 
 Document ComparisonDocument(const Comparison& comparison, bool all) {
   Document document;
   document.Paragraph({Title(comparison), Tone::kBold});
   document.Headline({ComparisonVerdict(comparison), ComparisonTone(comparison)});
   document.Gap();
-  document.Add(FigureTable(comparison).Build());
+  document.Add(ComparisonFigures(comparison));
   if (!comparison.unchanged()) {
     document.Gap();
     AddSegmentStrip(document, comparison.before, {"Before  ", Tone::kBold});
     AddSegmentStrip(document, comparison.after, {"After   ", Tone::kBold});
   }
-  for (Section& section : Sections(comparison, all)) {
+  for (ChangeSection& section : ComparisonSections(comparison, all)) {
     document.Heading(section.heading, section.tone);
-    document.List(std::move(section.items));
+    std::vector<Document::Item> items;
+    items.reserve(section.items.size());
+    for (ChangeSection::Item& item : section.items) items.push_back(std::move(item.lines));
+    document.List(std::move(items));
   }
   return document;
-}
-
-std::string ComparisonJson(const Comparison& comparison) {
-  const Plan& before = comparison.before;
-  const Plan& after = comparison.after;
-  Json document = NewDocument();
-  document["unchanged"] = comparison.unchanged();
-  document["before"] = SideJson(before, comparison.before_offload);
-  document["after"] = SideJson(after, comparison.after_offload);
-  document["introduced"] = ChangesJson(after, comparison.introduced);
-  document["fixed"] = ChangesJson(before, comparison.fixed);
-  document["latency"] = PaceJson(comparison.pace);
-  document["new_blockers"] = ChangedFindingsJson(after, BlockersOnlyIn(after, before));
-  document["fixed_blockers"] = ChangedFindingsJson(before, BlockersOnlyIn(before, after));
-  document["new_hazards"] = ChangedFindingsJson(after, comparison.new_hazards);
-  document["fixed_hazards"] = ChangedFindingsJson(before, comparison.fixed_hazards);
-  document["interface"] = InterfaceChangesJson(comparison.interface);
-  Json& ports = document["ports"] = Json::array();
-  for (const PortChange& port : comparison.ports) {
-    ports.push_back({{"kind", port.is_input ? "input" : "output"},
-                     {"before", ChangedPortJson(before, port.before)},
-                     {"after", ChangedPortJson(after, port.after)}});
-  }
-  document["added"] = OpListJson(after, comparison.added);
-  document["removed"] = OpListJson(before, comparison.removed);
-  document["retyped"] = OpListJson(after, comparison.retyped);
-  document["moved"] = OpListJson(after, comparison.moved);
-  document["notes"] = comparison.notes;
-  return DumpJson(document);
 }
 
 }  // namespace seamline

@@ -1,6 +1,9 @@
 #include "tools/report/commands/diff.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
+#include <array>
 #include <utility>
 #include <vector>
 
@@ -100,6 +103,7 @@ class DiffWriter {
     Line("", fmt::format("against {} ({}, {})", FileName(diff_.record.file), diff_.record.format,
                          join));
     Line("", DiffHeadline(diff_), diff_.summary.differs ? Tone::kBad : Tone::kGood);
+    for (const std::string& caveat : DiffCaveats(diff_)) Line("", caveat, Tone::kWarning);
     if (diff_.summary.cpu_fallback) {
       Line(Label("Fallback", Tone::kBad),
            "The whole model ran on the CPU. That is what a failed accelerator compile looks like, "
@@ -253,7 +257,10 @@ class DiffWriter {
            fmt::format("{} only in the record: {}", Plural(std::ssize(diff_.unmatched), "op"),
                        Join(names, ", ")));
     }
-    for (const std::string& note : diff_.notes) Line(Label("Note"), note);
+    const std::vector<std::string> caveats = DiffCaveats(diff_);
+    for (const std::string& note : diff_.notes) {
+      if (!llvm::is_contained(caveats, note)) Line(Label("Note"), note);
+    }
     if (out_.size() > before && !out_.substr(0, before).ends_with("\n\n"))
       out_.insert(before, "\n");
   }
@@ -284,6 +291,27 @@ std::string DiffHeadline(const Diff& diff) {
                             : "; only ties differ";
   }
   return text;
+}
+
+std::vector<std::string> DiffCaveats(const Diff& diff) {
+  std::vector<std::string> caveats;
+  for (const std::string& note : diff.notes) {
+    const auto has = [&](std::string_view words) { return note.find(words) != std::string::npos; };
+    if (has(", but the plan") || (diff.summary.differs && has(" is assumed"))) {
+      caveats.push_back(note);
+    }
+  }
+  return caveats;
+}
+
+std::string_view MismatchLabel(Mismatch mismatch) {
+  static constexpr std::array kLabels = {"",    "wrong rule", "wrong estimate",
+                                         "tie", "knock-on",   "CPU fallback"};
+  return kLabels[static_cast<size_t>(mismatch)];
+}
+
+std::string MismatchText(const DiffOp& op) {
+  return fmt::format("{}: {}", MismatchLabel(op.cause), op.detail);
 }
 
 std::string DiffText(const Diff& diff, const Style& style, bool all_ops) {

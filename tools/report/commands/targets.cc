@@ -2,12 +2,12 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
+#include "tools/report/chart/chart_page.h"
+#include "tools/report/chart/chart_wording.h"
 #include "tools/report/text/document.h"
 
 namespace seamline {
@@ -40,35 +40,6 @@ struct Sheet {
 
 using Support = OpChart::Support;
 
-constexpr std::array<std::string_view, 4> kSupportNames = {"unknown", "no", "limited", "yes"};
-constexpr std::array kSupportTones = {Tone::kDim, Tone::kBad, Tone::kWarning, Tone::kGood};
-
-std::string_view SupportName(Support support) {
-  return kSupportNames[static_cast<size_t>(support)];
-}
-
-size_t AcceleratorColumn(const OpChart& chart) {
-  return llvm::find(chart.devices, chart.info.accelerator) - chart.devices.begin();
-}
-
-// "yes", or "yes?" if that is only inferred.
-Cell Mark(const OpChart::Cell& cell) {
-  return {
-      std::string(SupportName(cell.support)) + (cell.evidence == Evidence::kInferred ? "?" : ""),
-      kSupportTones[static_cast<size_t>(cell.support)]};
-}
-
-std::string SamplesText(const OpChart::Cell& cell) {
-  if (cell.accepted_samples + cell.refused_samples == 0) return {};
-  return fmt::format("{} / {}", cell.accepted_samples, cell.refused_samples);
-}
-
-std::string DialectTitle(std::string_view dialect) {
-  if (dialect == "mil") return "ML Program ops";
-  if (dialect == "nn") return "NeuralNetwork layers";
-  return dialect == "coreml" ? "Other Core ML model types" : fmt::format("{} ops", dialect);
-}
-
 // Calls `add(table, row number)` for each row, with a new section for each dialect.
 void AddSections(const OpChart& chart, const std::vector<Column>& columns,
                  llvm::function_ref<void(Table&, size_t)> add, Sheet& document) {
@@ -81,48 +52,23 @@ void AddSections(const OpChart& chart, const std::vector<Column>& columns,
   }
 }
 
-// Each limit once, with the ops and the targets that it holds for.
-Table LimitsTable(const std::vector<OpChart>& charts) {
-  struct Entry {
-    const OpChart::Limit* limit;
+Table EntriesTable(const OpChart& chart, const std::vector<ChartEntry>& entries, const char* what) {
+  Table table({{"op", Align::kLeft, 28}, {"on"}, {"evidence"}, {what}});
+  for (const ChartEntry& entry : entries) {
     std::vector<std::string> ops;
-    std::vector<std::string> where;
-  };
-  std::vector<Entry> entries;
-  const auto add = [&](const OpChart& chart, std::string_view op, const OpChart::Limit& limit) {
-    auto entry =
-        llvm::find_if(entries, [&](const Entry& e) { return e.limit->text == limit.text; });
-    if (entry == entries.end()) entry = entries.insert(entry, {&limit, {}, {}});
-    if (limit.evidence < entry->limit->evidence) entry->limit = &limit;
-    const std::string where(charts.size() > 1 ? chart.info.name : DeviceLabel(limit.device));
-    if (!llvm::is_contained(entry->ops, op)) entry->ops.emplace_back(op);
-    if (!llvm::is_contained(entry->where, where)) entry->where.push_back(where);
-  };
-  for (const OpChart& chart : charts) {
-    for (const OpChart::Limit& limit : chart.general) add(chart, "most ops", limit);
-  }
-  for (const OpChart& chart : charts) {
-    for (const OpChart::Row& row : chart.rows) {
-      const bool is_main = row.type.dialect() == chart.rows.front().type.dialect();
-      for (const OpChart::Cell& cell : row.cells) {
-        for (const OpChart::Limit& limit : cell.limits) {
-          add(chart, is_main ? row.type.base() : row.type.str(), limit);
-        }
-      }
-    }
-  }
-  Table table({{"op", Align::kLeft, 28}, {"on"}, {"evidence"}, {"refused when"}});
-  for (const Entry& entry : entries) {
-    const bool everywhere = charts.size() > 1 && entry.where.size() == charts.size();
-    table.Add({Join(entry.ops, ", "), everywhere ? "all" : Join(entry.where, ", "),
-               EvidenceName(entry.limit->evidence), entry.limit->text});
+    ops.reserve(entry.ops.size());
+    for (const Symbol type : entry.ops) ops.emplace_back(ChartOpName(chart, type));
+    const std::string& gravity = entry.limit->gravity;
+    table.Add({ops.empty() ? "most ops" : Join(ops, ", "), entry.where,
+               EvidenceName(entry.limit->evidence),
+               entry.limit->text + (gravity.empty() ? "" : " (" + gravity + ")")});
   }
   return table;
 }
 
 Sheet OneTarget(const OpChart& chart) {
   const TargetInfo& info = chart.info;
-  Sheet document{info.os.empty() ? info.title : fmt::format("{}, {}", info.title, info.os)};
+  Sheet document;
   if (!info.caveat.empty()) document.paragraphs.push_back("This target is " + info.caveat + ".");
   const size_t main = AcceleratorColumn(chart);
   std::vector<Column> columns = {{"op"}};
@@ -132,7 +78,7 @@ Sheet OneTarget(const OpChart& chart) {
   const auto add = [&](Table& table, size_t i) {
     const OpChart::Row& row = chart.rows[i];
     std::vector<Cell> cells = {row.type.base()};
-    for (const OpChart::Cell& cell : row.cells) cells.push_back(Mark(cell));
+    for (const OpChart::Cell& cell : row.cells) cells.push_back(SupportMark(cell));
     cells.emplace_back(EvidenceName(row.cells[main].evidence));
     cells.emplace_back(SamplesText(row.cells[main]));
     table.Add(std::move(cells));
@@ -142,7 +88,7 @@ Sheet OneTarget(const OpChart& chart) {
 }
 
 Sheet SeveralTargets(const std::vector<OpChart>& charts) {
-  Sheet document{fmt::format("Ops on the {}, by target", DeviceLabel(charts[0].info.accelerator))};
+  Sheet document;
   std::vector<Column> columns = {{"op"}};
   std::vector<std::string> names;
   for (const OpChart& chart : charts) {
@@ -154,7 +100,7 @@ Sheet SeveralTargets(const std::vector<OpChart>& charts) {
     std::vector<Cell> cells = {charts[0].rows[i].type.base()};
     for (const OpChart& chart : charts) {
       const OpChart::Cell& cell = chart.rows[i].cells[AcceleratorColumn(chart)];
-      cells.push_back(Mark(cell));
+      cells.push_back(SupportMark(cell));
       if (const std::string samples = SamplesText(cell); !samples.empty()) {
         cells.back().text += " " + samples;
       }
@@ -197,6 +143,7 @@ std::string ChartCsv(const std::vector<OpChart>& charts) {
 
 Json LimitJson(const OpChart::Limit& limit) {
   return {{"device", DeviceName(limit.device)},
+          {"rule", limit.rule},
           {"text", limit.text},
           {"evidence", EvidenceName(limit.evidence)},
           {"source", limit.source}};
@@ -205,7 +152,14 @@ Json LimitJson(const OpChart::Limit& limit) {
 std::string ChartJson(const std::vector<OpChart>& charts) {
   Json ops = Json::array();
   Json general = Json::array();
+  Json hazards = Json::array();
   for (const OpChart& chart : charts) {
+    for (const OpChart::Hazard& hazard : chart.hazards) {
+      Json& json = hazards.emplace_back(LimitJson(hazard.about));
+      json["target"] = chart.info.name;
+      json["ops"] = Json::array();
+      for (const Symbol type : hazard.ops) json["ops"].push_back(type.str());
+    }
     for (const OpChart::Limit& limit : chart.general) {
       general.emplace_back(LimitJson(limit))["target"] = chart.info.name;
     }
@@ -228,6 +182,7 @@ std::string ChartJson(const std::vector<OpChart>& charts) {
   Json document = NewDocument();
   document["general_limits"] = std::move(general);
   document["ops"] = std::move(ops);
+  document["hazards"] = std::move(hazards);
   return DumpJson(document);
 }
 
@@ -259,13 +214,18 @@ std::string ChartReport(const std::vector<OpChart>& charts, std::string_view for
                         const Style& style) {
   if (format == ".json") return ChartJson(charts);
   if (format == ".csv") return ChartCsv(charts);
+  if (format == ".html") return ChartPage(charts);
   Sheet document = charts.size() == 1 ? OneTarget(charts[0]) : SeveralTargets(charts);
+  document.title = ChartTitle(charts);
   document.paragraphs.emplace_back(
       "A question mark means inferred, not measured or documented. Limited ops are under Limits, "
       "after the limits that hold for most ops. Counts are the distinct ops that passed and were "
       "refused in records of that very chip.");
-  document.sections.insert(document.sections.begin() + (document.sections.empty() ? 0 : 1),
-                           {"Limits", LimitsTable(charts)});
+  document.sections.insert(
+      document.sections.begin() + (document.sections.empty() ? 0 : 1),
+      {"Limits", EntriesTable(charts[0], ChartLimits(charts), "refused when")});
+  document.sections.push_back(
+      {"Hazards", EntriesTable(charts[0], ChartHazards(charts), "what may happen")});
   return document.Render(format, style);
 }
 

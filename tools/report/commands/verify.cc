@@ -223,7 +223,7 @@ Result<std::string> RenderVerification(const VerifyView& view, std::string_view 
   if (extension == ".md") return VerifyDocument(view, false).Markdown();
   if (extension == ".csv") return TraceTable(view.result).Csv();
   if (extension != ".html") return diagram::DrawErrors(view).Render(extension);
-  return ErrorsPage(view, VerifyDocument(view, true).Html());
+  return ErrorsPage(view, VerifyDocument(view, false), TraceTable(view.result));
 }
 
 }  // namespace seamline

@@ -138,8 +138,9 @@ std::string DevicePill(Device device) {
               Span(label, {label.size() > 4 ? 9 : 11, colours.on_solid, true}));
 }
 
-std::string SupportBadge(bool unsupported) {
-  if (unsupported) {
+std::string SupportBadge(Badge badge) {
+  if (badge == Badge::kNone) return "";
+  if (badge == Badge::kRefused) {
     return Chip(fmt::format(R"(border="0" bgcolor="{}")", kInk), 22,
                 Span("U", {11, "#fefefe", true}));
   }

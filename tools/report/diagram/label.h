@@ -12,7 +12,7 @@
 
 namespace seamline::diagram {
 
-// The page's dark theme replaces these colours by their values: see page/assets/workspace.css.
+// The page's dark theme replaces these colours by their values: see page/assets/diagram.css.
 inline constexpr const char* kInk = "#1c2430";
 inline constexpr const char* kGrey = "#5b6675";
 inline constexpr const char* kRule = "#9aa4b2";
@@ -68,8 +68,10 @@ struct Slot {
 std::string Row(const std::vector<Slot>& slots);
 
 std::string DevicePill(Device device);
+// Whether the accelerator takes some ops. There is nothing to say if the compute units exclude it.
+enum class Badge : uint8_t { kNone, kSupported, kRefused };
 // A round, light S or a square, dark U, so that the two differ without colour.
-std::string SupportBadge(bool unsupported);
+std::string SupportBadge(Badge badge);
 
 struct BarPart {
   Device device = Device::kCpu;

@@ -31,8 +31,8 @@ std::optional<int64_t> Bytes(const Plan& plan, llvm::ArrayRef<int32_t> tensors) 
 // Narrow, so that an edge into the middle of the frame passes it by.
 std::string SegmentLabel(const Plan& plan, const Segment& segment) {
   Lines lines(kNodeWidth);
-  lines.AddMarkup(
-      Row({{DevicePill(segment.device), 58}, {SupportBadge(segment.unsupported > 0), 24}}));
+  lines.AddMarkup(Row({{DevicePill(segment.device), 58},
+                       {SupportBadge(BadgeOf(plan, segment.unsupported > 0)), 24}}));
   if (plan.merged) lines.Add(fmt::format("region {}", plan.ops[segment.ops[0]].region), kSmall);
   return lines.Add(PlaceText(plan, segment), kSmall).Markup();
 }
@@ -51,7 +51,7 @@ void OpCanvas::Enter(int32_t segment, int32_t composite) {
   if (segment != segment_ && segment != kNoIndex) {
     const Segment& entered = plan_.segments[segment];
     const Colours colours = DeviceColours(entered.device);
-    const bool refused = entered.unsupported > 0;
+    const bool refused = BadgeOf(plan_, entered.unsupported > 0) == Badge::kRefused;
     picture_.Open({{"label", SegmentLabel(plan_, entered)},
                    {"style", refused ? "filled" : "filled,rounded"},
                    {"fillcolor", colours.tint},
@@ -83,12 +83,12 @@ void OpCanvas::CloseRepeat() {
 void OpCanvas::AddNode(llvm::ArrayRef<int32_t> ops, std::optional<Device> device,
                        Graph::Node handle) {
   for (const int32_t op : ops) node_of_[op] = static_cast<int32_t>(nodes_.size());
-  nodes_.push_back({handle, device, ops.vec()});
+  nodes_.push_back({handle, device, ops.vec(), picture_.parts().size() - 1});
 }
 
 std::string OpCanvas::OpLabel(int32_t index) const {
   const PlanOp& op = plan_.ops[index];
-  const bool refused = op.why == Why::kUnsupported;
+  const bool refused = op.why == Why::kUnsupported && !IsExcluded(plan_);
   Lines text(kNodeWidth);
   text.Add(op.layer.type.base(), {index == focus_ ? 13 : 10, kInk, true});
   text.Add(DisplayName(op), kSmall);
@@ -106,7 +106,7 @@ std::string OpCanvas::OpLabel(int32_t index) const {
 void OpCanvas::AddOps(llvm::ArrayRef<int32_t> ops) {
   for (const int32_t index : ops) {
     const PlanOp& op = plan_.ops[index];
-    const bool refused = op.why == Why::kUnsupported;
+    const bool refused = op.why == Why::kUnsupported && !IsExcluded(plan_);
     Enter(op.segment, op.composite);
     const char* outline = op.device ? DeviceColours(*op.device).solid : kRule;
     AddNode({index}, op.device,
@@ -150,7 +150,25 @@ void OpCanvas::AddGap(llvm::ArrayRef<int32_t> ops) {
                         {"color", kRule}}));
 }
 
-void OpCanvas::AddCopy(int32_t copy, int32_t original) { node_of_[copy] = node_of_[original]; }
+void OpCanvas::AddCopy(int32_t copy, int32_t original) {
+  node_of_[copy] = node_of_[original];
+  picture_.AddToPart(nodes_[node_of_[copy]].part, copy);
+}
+
+std::vector<int32_t> OpCanvas::CrossingOps(const Edge& edge) const {
+  std::vector<int32_t> ops;
+  for (const int32_t reader : picture_.parts()[nodes_[edge.to].part].ops) {
+    for (const int32_t tensor : plan_.ops[reader].inputs) {
+      const int32_t writer = plan_.tensors[tensor].producer;
+      if (writer == kNoIndex || node_of_[writer] != edge.from) continue;
+      ops.push_back(writer);
+      ops.push_back(reader);
+    }
+  }
+  // What passes through ops that are folded away has no direct reader.
+  if (ops.empty()) ops = {plan_.tensors[edge.tensors[0]].producer, nodes_[edge.to].ops[0]};
+  return ops;
+}
 
 std::vector<OpCanvas::Edge> OpCanvas::Edges() const {
   std::vector<Edge> edges;
@@ -179,8 +197,13 @@ void OpCanvas::DrawEdge(const Edge& edge) {
   const bool crosses = from.device && to.device && from.device != to.device;
   const std::optional<int64_t> bytes = Bytes(plan_, edge.tensors);
   const std::string text = bytes ? FormatBytes(*bytes) : "size unknown";
+  const std::string id =
+      crosses ? picture_.NewPart(CrossingOps(edge),
+                                 SwitchName({.from = *from.device, .to = *to.device}))
+              : "";
   picture_.graph().AddEdge(from.handle, to.handle,
-                           {{"label", crosses ? Span("  " + text, {9, kInk, true}) : ""},
+                           {{"id", id},
+                            {"label", crosses ? Span("  " + text, {9, kInk, true}) : ""},
                             {"color", crosses ? kInk : kRule},
                             {"penwidth", crosses ? PenWidth(bytes) : "1"},
                             {"arrowsize", "0.6"}});

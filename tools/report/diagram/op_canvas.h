@@ -25,7 +25,7 @@ class OpCanvas {
   void AddFold(llvm::ArrayRef<int32_t> ops);
   // One node, in no segment, for ops that the view leaves out.
   void AddGap(llvm::ArrayRef<int32_t> ops);
-  // `copy` is a later round of `original`: what reads it is drawn as reading `original`.
+  // `copy` is a later round of `original`, whose node then stands for both.
   void AddCopy(int32_t copy, int32_t original);
 
   void OpenRepeat(size_t count);
@@ -42,6 +42,7 @@ class OpCanvas {
     Graph::Node handle = nullptr;
     std::optional<Device> device;
     std::vector<int32_t> ops;
+    size_t part = 0;  // which has the copies of `ops` too
   };
   struct Edge {
     int32_t from = 0;
@@ -51,11 +52,14 @@ class OpCanvas {
 
   // Closes and opens frames, so that the next node lies in these; kNoIndex for none.
   void Enter(int32_t segment, int32_t composite);
+  // For the node that the picture's last part was made for.
   void AddNode(llvm::ArrayRef<int32_t> ops, std::optional<Device> device, Graph::Node handle);
   std::string OpLabel(int32_t op) const;
   std::vector<Edge> Edges() const;  // in the order of their heads
   // Keeps each segment below the one before it, with unseen edges. Returns each node's rank.
   std::vector<int> StackSegments(const std::vector<Edge>& edges);
+  // The ops that write and read what an edge carries, in all rounds.
+  std::vector<int32_t> CrossingOps(const Edge& edge) const;
   void DrawEdge(const Edge& edge);
   void DrawEnds();
 

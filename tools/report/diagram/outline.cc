@@ -7,6 +7,8 @@
 #include <map>
 #include <utility>
 
+#include "ir/support/fmt.h"
+#include "ir/support/strings.h"
 #include "tools/report/text/repeats.h"
 
 namespace seamline::diagram {
@@ -131,6 +133,23 @@ Outline MakeOutline(llvm::ArrayRef<OutlineItem> items, size_t max_rows) {
     });
   }
   return outline;
+}
+
+std::vector<std::string> OutlineNotes(const Outline& outline, std::string_view noun) {
+  std::vector<std::string> notes;
+  if (outline.repeats) {
+    notes.emplace_back(
+        "A dashed frame is drawn once for N rounds in a row, with the names of the first.");
+  }
+  if (outline.loose) {
+    notes.emplace_back("Rounds have the same devices and causes, but their ops differ.");
+  }
+  if (outline.left_out > 0) {
+    notes.push_back(fmt::format("{} left out to fit; the HTML report lists every op.",
+                                Plural(static_cast<int64_t>(outline.left_out),
+                                       fmt::format("{} is", noun), fmt::format("{}s are", noun))));
+  }
+  return notes;
 }
 
 }  // namespace seamline::diagram

@@ -8,6 +8,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
+#include <string_view>
 #include <vector>
 
 namespace seamline::diagram {
@@ -42,5 +44,8 @@ struct Outline {
 
 // At most `max_rows` (three or more) items and gaps. Every position is a member of exactly one row.
 Outline MakeOutline(llvm::ArrayRef<OutlineItem> items, size_t max_rows);
+
+// What `outline` folded or left out, its items being `noun`s: a sentence each.
+std::vector<std::string> OutlineNotes(const Outline& outline, std::string_view noun);
 
 }  // namespace seamline::diagram

@@ -35,8 +35,8 @@ void Picture::OpenRepeat(size_t count) {
         {"penwidth", "1.2"}});
 }
 
-std::string Picture::NewPart(std::vector<int32_t> ops, int side) {
-  parts_.push_back({side, std::move(ops)});
+std::string Picture::NewPart(std::vector<int32_t> ops, std::string switch_name) {
+  parts_.push_back({std::move(ops), std::move(switch_name)});
   return fmt::format("part-{}", parts_.size() - 1);
 }
 
@@ -54,28 +54,26 @@ void Picture::Introduce(const Plan& plan) {
 }
 
 void Picture::ExplainBadges(const Plan& plan) {
+  if (IsExcluded(plan)) return;
   const std::string_view device = DeviceLabel(plan.accelerator);
-  legend_.AddMarkup(Row({{SupportBadge(false), 32},
+  legend_.AddMarkup(Row({{SupportBadge(Badge::kSupported), 32},
                          {Span(fmt::format("the {} supports every op", device), kSmall), 150},
-                         {SupportBadge(true), 32},
+                         {SupportBadge(Badge::kRefused), 32},
                          {Span(fmt::format("the {} refuses an op", device), kSmall), 140},
                          {Span("thicker arrows move more bytes", kSmall), width_ - 360}}));
 }
 
 void Picture::ExplainOutline(const Outline& outline, std::string_view noun) {
-  if (outline.repeats) {
-    Note("A dashed frame is drawn once for N rounds in a row, with the names of the first.");
-  }
-  if (outline.loose) Note("Rounds have the same devices and causes, but their ops differ.");
-  if (outline.left_out > 0) {
-    Note(fmt::format("{} left out to fit; the HTML report lists every op.",
-                     Plural(static_cast<int64_t>(outline.left_out), fmt::format("{} is", noun),
-                            fmt::format("{}s are", noun))));
-  }
+  for (const std::string& note : OutlineNotes(outline, noun)) Note(note);
 }
 
 void Picture::Note(const std::string& text) {
   if (!llvm::is_contained(notes_, text)) notes_.push_back(text);
+}
+
+std::vector<std::string> Picture::TakeCaptions() {
+  title_ = legend_ = Lines(width_);
+  return std::exchange(notes_, {});
 }
 
 Result<std::string> Picture::Render(std::string_view extension) {

@@ -19,8 +19,8 @@ inline constexpr int kCardWidth = 560;  // in points
 
 // The ops behind the SVG element whose id is "part-N", N being its position in Picture::parts.
 struct Part {
-  int side = 0;  // which of two plans
   std::vector<int32_t> ops;
+  std::string switch_name;  // if it is an arrow between two devices: "ANE → CPU"
 };
 
 class Picture {
@@ -36,8 +36,9 @@ class Picture {
   void OpenRepeat(size_t count);
   void Close() { open_.pop_back(); }
   Graph::Node Add(Graph::Attributes attributes) { return graph_.AddNode(open_.back(), attributes); }
-  // Returns the id for the node that stands for these ops.
-  std::string NewPart(std::vector<int32_t> ops, int side = 0);
+  // Returns the id for the node or edge that stands for these ops.
+  std::string NewPart(std::vector<int32_t> ops, std::string switch_name = "");
+  void AddToPart(size_t part, int32_t op) { parts_[part].ops.push_back(op); }
 
   // The model, the target and what is in doubt about them.
   void Introduce(const Plan& plan);
@@ -47,8 +48,8 @@ class Picture {
   void ExplainOutline(const Outline& outline, std::string_view noun);
   void Note(const std::string& text);  // once, however often it is given
 
-  // For a page that says the same above it.
-  void DropTitle() { title_ = Lines(width_); }
+  // For a page, which sets its own text: drops the title and the legend, and returns the notes.
+  std::vector<std::string> TakeCaptions();
 
   Result<std::string> Render(std::string_view extension);  // once
 

@@ -1,5 +1,6 @@
 #include "tools/report/diagram/segments.h"
 
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
@@ -78,6 +79,41 @@ Stages FindStages(const Plan& plan, size_t max_rows) {
   return stages;
 }
 
+Badge BadgeOf(const Plan& plan, bool has_refused_op) {
+  if (IsExcluded(plan)) return Badge::kNone;
+  return has_refused_op ? Badge::kRefused : Badge::kSupported;
+}
+
+std::vector<int32_t> SwitchOps(const Plan& plan, const Switch& change) {
+  std::vector<int32_t> ops;
+  for (const int32_t tensor : change.tensors) {
+    if (plan.tensors[tensor].producer != kNoIndex) ops.push_back(plan.tensors[tensor].producer);
+  }
+  if (ops.empty() && change.segment > 0 && !plan.segments[change.segment - 1].ops.empty()) {
+    ops.push_back(plan.segments[change.segment - 1].ops.back());
+  }
+  const size_t writers = ops.size();
+  const llvm::DenseSet<int32_t> crossing(change.tensors.begin(), change.tensors.end());
+  for (const int32_t op : plan.segments[change.segment].ops) {
+    if (llvm::any_of(plan.ops[op].inputs, [&](int32_t t) { return crossing.contains(t); })) {
+      ops.push_back(op);
+    }
+  }
+  if (ops.size() == writers && change.at != kNoIndex) ops.push_back(change.at);
+  return ops;
+}
+
+std::string SwitchName(const Switch& change) {
+  return fmt::format("{} → {}", DeviceLabel(change.from), DeviceLabel(change.to));
+}
+
+std::string SwitchSizeText(const Plan& plan, const Switch& change) {
+  // A plan that is made from a record alone has no tensors at all.
+  if (plan.tensors.empty()) return "size unknown";
+  if (change.tensors.empty()) return "no new tensor crosses";
+  return change.bytes ? FormatBytes(*change.bytes) : "size unknown";
+}
+
 std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeated) {
   double cost = 0;
   size_t costed = 0;
@@ -85,7 +121,7 @@ std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeate
     cost += plan.ops[op].cost.value_or(0);
     costed += plan.ops[op].cost.has_value() ? 1 : 0;
   }
-  if (costed == 0) return "not costed";
+  if (costed == 0) return "no estimate";
   return fmt::format("{} of {}cost{}", FormatShare(cost), costed < ops.size() ? "known " : "",
                      repeated ? " in all" : "");
 }

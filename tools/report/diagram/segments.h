@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "passes/plan/plan.h"
+#include "tools/report/diagram/label.h"
 #include "tools/report/diagram/outline.h"
 
 namespace seamline::diagram {
@@ -32,7 +33,16 @@ struct Stages {
 };
 Stages FindStages(const Plan& plan, size_t max_rows);
 
-// "12.5% of cost", "3.0% of known cost" or "not costed". `repeated` adds "in all".
+Badge BadgeOf(const Plan& plan, bool has_refused_op);
+
+// The ops that write and read what crosses a switch; if nothing does, the two on either side.
+std::vector<int32_t> SwitchOps(const Plan& plan, const Switch& change);
+// "ANE → CPU".
+std::string SwitchName(const Switch& change);
+// "3.0 MiB", "size unknown" or "no new tensor crosses".
+std::string SwitchSizeText(const Plan& plan, const Switch& change);
+
+// "12.5% of cost", "3.0% of known cost" or "no estimate". `repeated` adds "in all".
 std::string CostText(const Plan& plan, llvm::ArrayRef<int32_t> ops, bool repeated = false);
 // "120 ops on the ANE, 4 on the CPU".
 std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);

@@ -8,7 +8,7 @@
 
 namespace seamline {
 
-// `report`, a Document's page, with a chart of the error from op to op and the diagram.
-Result<std::string> ErrorsPage(const VerifyView& view, std::string report);
+// The verdict, a chart of the error from op to op, `report`, and then the diagram and `trace`.
+Result<std::string> ErrorsPage(const VerifyView& view, const Document& report, const Table& trace);
 
 }  // namespace seamline

@@ -1,57 +1,89 @@
-// The data that page.cc and summary.cc put in the page. A `Ref` is a position in the pool, an
-// array that holds each string, column and diagram once.
+// The data that page.cc, summary.cc and op_columns.cc put in the page. A `Ref` is a position in
+// the pool, an array that holds each string, column and picture once.
 
 type Ref = number;
+type Tone = "plain" | "bold" | "dim" | "good" | "warning" | "bad";
+type Unit = "count" | "bytes" | "ms" | "share";
+
+/** Some ops of one plan, as pairs of first and last. */
+interface Part {
+  plan: number;
+  runs: [number, number][];
+  /** Set if they are the ops on either side of a switch. */
+  switchName: string;
+}
+
+type Field = [label: string, text: string];
 
 interface Item {
   title: string;
   tag: string;
-  alarming: boolean;
+  tone: Tone;
   figure: string;
   text: string;
-  details: string[];
-  ops: number[];
+  fields: Field[];
+  details: Field[];
+  link: Part;
 }
 
-/** One with a hint gets a tile; the others share a line. */
+interface TextTable {
+  columns: { heading: string; right: boolean }[];
+  rows: [string, Tone][][];
+}
+
+interface Section {
+  heading: string;
+  intro: string;
+  folded: boolean;
+  items: Item[];
+  table: TextTable | null;
+  code: string;
+}
+
+/** One with a hint is set large; the others share a line. */
 interface Fact {
   label: string;
   value: string;
   hint: string;
 }
 
-type Segment = [device: string, ops: number, cost: number, unsupported: boolean];
+/** Its partition is negative if it has none. */
+type Segment = [device: string, ops: number, cost: number, unsupported: boolean, partition: number];
 
 interface Summary {
   label: string;
+  brief: string;
+  title: string;
   model: string;
   target: string;
-  caveat: string;
   headline: string;
+  tone: Tone;
+  warnings: string[];
+  /** What is wrong, how sure that is, and what to do. */
+  answers: { text: string; link: Part }[];
+  /** Before and after, in place of `devices` and `facts`. */
+  totals: TextTable | null;
   devices: Fact[];
   facts: Fact[];
   /** False if some device has no costs, so that only the count of ops can weigh a segment. */
   costsCompare: boolean;
   segments: Segment[];
-  sections: { heading: string; items: Item[] }[];
+  switches: Part[];
+  sections: Section[];
+  changeTone: Tone;
+  /** The target and the compute units, for the names of exports. */
+  fileTag: string;
   notes: string[];
 }
 
 type TextKey =
   | "position" | "op" | "output" | "shape" | "inputs" | "device" | "supported" | "why" | "reason"
-  | "verdicts" | "parts" | "module" | "predicted" | "actual" | "change" | "confidence" | "doubt";
-type NumberKey = "segment" | "cost" | "ms" | "measured_ms" | "flops" | "bytes";
-type Unit = "count" | "bytes" | "ms" | "share";
+  | "verdicts" | "parts" | "module" | "source" | "predicted" | "actual" | "change" | "confidence"
+  | "doubt";
+/** A `twin` is the same op in the page's other plan: negative if it has none, null if unsaid. */
+type NumberKey = "segment" | "partition" | "twin" | "cost" | "ms" | "measured_ms" | "flops" | "bytes";
 
-interface Diagram {
-  label: string;
-  preferred: boolean;
-  svg: Ref;
-  /** For the element whose id is "part-N": its plan, and its ops as pairs of first and last. */
-  parts: { plan: number; runs: [number, number][] }[];
-}
-
-interface Plan extends Summary {
+interface OpColumns {
   /** Columns of references to strings, one for each op. */
   texts: Record<TextKey, Ref>;
   /** Columns of numbers, null where unknown. */
@@ -59,6 +91,28 @@ interface Plan extends Summary {
   figures: { key: string; label: string; unit: Unit; column: Ref }[];
   /** A column of the ops that each op reads. */
   producers: Ref;
+}
+
+/** See diagram/flow.h. */
+interface FlowRow {
+  kind: "ends" | "card" | "gap" | "open" | "close";
+  count: number;
+  heading: string;
+  figure: string;
+  lines: [string, Tone][];
+  lanes: { device: string; badge: string }[];
+  sign: string;
+  switches: { lane: number; size: string; tensors: string; pen: string; part: Part }[];
+  part: Part;
+}
+
+/** Either flows side by side, or a picture in which the element "part-N" stands for `parts[N]`. */
+type Diagram = { label: string; preferred: boolean; notes: string[] } & (
+  | { flows: FlowRow[][] }
+  | { svg: Ref; parts: Part[] }
+);
+
+interface Plan extends Summary, OpColumns {
   diagrams: Diagram[];
 }
 
@@ -76,15 +130,19 @@ type Op = Record<TextKey, string> &
     producers: number[];
   };
 
-/** A column of the op table. */
-interface Column {
+/** A number that ops have, such as their cost or their cycles. */
+interface Measure {
   key: string;
   label: string;
-  /** A track size for the table's grid. */
-  width: string;
-  value: (op: Op) => string | number | null;
-  /** Set for a number, which is aligned right and sorts largest first. */
-  unit?: Unit;
+  unit: Unit;
+  value: (op: Op) => number | null;
+}
+
+/** The ops of the finding, segment, switch or shape that was chosen. */
+interface Scope {
+  label: string;
+  ops: Set<number>;
+  part: Part | null;
 }
 
 interface State {
@@ -92,12 +150,12 @@ interface State {
   /** The label of the diagram that the reader chose, or empty. */
   diagram: string;
   weigh: "cost" | "ops";
-  /** The ops of the segment or shape that was clicked. */
-  scope: { label: string; ops: Set<number> } | null;
+  scope: Scope | null;
   device: string;
   type: string;
-  cause: Item | null;
   search: string;
-  sort: { key: string; descending: boolean };
+  /** The key of the measure that the reader chose, or empty. */
+  measure: string;
+  sort: { key: TextKey | "measure"; descending: boolean };
   current: number | null;
 }

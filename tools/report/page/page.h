@@ -4,16 +4,16 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string>
+#include <vector>
 
 #include "ir/support/result.h"
+#include "tools/report/diagram/flow.h"
 #include "tools/report/diagram/picture.h"
+#include "tools/report/page/story.h"
 #include "tools/report/plan/side.h"
 
 namespace seamline {
-
-struct Diff;
 
 class Page {
  public:
@@ -23,12 +23,11 @@ class Page {
   Page& operator=(const Page&) = delete;
   ~Page();
 
-  // With `diff`, the plan is one of its two.
-  void AddPlan(const Side& side, const Diff* diff = nullptr);
-  // For the plan added last; the first that is `preferred` is shown first. If the picture is of two
-  // plans, `left_plan` is the position of the left one on this page.
-  Status AddDiagram(const std::string& label, diagram::Picture picture, bool preferred,
-                    std::optional<size_t> left_plan = std::nullopt);
+  void AddPlan(const Side& side, const Story& story);
+  // These add a diagram to the plan added last; the first that is `preferred` is shown first.
+  // Several flows stand side by side, and are of the page's plans in order.
+  void AddFlows(const std::string& label, const std::vector<diagram::Flow>& flows, bool preferred);
+  Status AddPicture(const std::string& label, diagram::Picture picture, bool preferred);
 
   // `first` is the plan that it opens on.
   std::string Html(size_t first) &&;

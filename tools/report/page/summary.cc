@@ -2,7 +2,6 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <numeric>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,120 +11,80 @@
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/diff.h"
-#include "tools/report/commands/diff.h"
+#include "passes/analyses/pace.h"
+#include "tools/report/diagram/segments.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
 
 namespace seamline {
 namespace {
 
-// A heading, a sentence and some details, and the ops that a click on it selects.
-struct Item {
-  void AddDetail(std::string_view label, const std::string& value) {
-    if (!value.empty()) details.push_back(fmt::format("{}{}", label, Printable(value)));
-  }
-  void AddRefusal(const Refusal& refusal) {
-    text = RefusalText(refusal);
-    AddDetail("Fix: ", refusal.fix);
-    if (refusal.source.empty()) return;
-    AddDetail("Evidence: ", fmt::format("{}; {}", EvidenceName(refusal.evidence), refusal.source));
-  }
-  void AddPlace(const Plan& plan) { AddDetail("Module: ", SourceText(plan, ops)); }
-
-  std::string title;
-  std::string tag;
-  bool alarming = false;
-  std::string figure;
-  std::string text;
-  std::vector<std::string> details;
-  std::vector<int32_t> ops;
-};
-
-void AddSection(Json& sections, const std::string& heading, const std::vector<Item>& items) {
-  if (items.empty()) return;
+Json TextsJson(const std::vector<std::string>& texts) {
   Json list = Json::array();
-  for (const Item& item : items) {
-    list.push_back({{"title", Printable(item.title)},
-                    {"tag", item.tag},
-                    {"alarming", item.alarming},
-                    {"figure", item.figure},
-                    {"text", Printable(item.text)},
-                    {"details", item.details},
-                    {"ops", item.ops}});
-  }
-  sections.push_back({{"heading", heading}, {"items", std::move(list)}});
+  for (const std::string& text : texts) list.push_back(Printable(text));
+  return list;
 }
 
-std::vector<Item> Causes(const Plan& plan) {
-  std::vector<Item> items;
-  for (const Cause& cause : plan.causes) {
-    Item item = {
-        .title = fmt::format("Cause {}: {}", items.size() + 1, OpTypesText(plan, cause.ops, 3)),
-        .tag = CauseKind(plan, cause),
-        .alarming = cause.why == Why::kUnsupported,
-        .ops = cause.ops};
-    item.figure = Join(CauseFigures(cause), " · ");
-    item.AddRefusal(cause.refusal);
-    item.AddPlace(plan);
-    llvm::append_range(item.ops, cause.stranded);
-    items.push_back(std::move(item));
+Json FieldsJson(const StoryItem::Fields& fields) {
+  Json list = Json::array();
+  for (const auto& [label, text] : fields) {
+    if (!text.empty()) list.push_back(Json::array({label, Printable(text)}));
   }
-  return items;
+  return list;
 }
 
-std::vector<Item> Rivals(const Plan& plan) {
-  std::vector<Item> items;
-  for (const Rival& rival : plan.rivals) {
-    Item item = {.title = (rival.is_whole ? "It " : "") + RivalText(plan, rival),
-                 .tag = "possible",
-                 .text = RivalReason(rival),
-                 .ops = rival.ops};
-    item.AddDetail("To settle it: ", rival.settle);
-    items.push_back(std::move(item));
+Json TableJson(const std::optional<Table>& table) {
+  if (!table) return {};
+  Json columns = Json::array();
+  for (const Column& column : table->columns()) {
+    columns.push_back({{"heading", column.heading}, {"right", column.align == Align::kRight}});
   }
-  return items;
-}
-
-std::vector<Item> Findings(const Plan& plan, bool blockers) {
-  std::vector<Item> items;
-  for (const PlanFinding& finding : plan.findings) {
-    if ((finding.kind == FindingKind::kBlocker) != blockers) continue;
-    const bool advice = finding.kind == FindingKind::kAdvice;
-    Item item = {.title = finding.ops.empty() ? "The model" : OpTypesText(plan, finding.ops, 3),
-                 .tag = advice ? "advice" : (blockers ? "blocker" : "hazard"),
-                 .alarming = !advice,
-                 .ops = finding.ops};
-    if (finding.kind == FindingKind::kHazard) item.figure = HazardGrounds(finding.about);
-    item.AddRefusal(finding.about);
-    item.AddPlace(plan);
-    items.push_back(std::move(item));
-  }
-  return items;
-}
-
-std::vector<Item> Disagreements(const Diff& diff) {
-  std::vector<Item> items;
-  for (const MismatchGroup& group : diff.groups) {
-    const DiffOp& op = diff.ops[group.ops.front()];
-    const auto label = [](std::optional<Device> device) {
-      return device ? DeviceLabel(*device) : "no device";
-    };
-    Item item = {.title = fmt::format("{}: {}, not {}", OpTypesText(diff.predicted, group.ops, 2),
-                                      label(op.actual), label(op.predicted)),
-                 .tag = std::string(MismatchName(group.cause)),
-                 .alarming = group.cause != Mismatch::kTie,
-                 .figure = FormatShare(group.cost) + " of cost",
-                 .text = op.detail,
-                 .ops = group.ops};
-    if (!group.knock_on.empty()) {
-      item.figure += fmt::format(" · {} knock-on", FormatCount(std::ssize(group.knock_on)));
+  Json rows = Json::array();
+  for (const std::vector<Cell>& row : table->rows()) {
+    Json& cells = rows.emplace_back(Json::array());
+    for (const Cell& cell : row) {
+      cells.push_back(Json::array({Printable(cell.text), ToneName(cell.tone)}));
     }
-    item.AddDetail("The record says: ", op.message);
-    item.AddPlace(diff.predicted);
-    llvm::append_range(item.ops, group.knock_on);
-    items.push_back(std::move(item));
   }
-  return items;
+  return {{"columns", std::move(columns)}, {"rows", std::move(rows)}};
+}
+
+Json LinkJson(const OpLink& link, size_t position) {
+  return PartJson(link.ops, link.plan.value_or(position));
+}
+
+Json SectionsJson(const Story& story, size_t position) {
+  Json sections = Json::array();
+  for (const StorySection& section : story.sections) {
+    if (section.items.empty() && !section.table && section.code.empty()) continue;
+    Json items = Json::array();
+    for (const StoryItem& item : section.items) {
+      items.push_back({{"title", Printable(item.title)},
+                       {"tag", item.tag},
+                       {"tone", ToneName(item.tone)},
+                       {"figure", item.figure},
+                       {"text", Printable(item.text)},
+                       {"fields", FieldsJson(item.fields)},
+                       {"details", FieldsJson(item.details)},
+                       {"link", LinkJson(item.link, position)}});
+    }
+    sections.push_back({{"heading", Printable(section.heading)},
+                        {"intro", section.intro},
+                        {"folded", section.folded},
+                        {"items", std::move(items)},
+                        {"table", TableJson(section.table)},
+                        {"code", section.code}});
+  }
+  return sections;
+}
+
+Json AnswersJson(const Story& story, size_t position) {
+  Json answers = Json::array();
+  for (const Answer* answer : {&story.wrong, &story.sure, &story.next}) {
+    answers.push_back(
+        {{"text", Printable(answer->text)}, {"link", LinkJson(answer->link, position)}});
+  }
+  return answers;
 }
 
 void AddFact(Json& facts, std::string_view label, const std::string& value,
@@ -141,36 +100,28 @@ Json Facts(const Plan& plan) {
           plan.switches.empty() ? "one device runs it all"
                                 : fmt::format("moving {}{}", sized ? "" : "at least ",
                                               FormatBytes(totals.crossing_bytes)));
-  if (plan.probability) {
-    std::vector<int32_t> all(plan.ops.size());
-    std::iota(all.begin(), all.end(), 0);
-    const std::string doubtful = DoubtfulOpsText(plan, all);
-    AddFact(facts, "Confidence", std::string(PlanConfidence(plan)),
-            doubtful.empty() ? "of every op" : doubtful + " of the ops");
-  }
   if (totals.ms) {
     std::string hint =
         totals.latency_range_ms ? FormatRange(*totals.latency_range_ms) : LatencyBasis(plan);
+    if (plan.recorded) hint += ", for " + plan.target;
     if (totals.runtime_latency_ms)
       hint += fmt::format("; {} by the runtime's own choice", FormatMs(totals.runtime_latency_ms));
-    AddFact(facts, "Latency",
+    AddFact(facts, "Estimated latency",
             (totals.uncosted_ops > 0 ? "≥ " : "") +
                 FormatMs(totals.latency_ms ? totals.latency_ms : totals.ms),
             hint);
   }
-  for (const auto& [label, text] : {std::pair("Fastest", FastestUnitsText(totals.alternatives)),
-                                    std::pair("Tokens", TokensText(plan))}) {
-    if (!text.empty()) AddFact(facts, label, Printable(text));
-  }
+  if (const std::string tokens = TokensText(plan); !tokens.empty())
+    AddFact(facts, "Tokens", Printable(tokens));
   if (totals.weight_bytes > 0) AddFact(facts, "Weights", FormatBytes(totals.weight_bytes));
   for (const Figure& figure : totals.figures) {
     if (figure.value != 0) AddFact(facts, figure.label.str(), FormatFigure(figure));
   }
   if (totals.unknown_ops > 0) {
-    AddFact(facts, "Unknown ops", FormatCount(totals.unknown_ops), "no rule knows them");
+    AddFact(facts, "Ops that no rule knows", FormatCount(totals.unknown_ops));
   }
   if (totals.uncosted_ops > 0) {
-    AddFact(facts, "Uncosted ops", FormatCount(totals.uncosted_ops), "left out of the shares");
+    AddFact(facts, "Ops with no estimate", FormatCount(totals.uncosted_ops));
   }
   return facts;
 }
@@ -195,11 +146,10 @@ Json Devices(const Plan& plan) {
   for (const DeviceTotal& total : plan.totals.devices) {
     if (total.ops == 0 && total.device != plan.accelerator) continue;
     const std::string ops = Plural(total.ops, "op");
-    const std::string segments = Plural(total.segments, "segment");
     devices.push_back(
         {{"label", DeviceLabel(total.device)},
          {"value", by_cost ? FormatShare(total.cost) : ops},
-         {"hint", by_cost ? fmt::format("of cost; {} in {}", ops, segments) : "in " + segments}});
+         {"hint", by_cost ? "of cost, " + ops : "in " + Plural(total.segments, "segment")}});
   }
   return devices;
 }
@@ -208,46 +158,64 @@ Json Segments(const Plan& plan) {
   Json segments = Json::array();
   for (const Segment& segment : plan.segments) {
     segments.push_back({DeviceLabel(segment.device), segment.ops.size(), Rounded(segment.cost),
-                        segment.unsupported > 0});
+                        segment.unsupported > 0 && !IsExcluded(plan), segment.partition});
   }
   return segments;
 }
 
+Json SwitchesJson(const Plan& plan, size_t position) {
+  Json switches = Json::array();
+  for (const Switch& change : plan.switches) {
+    switches.push_back(PartJson(
+        diagram::SwitchOps(plan, change), position,
+        fmt::format("{}, {}", diagram::SwitchName(change), diagram::SwitchSizeText(plan, change))));
+  }
+  return switches;
+}
+
+// "2.7 ms, 6 switches", to set a plan beside the others.
+std::string BriefText(const Plan& plan) {
+  const std::string switches = Plural(std::ssize(plan.switches), "switch", "switches");
+  if (!CallMs(plan) || plan.recorded) return switches;
+  return fmt::format("{}{}, {}", plan.totals.uncosted_ops > 0 ? "≥ " : "", FormatMs(CallMs(plan)),
+                     switches);
+}
+
 }  // namespace
 
-Json PageSummary(const Side& side, const Diff* diff) {
-  const Plan& plan = *side.plan;
-  Json sections = Json::array();
-  AddSection(sections, "Blockers", Findings(plan, true));
-  if (diff != nullptr) AddSection(sections, "Where the record disagrees", Disagreements(*diff));
-  if (!side.marked.empty()) {
-    AddSection(
-        sections, "Changes",
-        {{.title = OpTypesText(plan, side.marked, 4), .tag = side.mark, .ops = side.marked}});
+Json PartJson(std::vector<int32_t> ops, size_t plan, std::string_view switch_name) {
+  llvm::sort(ops);
+  Json runs = Json::array();
+  for (size_t first = 0, last = 0; first < ops.size(); first = ++last) {
+    while (last + 1 < ops.size() && ops[last + 1] <= ops[last] + 1) ++last;
+    runs.push_back({ops[first], ops[last]});
   }
-  AddSection(sections, fmt::format("Why ops are off the {}", DeviceLabel(plan.accelerator)),
-             Causes(plan));
-  AddSection(sections, "What else may happen", Rivals(plan));
-  AddSection(sections, "Hazards and advice", Findings(plan, false));
+  return {{"plan", plan}, {"runs", std::move(runs)}, {"switchName", Printable(switch_name)}};
+}
 
+Json PageSummary(const Side& side, const Story& story, size_t position) {
+  const Plan& plan = *side.plan;
   Json facts = Facts(plan);
-  std::vector<std::string> notes = plan.notes;
-  if (diff != nullptr) {
-    AddRecordFacts(facts, diff->record);
-    llvm::append_range(notes, diff->notes);
-  }
-  for (std::string& note : notes) note = Printable(note);
+  if (story.diff != nullptr) AddRecordFacts(facts, story.diff->record);
   return {{"label", Printable(side.title)},
+          {"brief", BriefText(plan)},
+          {"title", Printable(story.title)},
           {"model", Printable(plan.model)},
-          {"target", Printable(TargetText(plan))},
-          {"caveat", Printable(plan.caveat)},
-          {"headline", diff != nullptr ? DiffHeadline(*diff) : Headline(plan)},
+          {"target", Printable(story.target)},
+          {"headline", Printable(story.headline)},
+          {"tone", ToneName(story.tone)},
+          {"warnings", TextsJson(story.warnings)},
+          {"answers", AnswersJson(story, position)},
+          {"totals", TableJson(story.totals)},
           {"devices", Devices(plan)},
           {"facts", std::move(facts)},
           {"costsCompare", CostsCompare(plan)},
           {"segments", Segments(plan)},
-          {"sections", std::move(sections)},
-          {"notes", notes}};
+          {"switches", SwitchesJson(plan, position)},
+          {"sections", SectionsJson(story, position)},
+          {"changeTone", ToneName(story.change_tone)},
+          {"fileTag", fmt::format("{} {}", plan.target, plan.units)},
+          {"notes", TextsJson(story.notes)}};
 }
 
 }  // namespace seamline

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "ir/support/strings.h"
+#include "passes/analyses/compare.h"
 #include "passes/analyses/diff.h"
 #include "passes/analyses/explain.h"
+#include "passes/analyses/fix.h"
 #include "passes/plan/plan_json.h"
 #include "tools/report/commands/diff.h"
 #include "tools/report/diagram/views.h"
@@ -40,44 +42,51 @@ Result<std::string> RenderDiagram(const Plan& plan, std::string_view extension,
   return picture.Render(extension);
 }
 
+// The page scrolls, so it has room for more cards than a picture.
+constexpr size_t kMostPageCards = 25;
+
 // Gives the page's last plan its diagrams. The one that `options` asks for opens first.
-Status AddDiagrams(Page& page, const Plan& plan, const ViewOptions& options) {
+Status AddDiagrams(Page& page, const Side& side, const ViewOptions& options) {
   constexpr size_t kFewOps = 120;
+  const Plan& plan = *side.plan;
   if (!options.around.empty()) {
     SL_ASSIGN(Picture picture, Draw(plan, options));
-    SL_TRY(page.AddDiagram("Neighbourhood", std::move(picture), true));
+    SL_TRY(page.AddPicture("Neighbourhood", std::move(picture), true));
   }
-  const auto add = [&](const char* label, View view) -> Status {
-    SL_ASSIGN(Picture picture, Draw(plan, {view}));
-    return page.AddDiagram(label, std::move(picture), options.view == view);
-  };
-  SL_TRY(add("Segments", View::kOverview));
+  page.AddFlows("Segments", {diagram::PlanFlow(side, kMostPageCards)},
+                options.view == View::kOverview);
   if (options.view == View::kBoundaries || !plan.switches.empty()) {
-    SL_TRY(add("Boundaries", View::kBoundaries));
+    SL_TRY(page.AddPicture("Boundaries", diagram::DrawBoundaries(plan),
+                           options.view == View::kBoundaries));
   }
-  if (options.view == View::kOps || plan.ops.size() <= kFewOps) SL_TRY(add("Ops", View::kOps));
-  return {};
+  if (options.view != View::kOps && plan.ops.size() > kFewOps) return {};
+  return page.AddPicture("Ops", diagram::DrawOps(plan), options.view == View::kOps);
 }
 
 Result<std::string> DiffPage(const Diff& diff, const ViewOptions& options) {
   Page page("Placement");
+  const diagram::Flow flow = diagram::DiffFlow(diff, kMostPageCards);
   for (const Plan* plan : {&diff.predicted, &diff.actual}) {
     if (plan == &diff.actual && diff.totals_only()) break;
-    page.AddPlan({plan, plan == &diff.actual ? "Actual" : "Predicted"}, &diff);
-    SL_TRY(page.AddDiagram("Side by side", diagram::DrawDiff(diff), WantsOverview(options)));
-    SL_TRY(AddDiagrams(page, *plan, options));
+    const Side side = {plan, plan == &diff.actual ? "Actual" : "Predicted"};
+    page.AddPlan(side, DiffStory(diff, *plan));
+    page.AddFlows("Side by side", {flow}, WantsOverview(options));
+    SL_TRY(AddDiagrams(page, side, options));
   }
   return std::move(page).Html(diff.totals_only() ? 0 : 1);
 }
 
-Result<std::string> PairPage(const Side& left, const Side& right, const ViewOptions& options) {
+Result<std::string> PairPage(const Side& left, const Side& right, const StoryPair& stories,
+                             const ViewOptions& options) {
   Page page("Plan");
-  page.AddPlan(left);
-  SL_TRY(AddDiagrams(page, *left.plan, {options.view}));
-  SL_TRY(page.AddDiagram("Side by side", diagram::DrawPair(left, right), false, 0));
-  page.AddPlan(right);
-  SL_TRY(AddDiagrams(page, *right.plan, options));
-  SL_TRY(page.AddDiagram("Side by side", diagram::DrawPair(left, right), false, 0));
+  const std::vector<diagram::Flow> both = {diagram::PlanFlow(left, kMostPageCards),
+                                           diagram::PlanFlow(right, kMostPageCards)};
+  page.AddPlan(left, stories.before);
+  SL_TRY(AddDiagrams(page, left, {options.view}));
+  page.AddFlows("Side by side", both, false);
+  page.AddPlan(right, stories.after);
+  SL_TRY(AddDiagrams(page, right, options));
+  page.AddFlows("Side by side", both, false);
   return std::move(page).Html(1);
 }
 
@@ -116,9 +125,39 @@ Result<std::string> RenderPair(const Side& left, const Side& right, std::string_
                                const ViewOptions& options) {
   if (extension == ".csv") return PlanCsv(*right.plan);
   if (extension == kExplorerExtension) return ExplorerJson({left, right});
-  if (extension == ".html") return PairPage(left, right, options);
+  if (extension == ".html") {
+    return PairPage(left, right, ComparisonStories(ComparePlans(*left.plan, *right.plan)), options);
+  }
   if (WantsOverview(options)) return diagram::DrawPair(left, right).Render(extension);
   return RenderDiagram(*right.plan, extension, options);
+}
+
+Result<std::string> RenderComparison(const Comparison& comparison, std::string_view extension,
+                                     const ViewOptions& options) {
+  const Side before = {&comparison.before, "Before", OpsOf(comparison.fixed), "fixed"};
+  const Side after = {&comparison.after, "After", OpsOf(comparison.introduced), "new fallback"};
+  if (extension == ".html") return PairPage(before, after, ComparisonStories(comparison), options);
+  return RenderPair(before, after, extension, options);
+}
+
+Result<std::string> RenderFixPage(const Fix& fix, const Module& original, const FixCheck* check,
+                                  const ViewOptions& options) {
+  const StoryPair stories = FixStories(fix, original, check);
+  const auto side = [](const Plan& plan, const char* title, const Story& story, const char* mark) {
+    Side made = {&plan, title, {}, mark};
+    for (int32_t op = 0; op < std::ssize(story.changes); ++op) {
+      if (!story.changes[op].empty()) made.marked.push_back(op);
+    }
+    return made;
+  };
+  if (!fix.chosen.steps.empty()) {
+    return PairPage(side(fix.before, "Before", stories.before, "to be rewritten"),
+                    side(fix.after, "After", stories.after, "rewritten"), stories, options);
+  }
+  Page page("");
+  page.AddPlan({&fix.before}, stories.before);
+  SL_TRY(AddDiagrams(page, {&fix.before}, options));
+  return std::move(page).Html(0);
 }
 
 Result<std::string> RenderPlansPage(const std::string& choice, const std::vector<Side>& plans,
@@ -129,8 +168,8 @@ Result<std::string> RenderPlansPage(const std::string& choice, const std::vector
     const Plan& plan = *plans[i].plan;
     const bool lacks_op =
         i != first && !options.around.empty() && !FindPlanOp(plan, options.around).ok();
-    page.AddPlan(plans[i]);
-    SL_TRY(AddDiagrams(page, plan, lacks_op ? ViewOptions() : options));
+    page.AddPlan(plans[i], PlanStory(plan));
+    SL_TRY(AddDiagrams(page, plans[i], lacks_op ? ViewOptions() : options));
   }
   return std::move(page).Html(first);
 }

@@ -13,7 +13,10 @@
 
 namespace seamline {
 
+struct Comparison;
 struct Diff;
+struct Fix;
+struct FixCheck;
 
 enum class View : uint8_t { kOverview, kBoundaries, kOps };
 
@@ -33,6 +36,13 @@ Result<std::string> RenderDiff(const Diff& diff, std::string_view extension,
 // As in RenderPair({&before, "Before"}, {&after, "After"}, ...). The CSV is that of `right`.
 Result<std::string> RenderPair(const Side& left, const Side& right, std::string_view extension,
                                const ViewOptions& options);
+
+// The same, with what changed marked.
+Result<std::string> RenderComparison(const Comparison& comparison, std::string_view extension,
+                                     const ViewOptions& options);
+// `check` is null if no model was to be written.
+Result<std::string> RenderFixPage(const Fix& fix, const Module& original, const FixCheck* check,
+                                  const ViewOptions& options);
 
 // A page that switches between several plans, and opens on `plans[first]`. `choice` names what
 // differs between them: "Compute units".

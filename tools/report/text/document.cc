@@ -4,20 +4,10 @@
 
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
+#include "tools/report/text/html_file.h"
 
 namespace seamline {
 namespace {
-
-constexpr std::string_view kPageStyle = R"(
-:root { color-scheme: light dark; font: 15px/1.45 system-ui, sans-serif; }
-body { max-width: 60rem; margin: 2rem auto; padding: 0 1rem; }
-table { border-collapse: collapse; }
-th { position: sticky; top: 0; background: Canvas; text-align: left; }
-th, td { padding: .2rem .8rem; border-bottom: 1px solid #8884; }
-.right { text-align: right; }
-.good { background: #2a52; } .warning { background: #ea03; } .bad { background: #e333; }
-.dim { opacity: .6; } .bold { font-weight: 600; }
-)";
 
 std::string Painted(const Cell& cell, const Style& style) {
   const std::string text = Printable(cell.text);
@@ -96,16 +86,20 @@ std::string Document::Markdown() const {
 }
 
 std::string Document::Html() const {
-  std::string text = fmt::format(
-      "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-      "<meta name=\"viewport\" content=\"width=device-width\">\n"
-      "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n",
-      HtmlText(Title()), kPageStyle);
+  return HtmlFile({.title = Title(),
+                   .body = fmt::format("<main class=\"prose\">\n<h1>{}</h1>\n{}</main>\n",
+                                       HtmlText(Title()), HtmlBlocks())});
+}
+
+std::string Document::HtmlBlocks() const {
+  std::string text;
   for (const Block& block : blocks_) {
     if (block.form == Form::kHeading) {
       text += fmt::format("<h2>{}</h2>\n", HtmlText(Words(block)));
     } else if (block.form == Form::kLine || block.form == Form::kParagraph) {
-      text += fmt::format("<p>{}</p>\n", HtmlText(Words(block)));
+      text += fmt::format("<p class=\"{}\">{}</p>\n",
+                          ToneName(block.form == Form::kLine ? Tone::kPlain : block.spans[0].tone),
+                          HtmlProse(Words(block)));
     } else if (block.form == Form::kTable) {
       text += block.table.Html();
     } else if (block.form == Form::kList) {
@@ -118,7 +112,7 @@ std::string Document::Html() const {
       text += "</ul>\n";
     }
   }
-  return text + "</html>\n";
+  return text;
 }
 
 }  // namespace seamline

@@ -52,6 +52,8 @@ class Document {
   std::string Text(const Style& style) const;
   std::string Markdown() const;
   std::string Html() const;
+  // All but the headline, for the body of another page.
+  std::string HtmlBlocks() const;
 
  private:
   enum class Form : uint8_t { kHeadline, kHeading, kLine, kParagraph, kList, kTable, kTerminal };

@@ -99,21 +99,24 @@ std::string HtmlText(std::string_view text) {
   return out;
 }
 
-std::string Table::Html() const {
+std::string_view ToneName(Tone tone) {
   constexpr std::string_view kTones[] = {"plain", "bold", "dim", "good", "warning", "bad"};
-  std::string out = "<table>\n";
+  return kTones[static_cast<size_t>(tone)];
+}
+
+std::string Table::Html() const {
+  std::string out = "<div class=\"scroller\" tabindex=\"0\"><table>\n";
   const auto append = [&](const std::vector<Cell>& row, std::string_view tag) {
     out += "<tr>";
     for (const auto& [cell, column] : llvm::zip(row, columns_)) {
-      out += fmt::format("<{0} class=\"{1}{2}\">{3}</{0}>", tag,
-                         kTones[static_cast<size_t>(cell.tone)],
+      out += fmt::format("<{0} class=\"{1}{2}\">{3}</{0}>", tag, ToneName(cell.tone),
                          column.align == Align::kRight ? " right" : "", HtmlText(cell.text));
     }
     out += "</tr>\n";
   };
   append(Headings(columns_), "th");
   for (const std::vector<Cell>& row : rows_) append(row, "td");
-  return out + "</table>\n";
+  return out + "</table></div>\n";
 }
 
 std::string Table::Csv() const {

@@ -45,12 +45,14 @@ class Table {
   // Cells that are left out are empty.
   void Add(std::vector<Cell> row);
   bool empty() const { return rows_.empty(); }
+  const std::vector<Column>& columns() const { return columns_; }
+  const std::vector<std::vector<Cell>>& rows() const { return rows_; }
 
   // The line of headings is left out if all are empty.
   std::string Text(const Style& style, int indent = 0) const;
   std::string Markdown() const;
   std::string Csv() const;
-  // Cells have their tone as a class, and "right" if so aligned.
+  // Cells have their tone as a class, and "right" if so aligned. A wide table scrolls.
   std::string Html() const;
 
  private:
@@ -62,6 +64,8 @@ class Table {
 std::string MarkdownText(std::string_view text);
 
 std::string HtmlText(std::string_view text);
+// A tone as a class of the pages' style sheet: "bad".
+std::string_view ToneName(Tone tone);
 
 // One RFC 4180 field. What a spreadsheet would run as a formula gets an apostrophe in front.
 std::string CsvField(std::string_view text);

@@ -42,6 +42,17 @@ std::string_view CommonScope(std::string_view a, std::string_view b) {
   return a.substr(0, dot == std::string_view::npos ? 0 : dot);
 }
 
+// Of "[int8, int16]", the two types. Empty for any other value, such as a shape.
+std::vector<std::string> ListedWords(llvm::StringRef value) {
+  std::vector<std::string> words;
+  if (!value.consume_front("[") || !value.consume_back("]")) return words;
+  for (const llvm::StringRef word : llvm::split(value, ", ")) {
+    if (word.empty() || !llvm::isAlpha(word.front())) return {};
+    words.push_back(word.str());
+  }
+  return words;
+}
+
 std::optional<std::string> CompareEstimates(const Plan& plan, llvm::ArrayRef<const PlanOp*> ops) {
   double here = 0;
   double there = 0;
@@ -52,12 +63,15 @@ std::optional<std::string> CompareEstimates(const Plan& plan, llvm::ArrayRef<con
     here += own;
     there += other;
   }
-  return fmt::format("{}: {} here, {} on the {}",
-                     here < there ? "estimated cheaper" : "not worth a switch", FormatMs(here),
-                     FormatMs(there), DeviceLabel(plan.accelerator));
+  // A record says where the runtime put an op, not why.
+  const char* dearer =
+      plan.recorded ? "the runtime's choice, though estimated no cheaper" : "not worth a switch";
+  return fmt::format("{}: {} here, {} on the {}", here < there ? "estimated cheaper" : dearer,
+                     FormatMs(here), FormatMs(there), DeviceLabel(plan.accelerator));
 }
 
 std::string OffAcceleratorText(const Plan& plan, const PlanOp& op) {
+  if (IsExcluded(plan)) return std::string(kExcludedText);
   if (op.why == Why::kStranded && op.blame != kNoIndex) {
     const PlanOp& blamed = plan.ops[op.blame];
     return fmt::format("stranded by {} ({})", DisplayName(blamed), blamed.layer.type.base());
@@ -149,7 +163,13 @@ bool CostsCompare(const Plan& plan) {
          });
 }
 
-std::string Headline(const Plan& plan) {
+bool IsExcluded(const Plan& plan) {
+  const std::vector<DeviceTotal>& devices = plan.totals.devices;
+  return !plan.units.empty() &&
+         std::ranges::find(devices, plan.accelerator, &DeviceTotal::device) == devices.end();
+}
+
+std::string PlacementText(const Plan& plan) {
   int64_t all = 0;
   int64_t offloaded = 0;
   for (const DeviceTotal& total : plan.totals.devices) {
@@ -157,17 +177,25 @@ std::string Headline(const Plan& plan) {
     if (total.device == plan.accelerator) offloaded = total.ops;
   }
   if (all == 0) return "No op runs on a device";
+  if (IsExcluded(plan)) {
+    return fmt::format("{} on the {}, as the compute units exclude the {}", Plural(all, "op"),
+                       DeviceLabel(plan.totals.devices[0].device), DeviceLabel(plan.accelerator));
+  }
   std::string text = fmt::format("{} of {}", FormatCount(offloaded), Plural(all, "op"));
   if (CostsCompare(plan) && offloaded > 0 && offloaded < all) {
     text += fmt::format(" and {} of the {}cost", FormatShare(plan.OffloadedCost()),
                         plan.totals.uncosted_ops > 0 ? "known " : "");
   }
-  const std::string_view confidence = PlanConfidence(plan);
-  return fmt::format("{} on the {}, {}{}{}", text, DeviceLabel(plan.accelerator),
+  return fmt::format("{} on the {}, {}", text, DeviceLabel(plan.accelerator),
                      plan.switches.empty()
                          ? "no device switch"
-                         : Plural(std::ssize(plan.switches), "device switch", "device switches"),
-                     confidence.empty() ? "" : ": ", confidence);
+                         : Plural(std::ssize(plan.switches), "device switch", "device switches"));
+}
+
+std::string Headline(const Plan& plan) {
+  const std::string_view confidence = PlanConfidence(plan);
+  const bool has_confidence = !confidence.empty() && !plan.segments.empty();
+  return PlacementText(plan) + (has_confidence ? fmt::format(": {}", confidence) : "");
 }
 
 std::string GainText(const Cause& cause) {
@@ -250,14 +278,28 @@ std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
 }
 
 std::string RefusalText(const Refusal& refusal) {
-  const auto unsaid = [&](const std::string& value) {
-    return !value.empty() && refusal.message.find(value) == std::string::npos;
+  const auto is_said = [&](const std::string& value) {
+    return refusal.message.find(value) != std::string::npos;
   };
   std::vector<std::string> values;
-  if (unsaid(refusal.found)) values.push_back("found " + refusal.found);
-  if (unsaid(refusal.limit)) values.push_back("limit " + refusal.limit);
+  // A limit of 0 or 1 on a count is a yes or a no, which the message gives in words.
+  if ((refusal.limit == "0" || refusal.limit == "1") && ParseInt(refusal.found)) {
+    return refusal.message;
+  }
+  if (!is_said(refusal.found)) values.push_back("found " + refusal.found);
+  if (const std::vector<std::string> words = ListedWords(refusal.limit); !words.empty()) {
+    if (!llvm::all_of(words, is_said)) values.push_back("allowed: " + Join(words, ", "));
+  } else if (!is_said(refusal.limit)) {
+    values.push_back("limit " + refusal.limit);
+  }
   if (values.empty()) return refusal.message;
   return fmt::format("{} ({})", refusal.message, Join(values, ", "));
+}
+
+std::string WithoutSubject(std::string text, const PlanOp& op) {
+  const std::string type = fmt::format("{}: ", op.layer.type.base());
+  if (text.starts_with(type)) text.erase(0, type.size());
+  return text;
 }
 
 std::string HazardGrounds(const Refusal& hazard) {
@@ -268,6 +310,7 @@ std::string HazardGrounds(const Refusal& hazard) {
 
 std::string CauseKind(const Plan& plan, const Cause& cause) {
   if (cause.why != Why::kUnsupported) return "cheaper elsewhere";
+  if (IsExcluded(plan)) return "excluded";
   return !cause.ops.empty() && plan.ops[cause.ops[0]].unknown ? "unknown" : "unsupported";
 }
 

@@ -31,6 +31,11 @@ std::string TargetText(const Plan& plan);
 std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total);
 // False if some device's share is unknown, which makes the others' misleading.
 bool CostsCompare(const Plan& plan);
+// Whether the compute units leave the accelerator out, so that no op is to blame for being off it.
+bool IsExcluded(const Plan& plan);
+inline constexpr std::string_view kExcludedText = "excluded by the compute units";
+// The headline without its confidence.
+std::string PlacementText(const Plan& plan);
 // "250 of 262 ops and 92.1% of the cost on the ANE, 3 device switches: likely".
 std::string Headline(const Plan& plan);
 
@@ -49,9 +54,11 @@ std::string SourceText(const Plan& plan, llvm::ArrayRef<int32_t> ops);
 
 // The message, with the value found and the limit unless it names them already.
 std::string RefusalText(const Refusal& refusal);
+// Drops the op's type from the start of `text`, for a line that has named it already.
+std::string WithoutSubject(std::string text, const PlanOp& op);
 // How surely a hazard strikes, and on what evidence: "certain; documented", "reported once".
 std::string HazardGrounds(const Refusal& hazard);
-// "unsupported", "unknown" or "cheaper elsewhere".
+// "unsupported", "unknown", "excluded" or "cheaper elsewhere".
 std::string CauseKind(const Plan& plan, const Cause& cause);
 // Those of "5.1% of cost", "strands 3 ops" and "a fix wins 1.2 ms" that are worth saying.
 std::vector<std::string> CauseFigures(const Cause& cause);

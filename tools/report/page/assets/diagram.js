@@ -1,18 +1,19 @@
-// The diagram, with pan and zoom. A click on a shape lists its ops.
+// The diagram: a flow, or a picture with pan and zoom. A click on a shape or a switch lists its ops.
 
-import { byId, showChoice } from "./dom.js";
+import { byId, element, showChoice } from "./dom.js";
+import { makeFlow } from "./flow.js";
 import { plural } from "./format.js";
-import { pool } from "./ops.js";
-import { FILTERS, NO_FILTERS, isFiltered, showPlan, shown, state, update, watch } from "./state.js";
+import { opsIn, pool, report } from "./ops.js";
+import { FILTERS, isFiltered, listPart, revealOps, shown, state, update, watch } from "./state.js";
 
 const ZOOM_STEP = 1.25;
-/** In pixels for each point. */
+/** In pixels for each point. A picture opens at its natural size, at which all text is legible. */
 const ZOOM_RANGE = { least: 0.1, natural: 4 / 3, most: 6 };
 /** A press that moves further than this many pixels is a drag, not a click. */
 const DRAG_SLACK = 4;
 
 const viewport = byId("diagram");
-/** @type {{shape: Element, plan: number, ops: Set<number>}[]} */
+/** @type {{shape: Element, part: Part, ops: Set<number>}[]} */
 let shapes = [];
 let zoom = 1;
 let dragged = false;
@@ -41,28 +42,62 @@ function zoomToFit() {
 }
 
 /**
- * @param {Diagram["parts"][number]} part
- * @param {number} index
+ * Makes `shape` a button that lists the ops of `part`.
+ * @param {Element} shape
+ * @param {Part} part
  */
-function linkShape({ plan, runs }, index) {
-  const shape = byId(`part-${index}`);
-  /** @type {Set<number>} */
-  const ops = new Set();
-  for (const [first, last] of runs) for (let op = first; op <= last; op++) ops.add(op);
+function linkShape(shape, part) {
+  const ops = opsIn(part);
   const choose = () => {
-    const scope = { label: "the chosen part of the diagram", ops };
-    showPlan(plan, { ...NO_FILTERS, scope, current: ops.size === 1 ? runs[0]?.[0] : null });
+    listPart(part, part.switchName ? `the switch ${part.switchName}` : "the chosen shape");
+    revealOps();
   };
   shape.setAttribute("role", "button");
   shape.setAttribute("tabindex", "0");
   shape.setAttribute("aria-description", `Lists ${plural(ops.size, "op")}`);
+  shape.classList.toggle("switch", part.switchName !== "");
   shape.addEventListener("click", () => dragged || choose());
   shape.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" && event.key !== " ") return;
+    if (!(event instanceof KeyboardEvent) || (event.key !== "Enter" && event.key !== " ")) return;
     event.preventDefault();
     choose();
   });
-  return { shape, plan, ops };
+  shapes.push({ shape, part, ops });
+}
+
+/**
+ * @param {Ref} svg
+ * @param {Part[]} parts
+ */
+function showPicture(svg, parts) {
+  const parsed = new DOMParser().parseFromString(String(pool[svg]), "image/svg+xml");
+  viewport.replaceChildren(parsed.documentElement);
+  parts.forEach((part, index) => {
+    const shape = byId(`part-${index}`);
+    linkShape(shape, part);
+    const line = part.switchName ? shape.querySelector("path") : null;
+    if (!line) return;
+    // An arrow is too thin to hit, so a wide and unseen one lies over it.
+    const wide = /** @type {Element} */ (line.cloneNode());
+    wide.classList.add("reach");
+    shape.append(wide);
+    shape.setAttribute("aria-label", `Switch ${part.switchName}`);
+  });
+  zoomTo(ZOOM_RANGE.natural, 0, 0);
+  // The first shape need not lie at the left of a wide picture.
+  const first = shapes[0]?.shape.getBoundingClientRect();
+  const frame = viewport.getBoundingClientRect();
+  if (first) viewport.scrollBy((first.left + first.right - frame.left - frame.right) / 2, 0);
+}
+
+/** @param {FlowRow[][]} flows */
+function showFlows(flows) {
+  const columns = flows.map((rows, index) => {
+    const flow = makeFlow(rows, linkShape);
+    if (flows.length > 1) flow.prepend(element("h3", {}, report.plans[index]?.label ?? ""));
+    return flow;
+  });
+  viewport.replaceChildren(element("div", { class: "flows" }, ...columns));
 }
 
 function showDiagram() {
@@ -76,11 +111,18 @@ function showDiagram() {
   showChoice(byId("diagrams"), labels, diagrams.indexOf(diagram), (index) =>
     update({ diagram: labels[index] }),
   );
-  const parsed = new DOMParser().parseFromString(String(pool[diagram.svg]), "image/svg+xml");
-  viewport.replaceChildren(parsed.documentElement);
-  shapes = diagram.parts.map(linkShape);
+  const hasFocus = viewport.contains(document.activeElement);
+  const isPicture = "svg" in diagram;
+  byId("workspace").classList.toggle("wide", isPicture || diagram.flows.length > 1);
+  byId("zoom").hidden = !isPicture;
+  shapes = [];
   viewport.scrollTo(0, 0);
-  zoomToFit();
+  if (isPicture) showPicture(diagram.svg, diagram.parts);
+  else showFlows(diagram.flows);
+  if (hasFocus) viewport.focus({ preventScroll: true });
+  const key =
+    "Choose a shape or a switch to list its ops. S: the accelerator supports them all. U: it refuses one.";
+  byId("legend").textContent = [...new Set([key, ...diagram.notes])].join(" ");
 }
 
 /** Scrolls the diagram, and not the page, until `shape` is in sight. @param {Element} shape */
@@ -95,43 +137,44 @@ function reveal(shape) {
   );
 }
 
-/** Brings out the shapes that hold the listed ops. */
+/** Brings out the shapes and switches that hold the listed ops. */
 function markShapes() {
   viewport.classList.toggle("picked", isFiltered());
-  if (!isFiltered()) return;
-  const listed = new Set(shown.ops.map((op) => op.index));
-  for (const { shape, plan, ops } of shapes) {
-    shape.classList.toggle("on", plan === state.plan && [...ops].some((op) => listed.has(op)));
+  const listed = new Set(isFiltered() ? shown.ops.map((op) => op.index) : []);
+  for (const { shape, part, ops } of shapes) {
+    shape.classList.toggle("on", part.plan === state.plan && [...ops].some((op) => listed.has(op)));
+    shape.setAttribute("aria-pressed", String(part === state.scope?.part));
   }
-  const first = viewport.querySelector(".on");
+  const first = viewport.querySelector('[aria-pressed="true"]') ?? viewport.querySelector(".on");
   if (first) reveal(first);
 }
 
 function markCurrentShape() {
-  for (const { shape, plan, ops } of shapes) {
-    if (shape.classList.toggle("current", plan === state.plan && ops.has(state.current ?? -1))) {
-      reveal(shape);
-    }
+  for (const { shape, part, ops } of shapes) {
+    shape.classList.toggle("current", part.plan === state.plan && ops.has(state.current ?? -1));
   }
+  const current = viewport.querySelector(".current:not(.switch)");
+  if (current && !viewport.contains(document.activeElement)) reveal(current);
 }
 
 function startPanAndZoom() {
-  let travelled = 0;
-  viewport.addEventListener("pointerdown", () => {
-    travelled = 0;
+  /** Where the pointer went down, and how far the diagram was scrolled then. */
+  let start = { x: 0, y: 0, left: 0, top: 0 };
+  viewport.addEventListener("pointerdown", ({ clientX, clientY }) => {
+    start = { x: clientX, y: clientY, left: viewport.scrollLeft, top: viewport.scrollTop };
     dragged = false;
   });
-  viewport.addEventListener("pointermove", ({ buttons, pointerType, movementX, movementY }) => {
-    if (buttons !== 1 || pointerType === "touch") return;
-    travelled += Math.hypot(movementX, movementY);
-    dragged = travelled > DRAG_SLACK;
-    viewport.scrollBy(-movementX, -movementY);
+  viewport.addEventListener("pointermove", ({ buttons, pointerType, clientX, clientY }) => {
+    if (buttons !== 1 || pointerType === "touch" || byId("zoom").hidden) return;
+    const [x, y] = [clientX - start.x, clientY - start.y];
+    dragged ||= Math.hypot(x, y) > DRAG_SLACK;
+    if (dragged) viewport.scrollTo(start.left - x, start.top - y);
   });
   // Browsers report a pinch on a trackpad as the wheel with Ctrl held.
   viewport.addEventListener(
     "wheel",
     (event) => {
-      if (!event.ctrlKey && !event.metaKey) return;
+      if ((!event.ctrlKey && !event.metaKey) || byId("zoom").hidden) return;
       event.preventDefault();
       const frame = viewport.getBoundingClientRect();
       const step = Math.max(-1, Math.min(1, -event.deltaY / 25));

@@ -37,9 +37,31 @@ export function fill(parent, children) {
  * @param {...(Node | string)} children
  */
 export function button(action, attributes, ...children) {
-  const made = element("button", { type: "button", ...attributes }, ...children);
+  // By default, Safari's Tab key stops only at buttons that ask for it.
+  const made = element("button", { type: "button", tabindex: 0, ...attributes }, ...children);
   made.addEventListener("click", action);
   return made;
+}
+
+/**
+ * `text`, with what stands between backticks set as code.
+ * @param {string} text
+ */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
+}
+
+/**
+ * A list of terms, without those that have nothing to say.
+ * @param {[string, (Node | string)[]][]} fields
+ */
+export function fieldList(fields) {
+  const said = fields.filter(([, content]) => content.some(Boolean));
+  return element(
+    "dl",
+    { class: "fields" },
+    ...said.flatMap(([term, content]) => [element("dt", {}, term), element("dd", {}, ...content)]),
+  );
 }
 
 /** @param {string} device a device's label */

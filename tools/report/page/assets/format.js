@@ -27,11 +27,21 @@ const FORMATS = {
 };
 
 /**
- * @param {number | null} value null if it is unknown
+ * @param {number} value
  * @param {Unit} unit
  */
 export function format(value, unit) {
-  return value === null ? "?" : FORMATS[unit](value);
+  return FORMATS[unit](value);
+}
+
+/**
+ * As `format`, but a small share keeps two digits, so that the ops of a large model differ.
+ * @param {number} value
+ * @param {Unit} unit
+ */
+export function formatFinely(value, unit) {
+  if (unit !== "share" || value <= 0 || value >= 0.01) return format(value, unit);
+  return value < 1e-6 ? "<0.0001%" : `${(value * 100).toPrecision(2)}%`;
 }
 
 /**

@@ -3,18 +3,40 @@
 import { startDetail } from "./detail.js";
 import { startDiagram } from "./diagram.js";
 import { byId, element } from "./dom.js";
+import { startFilters } from "./filters.js";
+import { startFindings } from "./findings.js";
 import { csvField } from "./format.js";
-import { report } from "./ops.js";
+import { opsOf, report } from "./ops.js";
 import { NO_FILTERS, shown, update } from "./state.js";
 import { startStrips } from "./strip.js";
 import { startSummary } from "./summary.js";
 import { startTable } from "./table.js";
 
-/** The listed ops as the table shows them, with numbers in base units. */
+/** The columns that say something of this plan, as keys and readers. Numbers are in base units. */
+function exportColumns() {
+  /** @type {(TextKey | NumberKey)[]} */
+  const keys = ["position", "op", "output", "device", "predicted", "actual", "confidence", "why"];
+  keys.push("change", "reason", "supported", "shape", "module", "source", "partition");
+  const used = keys.filter((key) => opsOf(shown.plan).some((op) => (op[key] ?? "") !== ""));
+  return [
+    ...used.map((key) => ({ key, value: (/** @type {Op} */ op) => op[key] })),
+    ...shown.measures,
+  ];
+}
+
 function exportedOps() {
+  const columns = exportColumns();
   return shown.ops.map((op) =>
-    Object.fromEntries(shown.columns.map(({ key, value }) => [key, value(op)])),
+    Object.fromEntries(columns.map(({ key, value }) => [key, value(op)])),
   );
+}
+
+/** "model-m4-cpu-and-ne-after-ops" */
+function exportName() {
+  const { model, fileTag, label } = shown.plan;
+  const stem = model.replace(/^.*\//, "").replace(/\.[^.]*$/, "");
+  const words = new Set(`${fileTag} ${label}`.toLowerCase().split(" ").filter(Boolean));
+  return [stem, ...words, "ops"].join("-").replace(/[^\w.-]+/g, "_");
 }
 
 /**
@@ -24,19 +46,18 @@ function exportedOps() {
  */
 function download(extension, type, text) {
   const href = URL.createObjectURL(new Blob([text], { type }));
-  const stem = shown.plan.model.replace(/\.[^.]*$/, "").replace(/[^\w.-]+/g, "_");
-  element("a", { href, download: `${stem}-ops.${extension}` }).click();
+  element("a", { href, download: `${exportName()}.${extension}` }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
 function startExport() {
   byId("export-csv").addEventListener("click", () => {
-    const rows = [shown.columns.map(({ key }) => key), ...exportedOps().map(Object.values)];
+    const rows = [exportColumns().map(({ key }) => key), ...exportedOps().map(Object.values)];
     download("csv", "text/csv", rows.map((row) => `${row.map(csvField).join(",")}\n`).join(""));
   });
   byId("export-json").addEventListener("click", () => {
-    const { model, target } = shown.plan;
-    const exported = { schema: report.schema, model, target, ops: exportedOps() };
+    const { model, target, label } = shown.plan;
+    const exported = { schema: report.schema, model, target, plan: label, ops: exportedOps() };
     download("json", "application/json", `${JSON.stringify(exported, null, 1)}\n`);
   });
 }
@@ -45,7 +66,7 @@ function startTheme() {
   const toggle = byId("theme");
   const system = matchMedia("(prefers-color-scheme: dark)");
   const setDark = (/** @type {boolean} */ dark) => {
-    document.documentElement.classList.toggle("dark", dark);
+    document.documentElement.className = dark ? "dark" : "light";
     toggle.setAttribute("aria-pressed", String(dark));
   };
   setDark(system.matches);
@@ -58,6 +79,7 @@ function startShortcuts() {
     if (event.key === "Escape") update({ ...NO_FILTERS, current: null });
     if (event.key !== "/" || event.target === byId("search")) return;
     event.preventDefault();
+    byId("ops").scrollIntoView({ block: "nearest" });
     byId("search").focus();
   });
 }
@@ -65,7 +87,9 @@ function startShortcuts() {
 startTheme();
 startSummary();
 startStrips();
+startFindings();
 startDiagram();
+startFilters();
 startDetail();
 startTable();
 startExport();

@@ -40,79 +40,61 @@ export function opsOf(plan) {
   return ops;
 }
 
-/**
- * The columns of the table that say something about this plan.
- * @param {Plan} plan
- * @returns {Column[]}
- */
-export function columnsOf(plan) {
-  const ops = opsOf(plan);
-  /** @type {(key: TextKey | NumberKey, label: string, width: string, unit?: Unit) => Column} */
-  const column = (key, label, width, unit) => ({ key, label, width, unit, value: (op) => op[key] });
-  /** @type {(candidate: Column) => Column[]} */
-  const ifUsed = (candidate) => (ops.some((op) => candidate.value(op)) ? [candidate] : []);
-  const devices = ops.some((op) => op.actual)
-    ? [column("predicted", "Predicted", "92px"), column("actual", "Actual", "72px")]
-    : [column("device", "Device", "76px")];
-  return [
-    column("position", "#", "62px"),
-    column("op", "Op", "146px"),
-    column("output", "Output", "150px"),
-    ...devices,
-    ...(ops.some((op) => op.confidence && op.confidence !== "sure")
-      ? [column("confidence", "Confidence", "100px")]
-      : []),
-    column("cost", "Cost", "68px", "share"),
-    ...ifUsed(column("change", "Difference", "minmax(280px, 2fr)")),
-    ...ifUsed(column("reason", "Reason", "minmax(280px, 2fr)")),
-    column("supported", "Supported", "116px"),
-    column("shape", "Shape", "minmax(170px, 1fr)"),
-    ...ifUsed(column("module", "Module", "minmax(280px, 1fr)")),
-    ...ifUsed(column("ms", "Time", "92px", "ms")),
-    ...ifUsed(column("measured_ms", "Cost × time", "110px", "ms")),
-    ...plan.figures.map(({ key, label, unit }, index) => {
-      return {
-        key,
-        label,
-        unit,
-        width: "130px",
-        value: (/** @type {Op} */ op) => op.figures[index] ?? null,
-      };
-    }),
-  ];
+/** @param {Part} part */
+export function opsIn({ runs }) {
+  /** @type {Set<number>} */
+  const ops = new Set();
+  for (const [first, last] of runs) for (let op = first; op <= last; op++) ops.add(op);
+  return ops;
 }
 
 /**
- * The ops that pass the filters, in the order asked for. Unknown values sort last.
- * @param {Plan} plan
- * @param {State} filters
- * @param {Column[]} columns
+ * @param {Part} part
+ * @param {number} op
  */
-export function selectOps(plan, { scope, device, type, cause, search, sort }, columns) {
-  const words = search.toLowerCase().split(/\s+/).filter(Boolean);
-  const caused = cause && new Set(cause.ops);
-  /** @param {Op} op */
-  const matches = (op) => {
-    const text = [op.op, op.output, op.shape, op.reason, op.module, op.change].join(" ");
-    return words.every((word) => text.toLowerCase().includes(word));
-  };
-  const ops = opsOf(plan).filter(
-    (op) =>
-      (!scope || scope.ops.has(op.index)) &&
-      (!caused || caused.has(op.index)) &&
-      (!device || op.device === device) &&
-      (!type || op.op === type) &&
-      (words.length === 0 || matches(op)),
-  );
+export function holds({ runs }, op) {
+  return runs.some(([first, last]) => first <= op && op <= last);
+}
 
-  const value = columns.find(({ key }) => key === sort.key && key !== "position")?.value;
-  if (!value) return sort.descending ? ops.reverse() : ops;
-  const sign = sort.descending ? -1 : 1;
-  const { compare } = new Intl.Collator("en", { numeric: true });
-  return ops.sort((first, second) => {
-    const [a, b] = [value(first), value(second)];
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
-    if (a === b) return 0;
-    return sign * (typeof a === "number" ? a - Number(b) : compare(a, String(b)));
-  });
+/**
+ * Finds the ops of one plan in another. The function gives null for an op that is not there.
+ * @param {Plan} from
+ * @param {Plan} to
+ * @returns {(op: number) => number | null}
+ */
+export function twinFinder(from, to) {
+  /** @param {Op} op */
+  const key = (op) => `${op.position} ${op.op} ${op.output}`;
+  const places = new Map(opsOf(to).map((op) => [key(op), op.index]));
+  return (index) => {
+    const op = opsOf(from)[index];
+    const twin = op && (op.twin ?? places.get(key(op)));
+    return twin === undefined || twin < 0 ? null : twin;
+  };
+}
+
+/**
+ * The numbers that some op of the plan has. The first is the one to show.
+ * @param {Plan} plan
+ * @returns {Measure[]}
+ */
+export function measuresOf(plan) {
+  /** @type {(key: NumberKey, label: string, unit: Unit) => Measure} */
+  const own = (key, label, unit) => ({ key, label, unit, value: (op) => op[key] });
+  const figures = plan.figures.map(({ key, label, unit }, index) => ({
+    key,
+    label: label.charAt(0).toUpperCase() + label.slice(1),
+    unit,
+    value: (/** @type {Op} */ op) => op.figures[index] ?? null,
+  }));
+  const measures = [
+    ...figures.filter(({ key }) => key === "cycles"),
+    own("cost", "Cost", "share"),
+    own("ms", "Time", "ms"),
+    own("measured_ms", "Cost × time", "ms"),
+    ...figures.filter(({ key }) => key !== "cycles"),
+    own("flops", "FLOPs", "count"),
+    own("bytes", "Bytes moved", "bytes"),
+  ];
+  return measures.filter(({ key, value }) => key === "cost" || opsOf(plan).some(value));
 }

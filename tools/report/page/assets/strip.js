@@ -1,14 +1,14 @@
 // The timeline: a strip for each plan, with its segments in order of execution.
 
-import { byId, element, fill, showChoice } from "./dom.js";
+import { byId, element, fill, pill, showChoice } from "./dom.js";
 import { format, plural } from "./format.js";
 import { opsOf, report } from "./ops.js";
-import { FILTERS, NO_FILTERS, isFiltered, showPlan, shown, state, update, watch } from "./state.js";
+import { FILTERS, isFiltered, listPart, revealOps, shown, state, update, watch } from "./state.js";
 
-/** A segment with less than this share of the strip has no room for its name. */
-const ROOM_FOR_NAME = 0.05;
+/** In pixels of the window, of which the strip has only a part: what a letter of a name needs. */
+const LETTER_WIDTH = 11;
 
-/** @type {{label: HTMLElement, strip: HTMLElement}[]} */
+/** @type {HTMLElement[]} */
 let strips = [];
 
 /**
@@ -16,9 +16,10 @@ let strips = [];
  * @param {number} index
  */
 function segmentName(plan, index) {
-  const [device, ops, cost] = plan.segments[index] ?? ["", 0, 0];
+  const [device, ops, cost, , partition] = plan.segments[index] ?? ["", 0, 0, false, -1];
+  const place = partition < 0 ? "" : ` in partition ${partition}`;
   const share = cost > 0 ? `, ${format(cost, "share")} of cost` : "";
-  return `Segment ${index + 1}: ${plural(ops, "op")} on the ${device}${share}`;
+  return `Segment ${index + 1}: ${plural(ops, "op")} on the ${device}${place}${share}`;
 }
 
 /**
@@ -27,9 +28,9 @@ function segmentName(plan, index) {
  */
 function chooseSegment(plan, index) {
   if (!plan.segments[index]) return;
-  const ops = opsOf(plan).filter((op) => op.segment === index);
-  const scope = { label: `segment ${index + 1}`, ops: new Set(ops.map((op) => op.index)) };
-  showPlan(report.plans.indexOf(plan), { ...NO_FILTERS, scope, current: null });
+  /** @type {Part["runs"]} */
+  const runs = opsOf(plan).flatMap((op) => (op.segment === index ? [[op.index, op.index]] : []));
+  listPart({ plan: report.plans.indexOf(plan), runs, switchName: "" }, `segment ${index + 1}`);
 }
 
 /** @param {Plan} plan */
@@ -52,8 +53,9 @@ function makeStrip(plan) {
   const spans = segments.map(([device, ops, , unsupported], index) => {
     const share = (weights[index] ?? 0) / total;
     const span = element("span", { "data-device": device, title: segmentName(plan, index) });
-    if (share > ROOM_FOR_NAME)
-      span.append(element("span", {}, `${device} ${format(ops, "count")}`));
+    const name = `${device} ${format(ops, "count")}`;
+    if (share * innerWidth > (name.length + 2) * LETTER_WIDTH)
+      span.append(element("span", {}, name));
     span.classList.toggle("hatched", unsupported);
     span.style.flexGrow = String(share * 1e4);
     return span;
@@ -69,9 +71,10 @@ function makeStrip(plan) {
   };
   strip.addEventListener("click", ({ target }) => {
     choose(spans.findIndex((span) => span.contains(/** @type {Node} */ (target))));
-    byId("count").scrollIntoView({ block: "nearest" });
+    revealOps();
   });
   strip.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") revealOps();
     const next = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: Infinity }[event.key];
     if (next === undefined) return;
     event.preventDefault();
@@ -84,23 +87,33 @@ function showStrips() {
   showChoice(byId("weigh"), ["By cost", "By ops"], state.weigh === "cost" ? 0 : 1, (index) =>
     update({ weigh: index === 0 ? "cost" : "ops" }),
   );
-  strips = report.plans.map((plan) => ({
-    label: element("span", {}, report.plans.length > 1 ? plan.label : ""),
-    strip: makeStrip(plan),
-  }));
+  strips = report.plans.map(makeStrip);
   fill(
     byId("strips"),
-    strips.flatMap(({ label, strip }) => [label, strip]),
+    strips.map((strip, index) => {
+      const { label, brief } = /** @type {Plan} */ (report.plans[index]);
+      if (report.plans.length === 1) return element("div", {}, strip);
+      return element("div", {}, element("span", {}, label), strip, element("span", {}, brief));
+    }),
+  );
+}
+
+function showKey() {
+  const segments = report.plans.flatMap((plan) => plan.segments);
+  const devices = [...new Set(segments.map(([device]) => device))].map(pill);
+  const hatching = element("span", {}, element("i", { class: "hatched" }), " has a refused op");
+  byId("key").append(
+    ...devices,
+    ...(segments.some(([, , , refused]) => refused) ? [hatching] : []),
   );
 }
 
 /** Brings out the segments that hold the listed ops. */
 function markSegments() {
   const listed = new Set(isFiltered() ? shown.ops.map((op) => op.segment) : []);
-  strips.forEach(({ label, strip }, index) => {
+  strips.forEach((strip, index) => {
     const isShown = index === state.plan;
-    label.classList.toggle("shown", isShown);
-    strip.classList.toggle("shown", isShown);
+    strip.parentElement?.classList.toggle("shown", isShown);
     strip.classList.toggle("picked", isShown && isFiltered());
     if (isShown)
       [...strip.children].forEach((span, at) => span.classList.toggle("on", listed.has(at)));
@@ -110,10 +123,11 @@ function markSegments() {
 function markCurrentSegment() {
   byId("strips").querySelector(".current")?.classList.remove("current");
   const segment = opsOf(shown.plan)[state.current ?? -1]?.segment;
-  strips[state.plan]?.strip.children[segment ?? -1]?.classList.add("current");
+  strips[state.plan]?.children[segment ?? -1]?.classList.add("current");
 }
 
 export function startStrips() {
+  showKey();
   watch(["weigh"], showStrips);
   watch([...FILTERS, "weigh"], markSegments);
   watch(["plan", "current", "weigh"], markCurrentSegment);

@@ -1,14 +1,13 @@
-// The top of the page: the title, the totals, and the cards for causes and findings.
+// The top of the page: the verdict, the three answers and the totals.
 
-import { button, byId, element, fill, pill, showChoice } from "./dom.js";
+import { byId, element, fill, pill, prose, showChoice } from "./dom.js";
+import { opsLink, textTable } from "./findings.js";
 import { report } from "./ops.js";
-import { NO_FILTERS, showPlan, shown, state, update, watch } from "./state.js";
+import { showPlan, shown, state, watch } from "./state.js";
 
-/** How many cards of a section show before the rest are folded. */
-const FIRST_ITEMS = 3;
-
-/** @type {Map<Item, HTMLElement>} */
-const cards = new Map();
+const QUESTIONS = ["What is wrong", "How sure", "What to do"];
+/** How many rows of a table of totals show before the rest are folded. */
+const FIRST_TOTALS = 5;
 
 /** @type {(label: Node | string, value: string, hint: string) => HTMLElement} */
 const fact = (label, value, hint) =>
@@ -19,48 +18,29 @@ const fact = (label, value, hint) =>
     element("dd", {}, element("b", {}, value), element("small", {}, hint)),
   );
 
-/** @param {Item} item */
-function itemCard(item) {
-  const choose = () => {
-    update({ ...NO_FILTERS, cause: state.cause === item ? null : item });
-    if (state.cause) byId("workspace").scrollIntoView({ block: "nearest" });
-  };
-  const tag = element("span", { class: item.alarming ? "tag alarming" : "tag" }, item.tag);
-  const card = button(
-    choose,
-    { class: "item" },
-    element("span", {}, element("b", {}, item.title), tag),
-    element("span", {}, item.text),
-    ...[item.figure, ...item.details].filter(Boolean).map((line) => element("small", {}, line)),
-  );
-  card.disabled = item.ops.length === 0;
-  cards.set(item, card);
-  return card;
+/** @param {Plan} plan */
+function ownTotals({ devices, facts }) {
+  const large = [
+    ...devices.map(({ label, value, hint }) => fact(pill(label), value, hint)),
+    ...facts.flatMap(({ label, value, hint }) => (hint ? fact(label, value, hint) : [])),
+  ];
+  const small = facts
+    .filter(({ hint }) => !hint)
+    .map(({ label, value }) => element("span", {}, `${label} `, element("b", {}, value)));
+  return [element("dl", { id: "facts" }, ...large), element("p", { id: "figures" }, ...small)];
 }
 
-/** @param {Summary["sections"][number]} section */
-function itemSection({ heading, items }) {
-  const list = (/** @type {Item[]} */ some) =>
-    element("div", { class: "items" }, ...some.map(itemCard));
-  const section = element(
-    "section",
-    {},
-    element("h3", {}, heading),
-    list(items.slice(0, FIRST_ITEMS)),
-  );
-  const rest = items.slice(FIRST_ITEMS);
-  if (rest.length > 0) {
-    section.append(
-      element("details", {}, element("summary", {}, `${rest.length} more`), list(rest)),
-    );
-  }
-  return section;
+/** @param {TextTable} totals */
+function pairTotals({ columns, rows }) {
+  const first = textTable({ columns, rows: rows.slice(0, FIRST_TOTALS) });
+  if (rows.length <= FIRST_TOTALS) return [first];
+  const rest = textTable({ columns, rows: rows.slice(FIRST_TOTALS) });
+  return [first, element("details", {}, element("summary", {}, "More totals"), rest)];
 }
 
 function showSummary() {
   const { plan } = shown;
-  document.title = `${plan.model} · Seamline`;
-  for (const id of /** @type {const} */ (["model", "target", "headline", "caveat"])) {
+  for (const id of /** @type {const} */ (["title", "target", "headline"])) {
     byId(id).textContent = plan[id];
   }
   showChoice(
@@ -69,20 +49,29 @@ function showSummary() {
     state.plan,
     showPlan,
   );
-  fill(byId("facts"), [
-    ...plan.devices.map(({ label, value, hint }) => fact(pill(label), value, hint)),
-    ...plan.facts.flatMap(({ label, value, hint }) => (hint ? fact(label, value, hint) : [])),
-  ]);
-  const figures = plan.facts.filter(({ hint }) => !hint);
+  byId("verdict").dataset.tone = plan.tone;
   fill(
-    byId("figures"),
-    figures.map(({ label, value }) => element("span", {}, `${label} `, element("b", {}, value))),
+    byId("warnings"),
+    plan.warnings.map((text) => element("p", { class: "caveat" }, ...prose(text))),
   );
-  cards.clear();
-  fill(byId("sections"), plan.sections.map(itemSection));
+  fill(
+    byId("answers"),
+    plan.answers.map(({ text, link }, at) => {
+      const question = QUESTIONS[at] ?? "";
+      const answer = element(
+        "dd",
+        {},
+        ...prose(text),
+        " ",
+        ...opsLink(link, question.toLowerCase()),
+      );
+      return element("div", {}, element("dt", {}, question), answer);
+    }),
+  );
+  fill(byId("totals"), plan.totals ? pairTotals(plan.totals) : ownTotals(plan));
   fill(
     byId("notes"),
-    plan.notes.map((note) => element("li", {}, note)),
+    plan.notes.map((note) => element("li", {}, ...prose(note))),
   );
 }
 
@@ -90,10 +79,6 @@ export function startSummary() {
   const plans = byId("plans");
   plans.hidden = report.plans.length < 2;
   plans.setAttribute("aria-label", report.choice);
-  plans.append(element("span", { class: "muted" }, report.choice));
+  plans.append(element("span", { class: "dim" }, report.choice));
   watch(["plan"], showSummary);
-  watch(["plan", "cause"], () => {
-    for (const [item, card] of cards)
-      card.setAttribute("aria-pressed", String(item === state.cause));
-  });
 }

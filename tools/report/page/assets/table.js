@@ -1,38 +1,81 @@
-// The op table and its filters. Only the rows in sight exist, so its length costs nothing.
+// The op table. Only the rows in sight exist, so its length costs nothing.
 
 import { button, byId, element, fill, pill } from "./dom.js";
-import { format, plural } from "./format.js";
+import { format, formatFinely } from "./format.js";
 import { opsOf } from "./ops.js";
-import { FILTERS, NO_FILTERS, isFiltered, shown, state, update, watch } from "./state.js";
+import { FILTERS, shown, state, update, watch } from "./state.js";
 
-const ROW_HEIGHT = 28;
+/** In pixels. In a narrow table, a reason goes below its op and adds to the row. */
+const ROW_HEIGHT = 44;
+const REASON_HEIGHT = 36;
+const NARROW_TABLE = 640;
 /** Rows kept beyond each edge, so that scrolling shows no blank. */
-const SPARE_ROWS = 10;
-const DEVICE_COLUMNS = ["device", "predicted", "actual"];
+const SPARE_ROWS = 8;
+/** How many of a long name's last letters always show. */
+const NAME_TAIL = 12;
 
 const table = byId("table");
 const body = byId("rows");
-const searchBox = /** @type {HTMLInputElement} */ (byId("search"));
-let dearest = 0;
+/** Where each listed row begins, and then where the last one ends. */
+let tops = [0];
+/** The largest value of the measure, which fills its bar. */
+let largest = 0;
+/** @type {("device" | "predicted" | "actual")[]} */
+let deviceKeys = [];
+
+/** @type {(kind: string, ...children: (Node | string)[]) => HTMLElement} */
+const cell = (kind, ...children) => element("div", { role: "gridcell", class: kind }, ...children);
+
+/** The op's name, which loses its middle if it must, above its type and its place or shape. @param {Op} op */
+function nameCell(op) {
+  const letters = [...op.output];
+  const cut = Math.max(0, letters.length - NAME_TAIL);
+  const halves = [letters.slice(0, cut), letters.slice(cut)].map((half) =>
+    element("span", {}, half.join("")),
+  );
+  const partition = op.partition === null ? "" : `partition ${op.partition}`;
+  const about = [op.source || op.shape, partition].filter(Boolean).map((text) => ` · ${text}`);
+  return cell(
+    "name",
+    element("span", { class: "output", title: op.output }, ...halves),
+    element("small", {}, element("span", { class: "op" }, op.op), ...about),
+  );
+}
 
 /**
  * @param {Op} op
- * @param {Column} column
+ * @param {(typeof deviceKeys)[number]} key
  */
-function makeCell(op, { key, value, unit }) {
-  const content = value(op);
-  const cell = element("div", { role: "gridcell", class: unit ? `number ${key}` : key });
-  if (unit) {
-    cell.append(op.device ? format(content === null ? null : Number(content), unit) : "");
-  } else if (DEVICE_COLUMNS.includes(key)) {
-    cell.append(pill(String(content)));
-  } else {
-    cell.append(String(content));
-    cell.title = String(content);
-  }
-  if (key === "reason") cell.classList.add(op.why);
-  if (key === "cost") cell.style.setProperty("--share", `${((op.cost ?? 0) / dearest) * 100}%`);
-  return cell;
+function deviceCell(op, key) {
+  const made = cell(key, pill(op[key]));
+  if (key !== "actual" && op.confidence && op.confidence !== "sure")
+    made.append(element("small", {}, op.confidence));
+  return made;
+}
+
+/** @param {Op} op */
+function measureCell(op) {
+  const { key, unit } = shown.measure;
+  const value = op.device ? shown.measure.value(op) : null;
+  if (value === null)
+    return cell("measure", element("span", { class: "dim", title: "No estimate" }, "–"));
+  const made = cell("measure", element("span", {}, formatFinely(value, unit)));
+  if (key === "cost" && op.ms) made.append(element("small", {}, format(op.ms, "ms")));
+  if (key !== "cost" && op.cost)
+    made.append(element("small", { title: "Share of cost" }, formatFinely(op.cost, "share")));
+  made.style.setProperty("--share", `${(value / largest) * 100}%`);
+  return made;
+}
+
+/** @param {Op} op */
+function reasonCell(op) {
+  // Of an op that ran elsewhere than predicted, the disagreement is the one reason.
+  const reason = op.actual && op.change ? "" : op.reason;
+  const text = element("span", { title: reason });
+  if (op.change)
+    text.append(element("b", { class: shown.plan.changeTone }, op.change), reason && "; ");
+  text.append(element("span", { class: op.why === "unsupported" ? "bad" : "dim" }, reason));
+  return cell("reason", text);
 }
 
 /**
@@ -49,36 +92,74 @@ function makeRow(op, place) {
       "aria-rowindex": place + 2,
       "aria-selected": op.index === state.current,
     },
-    ...shown.columns.map((column) => makeCell(op, column)),
+    cell("position", op.position),
+    nameCell(op),
+    ...deviceKeys.map((key) => deviceCell(op, key)),
+    measureCell(op),
+    reasonCell(op),
   );
-  row.style.top = `${place * ROW_HEIGHT}px`;
+  const [top = 0, bottom = 0] = tops.slice(place, place + 2);
+  row.style.top = `${top}px`;
+  row.style.height = `${bottom - top}px`;
   row.addEventListener("click", () => update({ current: op.index }));
   return row;
 }
 
-function showRows() {
-  const first = Math.max(0, Math.floor(table.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-  const count = Math.ceil(table.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
+let rowsShown = "";
+
+/** @param {boolean} anew whether to make the rows even if the same ones are in sight */
+function showRows(anew) {
+  const { scrollTop, clientHeight } = table;
+  const first = Math.max(0, tops.findIndex((top) => top >= scrollTop) - SPARE_ROWS);
+  const end = first + Math.ceil(clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
+  if (!anew && rowsShown === `${first} ${end}`) return;
+  rowsShown = `${first} ${end}`;
   fill(
     body,
-    shown.ops.slice(first, first + count).map((op, index) => makeRow(op, first + index)),
+    shown.ops.slice(first, end).map((op, index) => makeRow(op, first + index)),
   );
 }
 
 function showHead() {
   const head = byId("head");
   const focused = head.contains(document.activeElement);
-  table.style.setProperty("--columns", shown.columns.map(({ width }) => width).join(" "));
+  const ops = opsOf(shown.plan);
+  deviceKeys = ops.some((op) => op.actual) ? ["predicted", "actual"] : ["device"];
+  largest = ops.reduce(
+    (most, op) => Math.max(most, shown.measure.value(op) ?? 0),
+    Number.MIN_VALUE,
+  );
+  table.classList.toggle("diff", deviceKeys.length > 1);
+  table.style.setProperty(
+    "--index",
+    `${ops.reduce((most, op) => Math.max(most, op.position.length), 2)}ch`,
+  );
+  // The table is no taller than all its ops need, and keeps its height whatever is listed.
+  table.style.setProperty("--all-rows", `${(ops.length + 1) * (ROW_HEIGHT + REASON_HEIGHT / 2)}px`);
+  const labels = {
+    position: "#",
+    output: "Op",
+    device: "Device",
+    predicted: "Predicted",
+    actual: "Actual",
+    measure: shown.measure.label,
+    reason: "Reason",
+  };
+  const keys = /** @type {const} */ (["position", "output", ...deviceKeys, "measure", "reason"]);
   fill(
     head,
-    shown.columns.map(({ key, label, unit }) => {
+    keys.map((key) => {
       const sorted = state.sort.key === key;
-      const descending = sorted ? !state.sort.descending : unit !== undefined;
+      const descending = sorted ? !state.sort.descending : key === "measure";
       const order = state.sort.descending ? "descending" : "ascending";
       return element(
         "div",
-        { role: "columnheader", class: unit ? "number" : "", "aria-sort": sorted ? order : "none" },
-        button(() => update({ sort: { key, descending } }), {}, label),
+        {
+          role: "columnheader",
+          class: key === "output" ? "name" : key,
+          "aria-sort": sorted ? order : "none",
+        },
+        button(() => update({ sort: { key, descending } }), {}, labels[key]),
       );
     }),
   );
@@ -86,21 +167,16 @@ function showHead() {
     /** @type {HTMLElement | null} */ (head.querySelector('[aria-sort$="ing"] button'))?.focus();
 }
 
-function showList() {
-  const all = opsOf(shown.plan);
-  const cost = shown.ops.reduce((sum, op) => sum + (op.cost ?? 0), 0);
-  const scope = state.scope ? ` in ${state.scope.label}` : "";
-  const share = cost > 0 ? `, ${format(cost, "share")} of cost` : "";
-  byId("count").textContent = isFiltered()
-    ? `${format(shown.ops.length, "count")} of ${plural(all.length, "op")}${scope}${share}`
-    : plural(all.length, "op");
-  byId("clear").hidden = !isFiltered();
-  if (searchBox.value !== state.search) searchBox.value = state.search;
-  dearest = all.reduce((most, op) => Math.max(most, op.cost ?? 0), Number.MIN_VALUE);
+function layOutRows() {
+  const isNarrow = table.classList.toggle("narrow", table.offsetWidth < NARROW_TABLE);
+  let top = 0;
+  tops = [0];
+  for (const op of shown.ops) {
+    top += ROW_HEIGHT + (isNarrow && (op.reason || op.change) ? REASON_HEIGHT : 0);
+    tops.push(top);
+  }
   table.setAttribute("aria-rowcount", String(shown.ops.length + 1));
-  body.style.height = `${shown.ops.length * ROW_HEIGHT}px`;
-  table.scrollTop = 0;
-  showRows();
+  body.style.height = `${top}px`;
 }
 
 function currentPlace() {
@@ -109,12 +185,23 @@ function currentPlace() {
 
 function showCurrentRow() {
   const place = currentPlace();
-  table.setAttribute("aria-activedescendant", place < 0 ? "" : `op-${state.current}`);
-  if (place >= 0) {
-    const lowest = (place + 2) * ROW_HEIGHT - table.clientHeight; // one more row for the head
-    table.scrollTop = Math.min(place * ROW_HEIGHT, Math.max(table.scrollTop, lowest));
+  if (place < 0) {
+    table.removeAttribute("aria-activedescendant");
+  } else {
+    table.setAttribute("aria-activedescendant", `op-${state.current}`);
+    const [top = 0, bottom = 0] = tops.slice(place, place + 2);
+    const lowest = bottom + byId("head").offsetHeight - table.clientHeight;
+    table.scrollTop = Math.min(top, Math.max(table.scrollTop, lowest));
   }
-  showRows();
+  showRows(true);
+}
+
+/** The detail clings to the foot of the window. It must not hide the row that it is about. */
+function uncoverCurrentRow() {
+  const row = document.getElementById(`op-${state.current}`);
+  if (!row || document.activeElement !== table) return;
+  const hidden = row.getBoundingClientRect().bottom - byId("detail").getBoundingClientRect().top;
+  if (hidden > 0) scrollBy(0, hidden);
 }
 
 /** @param {KeyboardEvent} event */
@@ -135,56 +222,20 @@ function moveByKey(event) {
   update({ current: shown.ops[place]?.index ?? null });
 }
 
-/**
- * Keeps a drop-down list and one of the filters in step.
- * @template {"device" | "type" | "cause"} Key
- * @param {Key} key
- * @param {string} everything the text of the choice that filters nothing
- * @param {() => [State[Key], string][]} listChoices the values for the plan shown, and their texts
- */
-function startFilter(key, everything, listChoices) {
-  const select = /** @type {HTMLSelectElement} */ (byId(`filter-${key}`));
-  /** @type {[State[Key], string][]} */
-  let choices = [];
-  select.addEventListener("change", () => update({ [key]: choices[select.selectedIndex]?.[0] }));
-  watch(["plan"], () => {
-    choices = [[/** @type {State[Key]} */ (NO_FILTERS[key]), everything], ...listChoices()];
-    // A filter outlasts a change of plan, even if no op of the new one passes it.
-    if (!choices.some(([value]) => value === state[key]))
-      choices.push([state[key], String(state[key])]);
-    fill(
-      select,
-      choices.map(([, text]) => element("option", {}, text)),
-    );
-  });
-  watch(["plan", key], () => {
-    select.selectedIndex = choices.findIndex(([value]) => value === state[key]);
-  });
-}
-
-function startFilters() {
-  startFilter("device", "All devices", () => shown.plan.devices.map(({ label }) => [label, label]));
-  startFilter("type", "All op types", () =>
-    [...new Set(opsOf(shown.plan).map(({ op }) => op))].sort().map((type) => [type, type]),
-  );
-  startFilter("cause", "All causes", () =>
-    shown.plan.sections
-      .flatMap(({ items }) => items.filter(({ ops }) => ops.length > 0))
-      .map((item) => [item, `${item.title} (${item.tag})`]),
-  );
-  searchBox.addEventListener("input", () => update({ search: searchBox.value }));
-  byId("clear").addEventListener("click", () => {
-    update(NO_FILTERS);
-    table.focus({ preventScroll: true });
-  });
-}
-
 export function startTable() {
-  startFilters();
-  table.addEventListener("scroll", showRows);
+  table.addEventListener("scroll", () => showRows(false));
   table.addEventListener("keydown", moveByKey);
-  new ResizeObserver(showRows).observe(table);
-  watch(["plan", "sort"], showHead);
-  watch([...FILTERS, "sort"], showList);
-  watch(["plan", "current"], showCurrentRow);
+  watch(["plan", "sort", "measure"], showHead);
+  watch([...FILTERS, "sort", "measure"], () => {
+    layOutRows();
+    table.scrollTop = 0;
+  });
+  watch([...FILTERS, "sort", "measure", "current"], showCurrentRow);
+  watch(["current"], uncoverCurrentRow);
+  new ResizeObserver(() => {
+    const isNarrow = table.offsetWidth < NARROW_TABLE;
+    if (isNarrow === table.classList.contains("narrow")) return showRows(false);
+    layOutRows();
+    return showCurrentRow();
+  }).observe(table);
 }

@@ -1,4 +1,4 @@
-#include "tools/report/commands/fix_calling.h"
+#include "tools/report/fix/fix_calling.h"
 
 #include <llvm/ADT/STLExtras.h>
 
