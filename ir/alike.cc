@@ -17,16 +17,6 @@ constexpr size_t kMostSignedOperands = 32;
 constexpr int64_t kMostSignedElements = 16;
 constexpr size_t kMostSignatures = 16384;
 
-using Words = llvm::ArrayRef<uint64_t>;
-
-struct WordsInfo : llvm::DenseMapInfo<Words> {
-  static unsigned getHashValue(Words words) {  // NOLINT(readability-identifier-naming)
-    uint64_t hash = 0;
-    for (const uint64_t word : words) hash = (std::rotl(hash, 26) ^ word) * 0x9e3779b97f4a7c15;
-    return static_cast<unsigned>(hash >> 32U);
-  }
-};
-
 // Every list is written after its length, so different ops cannot give the same words.
 struct SignatureWriter {
   void operator()(uint64_t high, uint32_t low) const { words.push_back((high << 32U) | low); }
@@ -85,6 +75,16 @@ bool IsInSignature(const Tensor& tensor) {
 }
 
 struct AlikeOps::Signatures {
+  using Words = llvm::ArrayRef<uint64_t>;
+
+  struct WordsInfo : llvm::DenseMapInfo<Words> {
+    static unsigned getHashValue(Words words) {  // NOLINT(readability-identifier-naming)
+      uint64_t hash = 0;
+      for (const uint64_t word : words) hash = (std::rotl(hash, 26) ^ word) * 0x9e3779b97f4a7c15;
+      return static_cast<unsigned>(hash >> 32U);
+    }
+  };
+
   llvm::DenseMap<Words, uint16_t, WordsInfo> groups;
   llvm::BumpPtrAllocator storage;
   llvm::SmallVector<uint64_t, 64> latest;
@@ -106,7 +106,7 @@ uint16_t AlikeOps::Classify(OpId op) const {
   group = groups.lookup(latest);
   if (group == kAlone && groups.size() < kMostSignatures) {
     group = static_cast<uint16_t>(groups.size() + 1);
-    groups[Words(latest).copy(storage)] = group;
+    groups[Signatures::Words(latest).copy(storage)] = group;
   }
   return group;
 }

@@ -26,6 +26,7 @@ namespace seamline {
 inline constexpr std::string_view kDelegateAttribute = "delegate";
 inline constexpr std::string_view kSourceAttribute = "source";                   // the module
 inline constexpr std::string_view kSourceLocationAttribute = "source_location";  // "model.py:41"
+inline constexpr std::string_view kSourceFunctionAttribute = "source_function";  // "relu6"
 
 // An op that a delegate took, as its partitioner or its own graph names it.
 struct DelegatedOp {

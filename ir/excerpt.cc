@@ -10,7 +10,6 @@
 #include "ir/ops/op_view.h"
 
 namespace seamline {
-namespace {
 
 // The ids of one kind that an excerpt keeps. Each one's place among them is its new id.
 template <typename Key>
@@ -29,8 +28,6 @@ struct KeptIds {
 
   std::vector<Key> ids;
 };
-
-}  // namespace
 
 struct Excerpter::Parts {
   KeptIds<FunctionId> functions;

@@ -112,7 +112,8 @@ struct Function {
 class Module {
  public:
   // The source format: "mlprogram", "neuralnetwork", "pipeline", "coreml" (any other Core ML
-  // model), "espresso", "onnx" or "tflite". The text IR keeps the one it was made from.
+  // model), "espresso", "onnx", "tflite" or "executorch". The text IR keeps the one it was made
+  // from.
   std::string format;
   Attributes attributes;
   FunctionId default_function = FunctionId(0);

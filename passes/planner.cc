@@ -131,9 +131,10 @@ Result<std::vector<FunctionId>> SelectFunctions(const Module& module, const Plan
   std::vector<FunctionId> subgraphs;
   std::vector<std::string> names;
   for (const FunctionId id : module.functions()) {
+    if (IsDelegate(module[id])) continue;
     if (!options.function.empty() && module[id].name == options.function) return std::vector{id};
     if (module[id].attributes.Int("subgraph")) subgraphs.push_back(id);
-    if (!IsDelegate(module[id])) names.emplace_back(module[id].name.str());
+    names.emplace_back(module[id].name.str());
   }
   if (!options.function.empty()) {
     return Fail("there is no function '{}'; the model has {}", options.function, Join(names, ", "));
@@ -201,6 +202,21 @@ Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOpti
 
 Result<Plan> MakePlan(InPlace source, const Target& target, const PlanOptions& options) {
   return RunPipeline(source.module, source, target, options);
+}
+
+Result<Plan> MakePlan(Excerpt excerpt, const Target& target, PlanOptions options) {
+  const auto devices = std::exchange(options.recorded, {});
+  const auto refusals = std::exchange(options.recorded_refusals, {});
+  if (!devices.empty()) options.recorded.resize(excerpt.layers.size());
+  for (size_t i = 0; i < excerpt.layers.size(); ++i) {
+    const LayerId whole = excerpt.layers[i];
+    if (devices.covers(whole)) options.recorded[LayerId(i)] = devices[whole];
+    for (const auto& refusal : llvm::make_range(refusals.equal_range(whole)))
+      options.recorded_refusals.emplace(LayerId(i), refusal.second);
+  }
+  SL_ASSIGN(Plan plan, MakePlan(InPlace{excerpt.module}, target, options));
+  for (PlanOp& op : plan.ops) op.layer_id = excerpt.InWhole(op.layer_id);
+  return plan;
 }
 
 }  // namespace seamline

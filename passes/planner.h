@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "ir/excerpt.h"
 #include "ir/module.h"
 #include "ir/support/result.h"
 #include "passes/pass_manager.h"
@@ -24,6 +25,8 @@ inline constexpr std::string_view kBindShapesLast = "bind-shapes-last";
 Result<Plan> MakePlan(const Module& module, const Target& target, const PlanOptions& options);
 // The same plan without the copy. Afterwards the module is fit only to be destroyed.
 Result<Plan> MakePlan(InPlace source, const Target& target, const PlanOptions& options);
+// The plan of the excerpt's function. Layers in `options` and in the plan are those of the whole.
+Result<Plan> MakePlan(Excerpt excerpt, const Target& target, PlanOptions options);
 
 // The steps of MakePlan, for those who run passes of their own in between or need the state:
 //

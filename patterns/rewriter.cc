@@ -202,24 +202,8 @@ Attribute ParseParameter(const std::string& text) {
 }
 
 // Against all rewrites, since one set of values serves a whole pipeline.
-Status CheckParameter(llvm::ArrayRef<const Rule*> rules, const std::string& name,
-                      const std::string& text) {
-  std::vector<std::string> names;
-  for (const Rule* rule : rules) {
-    for (const RuleInfo::Parameter& parameter : rule->info.parameters) {
-      names.push_back(parameter.name);
-      if (parameter.name == name && ParseDouble(parameter.default_value) && !ParseDouble(text)) {
-        return Fail("{} takes a number, not {}", name, Quote(text));
-      }
-    }
-  }
-  if (llvm::is_contained(names, name)) return {};
-  return Fail("no rewrite has a parameter '{}'{}", name, DidYouMean(name, names));
-}
-
 Result<std::vector<const Rule*>> Choose(const Library& library, const RewriteOptions& options) {
   std::vector<const Rule*> rules = RulesOfKind(library, RuleKind::kRewrite, RuleKind::kRewrite);
-  for (const auto& [name, text] : options.params) SL_TRY(CheckParameter(rules, name, text));
   std::vector<std::string> names;
   names.reserve(rules.size());
   for (const Rule* rule : rules) names.push_back(rule->info.name);
@@ -236,8 +220,9 @@ Result<std::vector<const Rule*>> Choose(const Library& library, const RewriteOpt
 
 bool HasRootFor(const RuleSet& rules, const std::string& rewrite, const Module& module,
                 FunctionId function) {
-  std::vector<const Rule*> parts =
-      RulesOfKind(rules.impl(), RuleKind::kRewrite, RuleKind::kRewrite);
+  const Result<const RuleSet::Impl*> library = rules.Complete();
+  if (!library.ok()) return true;  // so that running it reports the error
+  std::vector<const Rule*> parts = RulesOfKind(**library, RuleKind::kRewrite, RuleKind::kRewrite);
   std::erase_if(parts, [&](const Rule* rule) { return rule->info.name != rewrite; });
   RuleIndex index(std::move(parts));
   return llvm::any_of(module.Walk(module[function].body),

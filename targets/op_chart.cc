@@ -149,7 +149,8 @@ std::vector<Symbol> OpTypes(const TargetInfo& info) {
     for (const OpInfo& op : DialectOps(dialect)) {
       if (op.kind != OpKind::kWeight) types.push_back(op.type);
     }
-    std::ranges::sort(types.begin() + first, types.end(), {}, &Symbol::str);
+    std::ranges::sort(types.begin() + first, types.end(), {},
+                      [](Symbol type) { return type.str(); });
   }
   return types;
 }

@@ -38,7 +38,9 @@ Result<Record> ReadRecord(const std::string& path, const Module* model, const Ta
   const RecordSource source{file, mapped->bytes(), text.ok() ? *text : std::string_view(), model,
                             target};
   std::vector<RecordReader> readers;
-  if (target != nullptr && !FamilyOf(*target).reads_captures) {
+  // A saved plan with delegates may name devices that its family's captures do not know.
+  const bool has_delegates = source.text.find("\"delegates\"") != std::string_view::npos;
+  if (target != nullptr && (!FamilyOf(*target).reads_captures || has_delegates)) {
     readers.push_back({"capture", ReadPlainRecord});
   }
   // The first family's readers are the most lenient.

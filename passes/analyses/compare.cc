@@ -150,13 +150,14 @@ void ComparePorts(Comparison& result, bool is_input) {
   const Plan& after = result.after;
   std::vector<int32_t> gone = is_input ? before.inputs : before.outputs;
   std::vector<int32_t> come = is_input ? after.inputs : after.outputs;
+  const bool has_names = !before.delegates && !after.delegates;
   const auto pair_off = [&](auto same) {
     std::erase_if(come, [&](int32_t now) {
       const auto then = llvm::find_if(
           gone, [&](int32_t old) { return same(before.tensors[old], after.tensors[now]); });
       if (then == gone.end()) return false;
       if (before.tensors[*then].type != after.tensors[now].type ||
-          before.tensors[*then].name != after.tensors[now].name) {
+          (has_names && before.tensors[*then].name != after.tensors[now].name)) {
         result.ports.push_back({is_input, *then, now});
       }
       gone.erase(then);
@@ -222,7 +223,7 @@ void AddComparisonNotes(Comparison& result, bool with_tensors) {
 }  // namespace
 
 bool FallsBack(const Plan& plan, const PlanOp& op) {
-  return op.device && op.device != plan.accelerator;
+  return op.device && op.device != plan.accelerator && op.why != Why::kBoundary;
 }
 
 std::optional<Offload> MeasureOffload(const Plan& plan) {

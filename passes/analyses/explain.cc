@@ -42,8 +42,10 @@ void AddParameters(const Module& module, OpId id, Explanation& explanation) {
     }
   }
   for (const auto& [name, value] : module[id].attributes) {
-    if (name == kDelegateAttribute || name == kSourceAttribute || name == kSourceLocationAttribute)
+    if (name == kDelegateAttribute || name == kSourceAttribute ||
+        name == kSourceLocationAttribute || name == kSourceFunctionAttribute) {
       continue;
+    }
     explanation.parameters.emplace_back(name.str(), FormatAttribute(value));
   }
 }

@@ -97,19 +97,21 @@ bool HasNewConstantWithoutValues(const Module& module, const std::vector<Functio
 struct Scope {
   const Target* target;
   std::vector<FunctionId> functions;
+  bool is_fixed = false;  // nothing in them can change
 };
 
 // Where the file fixes the split, only the delegates' graphs can change.
 Result<Scope> FindScope(const Module& module, const Target& target, const PlanOptions& options) {
   SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
   if (!HasDelegates(module[functions.front()])) return Scope{&target, std::move(functions)};
-  Scope scope{&target};
+  Scope scope{nullptr};
   for (const Delegate& delegate : ListDelegates(module, functions.front())) {
     const Target* inner = target.ForDelegate(module[delegate.function]);
     if (inner == nullptr) continue;
     scope.target = inner;
     scope.functions.push_back(delegate.function);
   }
+  if (scope.target == nullptr) return Scope{&target, std::move(functions), /*is_fixed=*/true};
   return scope;
 }
 
@@ -389,6 +391,8 @@ Status CheckRewriteParameters(const PlanOptions& options, const std::vector<Rule
       for (const RuleInfo::Parameter& parameter : rewrites[i].parameters) {
         names.push_back(parameter.name);
         if (parameter.name != given.first) continue;
+        if (ParseDouble(parameter.default_value) && !ParseDouble(given.second))
+          return Fail("{} takes a number, not {}", given.first, Quote(given.second));
         owners.push_back(rewrites[i].name);
         is_read = is_read || runs(i);
       }
@@ -407,7 +411,7 @@ Result<Fix> FindFix(const Module& module, const Target& target, const PlanOption
                     const FixOptions& options) {
   Fix fix;
   SL_ASSIGN(Scope scope, FindScope(module, target, plan_options));
-  fix.rewrites = RewritesOf(*scope.target);
+  if (!scope.is_fixed) fix.rewrites = RewritesOf(*scope.target);
   // Those that are passes change a model's interface, which for a delegate is its caller's.
   if (scope.target != &target)
     std::erase_if(fix.rewrites, [](const RuleInfo& rewrite) { return !rewrite.pass.empty(); });

@@ -8,9 +8,12 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <map>
+#include <numeric>
 #include <span>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/ops/op_info.h"
 #include "ir/support/alignment.h"
 #include "ir/support/strings.h"
@@ -26,9 +29,18 @@ constexpr double kLeastOfModelByName = 0.5;
 
 uint64_t TypeKey(std::string_view type) { return Symbol(PlainOpType(type)).id(); }
 
-std::vector<LayerId> TopLevel(const Module& module, std::vector<LayerId> layers) {
-  std::erase_if(layers, [&](LayerId id) { return !module[id].path.empty(); });
+std::vector<LayerId> TopLevel(const Module& module, std::vector<LayerId> layers,
+                              std::string_view root = {}) {
+  std::erase_if(layers, [&](LayerId id) { return module[id].path != root; });
   return layers;
+}
+
+// The layer's path from `root` on; null if it does not lie there.
+std::optional<std::string_view> PathUnder(const Layer& layer, std::string_view root) {
+  const std::string_view path = layer.path.str();
+  if (root.empty()) return path;
+  if (path.substr(0, path.find('/')) != root) return std::nullopt;
+  return path.substr(std::min(path.size(), root.size() + 1));
 }
 
 std::vector<uint64_t> TypeKeys(const Module& module, const std::vector<LayerId>& layers) {
@@ -43,12 +55,16 @@ std::string Describe(std::string_view type, std::string_view name) {
   return fmt::format("{}{}'{}'", type, type.empty() ? "" : " ", name);
 }
 
-// Pairs the ops of a record with the layers of one function.
+// Pairs the ops of a record with the layers of one function, or of its part at the path `root`.
 class Joiner {
  public:
   Joiner(const Record& record, const Module& module, std::vector<int32_t> ops,
-         std::vector<LayerId> layers)
-      : record_(record), module_(module), ops_(std::move(ops)), layers_(std::move(layers)) {
+         std::vector<LayerId> layers, std::string root = {})
+      : record_(record),
+        module_(module),
+        ops_(std::move(ops)),
+        layers_(std::move(layers)),
+        root_(std::move(root)) {
     for (const int32_t op : ops_) op_types_.push_back(TypeKey(record.ops[op].type));
     for (const FunctionId id : module.functions()) {
       const std::optional<int64_t> subgraph = module[id].attributes.Int("subgraph");
@@ -60,7 +76,7 @@ class Joiner {
     const Match named = ByName();
     Match best = named;
     // Most tools walk only the top level of a function.
-    const std::vector<LayerId> top = TopLevel(module_, layers_);
+    const std::vector<LayerId> top = TopLevel(module_, layers_, root_);
     const auto consider = [&](Match match) {
       if (match.Count() > best.Count()) best = std::move(match);
     };
@@ -99,7 +115,7 @@ class Joiner {
   bool CanBe(size_t i, LayerId id) const {
     const Layer& layer = module_[id];
     const RecordedOp& op = Op(i);
-    if (op.path && layer.path != *op.path) return false;
+    if (op.path && PathUnder(layer, root_) != *op.path) return false;
     if (op.subgraph && subgraphs_.lookup(layer.function.str()) != *op.subgraph) return false;
     return op.type.empty() || layer.type.dialect() != record_.dialect ||
            op_types_[i] == TypeKey(layer.type.str());
@@ -228,6 +244,7 @@ class Joiner {
   const Module& module_;
   std::vector<int32_t> ops_;  // in Record::ops
   std::vector<LayerId> layers_;
+  std::string root_;
   std::vector<uint64_t> op_types_;
   llvm::StringMap<int64_t> subgraphs_;
 };
@@ -315,9 +332,50 @@ Status CheckTotals(const Record& record, const Module& module, const std::vector
               IsMultifunction(module) ? "function" : "one", FormatCount(all));
 }
 
+// A Mac sees each delegate's graph as a model of its own, so its record is of one of them: that of
+// which it names most ops.
+Status FillForDelegate(const Record& record, const Module& module, FunctionId caller,
+                       const std::vector<LayerId>& layers, RecordJoin& join) {
+  std::vector<int32_t> ops(record.ops.size());
+  std::iota(ops.begin(), ops.end(), 0);
+  std::map<std::string_view, std::vector<LayerId>> by_root;
+  for (const LayerId id : layers) {
+    const std::string_view path = module[id].path.str();
+    by_root[path.substr(0, path.find('/'))].push_back(id);
+  }
+  const std::vector<Delegate> delegates = ListDelegates(module, caller);
+  const RecordJoin blank = join;
+  std::optional<std::pair<JoinMethod, size_t>> best;
+  for (size_t i = 0; i < delegates.size() && !ops.empty(); ++i) {
+    const std::string root = std::to_string(delegates[i].instruction);
+    const std::vector<LayerId>& own = by_root[root];
+    RecordJoin trial = blank;
+    if (own.empty() || !Joiner(record, module, ops, own, root).Run(trial).ok()) continue;
+    const std::pair rank(trial.method, trial.unmatched.size());
+    if (best && *best <= rank) continue;
+    best = rank;
+    for (const LayerId id : own) {
+      const RecordedOp* op = trial.Find(record, id);
+      trial.devices[id] = op != nullptr ? op->device : record.rest;
+    }
+    trial.notes.push_back(fmt::format("The record is of delegate {}; no other op is compared.", i));
+    join = std::move(trial);
+  }
+  if (!best)
+    return Fail("is no plan of this method, and does not list the ops of any of its delegates");
+  return {};
+}
+
 Status Fill(const Record& record, const Module& module, std::string_view function,
             RecordJoin& join) {
   const std::vector<LayerId> layers = RecordableLayers(record, module, function);
+  const auto is_of_method = [&](const RecordedOp& op) {
+    return op.function == function && op.path && !op.path->empty();
+  };
+  const FunctionId caller = module.FindFunction(function);
+  if (HasDelegates(module[caller]) && record.dialect == "mil" &&
+      llvm::none_of(record.ops, is_of_method))
+    return FillForDelegate(record, module, caller, layers, join);
   if (record.ops.empty() || record.rest) SL_TRY(CheckTotals(record, module, layers));
   if (record.ops.empty() && !record.rest) join.method = JoinMethod::kTotals;
   if (!record.ops.empty()) {

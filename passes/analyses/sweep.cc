@@ -115,15 +115,12 @@ CasePlanner::CasePlanner(const Module& module)
 Result<Plan> CasePlanner::Make(const Target& target, PlanOptions options) const {
   options.interface = interface_;
   FunctionId function;
-  if (excerpter_ && options.recorded.empty() && options.recorded_refusals.empty()) {
+  if (excerpter_) {
     function =
         options.function.empty() ? module_.default_function : excerpter_->Find(options.function);
   }
   if (!function.valid()) return MakePlan(module_, target, options);
-  Excerpt excerpt = excerpter_->Of(function);
-  SL_ASSIGN(Plan plan, MakePlan(InPlace{excerpt.module}, target, options));
-  for (PlanOp& op : plan.ops) op.layer_id = excerpt.InWhole(op.layer_id);
-  return plan;
+  return MakePlan(excerpter_->Of(function), target, std::move(options));
 }
 
 std::vector<Disagreement> FindDisagreements(const std::vector<Plan>& plans) {

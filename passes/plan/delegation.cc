@@ -95,10 +95,8 @@ Status PlanDelegates(PlanState& state, Plan& plan) {
     if (target == nullptr) continue;
     if (run.ops.size() > 1 || (!inner.empty() && inner.back().partition >= run.partition))
       return Fail("delegate {} is called more than once, or out of turn", run.partition);
-    Excerpt graph = excerpter.Of(function);
-    Result<Plan> made = MakePlan(InPlace{graph.module}, *target, options);
+    Result<Plan> made = MakePlan(excerpter.Of(function), *target, options);
     if (!made.ok()) return made.error().In(fmt::format("delegate {}", run.partition));
-    for (PlanOp& op : made->ops) op.layer_id = graph.InWhole(op.layer_id);
     inner.push_back({run.ops.front(), run.partition, *std::move(made)});
   }
   plan.delegates = std::move(delegates);

@@ -40,6 +40,14 @@ EntryPoint DescribeEntryPoint(const Module& module, const Function& function) {
   for (const ValueId id : module[function.body].results) {
     entry.outputs.push_back({module[id].name, module[id].type});
   }
+  // Such a file has no names. Those in the module change with the ops, and with what is known of
+  // them.
+  if (HasDelegates(function)) {
+    for (const auto& [stem, ports] :
+         {std::pair("input", &entry.inputs), std::pair("output", &entry.outputs)}) {
+      for (size_t i = 0; i < ports->size(); ++i) (*ports)[i].name = fmt::format("{}_{}", stem, i);
+    }
+  }
   return entry;
 }
 

@@ -236,7 +236,7 @@ class PlanReader {
       op.margin = margin == "tie" ? Margin::kTie : Margin::kClose;
       op.runner_up = DeviceAt(entry, "runner_up");
     }
-    const bool falls_back = op.device && op.device != plan_.accelerator;
+    const bool falls_back = op.device && op.device != plan_.accelerator && op.why != Why::kBoundary;
     op.cause = falls_back ? Index(entry, "cause", "causes") : kNoIndex;
     op.blame = op.why == Why::kStranded ? Index(entry, "blame", "ops") : kNoIndex;
     op.segment = op.device ? Index(entry, "segment", "segments") : kNoIndex;

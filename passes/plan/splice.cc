@@ -158,7 +158,8 @@ class Splicer {
       ops.positions.push_back(position);
     }
     PlanOp& slot = plan_.ops[place.ops.front()];
-    const PlanOp caller = std::exchange(slot, {.layer = slot.layer, .layer_id = slot.layer_id});
+    const PlanOp caller =
+        std::exchange(slot, {.layer = slot.layer, .layer_id = slot.layer_id, .ms = 0});
     const Renumbering tensors = AdoptTensors(caller, module_[delegate.call], ops, inner);
     const int32_t first_segment = EndOf(plan_.segments);
     const int32_t first_cause = EndOf(plan_.causes);

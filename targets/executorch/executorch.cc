@@ -68,7 +68,7 @@ Result<std::string> ChooseBackend(const std::string& name, const Setup& setup) {
                 ethos->Setting("target"), info.name);
   }
   if (info.family == "apple") return std::string(kCoreMlBackend);
-  if (info.family == "ethos" && core_ml == nullptr) return std::string(kEthosUBackend);
+  if (info.family == "ethos-u" && core_ml == nullptr) return std::string(kEthosUBackend);
   return Fail("target '{}' does not run this ExecuTorch program; leave out --target", info.name);
 }
 

@@ -74,7 +74,9 @@ class ProgramTarget : public Target {
   Status Prepare() {
     const Target* chip = MainChip();
     TargetInfo info = chip != nullptr ? DescribeOn(chip->info()) : DescribeAlone(setup_);
-    if (chip == nullptr) {
+    if (chip != nullptr) {
+      info.all_devices = chip->info().all_devices;
+    } else {
       SL_ASSIGN(info.backends.emplace_back(), BackendFor(setup_.backend, Device::kAcceleratorHue));
       info.accelerator = info.backends.back().device;
     }

@@ -12,13 +12,14 @@ import re
 import subprocess
 import sys
 import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
 from tests.conftest import ROOT, SHARED, Seamline
-from tests.support import onnx_models
+from tests.support import onnx_models, pte
 from tests.targets.ethos import limit_cases, tflite_builder
 
 CORPUS = SHARED / "corpus"
@@ -119,6 +120,18 @@ def tflite() -> Seeds:
         yield "tflite", bytes(tflite_builder.build(ops))
 
 
+def executorch() -> Seeds:
+    for path in found("*.pte"):
+        yield "pte", read(path)
+        yield from (("folder", data) for data in pte.segments(read(path)) if data.endswith(b"{"))
+    for path in found("*.etrecord"):
+        program = path.with_suffix(".pte")
+        yield "pte", joined(program, path)
+        with zipfile.ZipFile(path) as record:
+            names = "debug_handle_map", "delegate_map", "edge_dialect_exported_program/forward"
+            yield "etrecord", SEPARATOR.join([read(program), b"0", *map(record.read, names)])
+
+
 def records() -> Seeds:
     for path in found("*.plan.json", every=25):
         yield "records", joined(path, path.with_name("model.mlpackage") / MODEL)
@@ -156,12 +169,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         groups = literals_in_tests(), rules(), core_ml(scratch), onnx(scratch), tflite(), records()
-        for group in (*groups, small_formats()):
+        for group in (*groups, executorch(), small_formats()):
             for target, seed in group:
                 data = seed.encode() if isinstance(seed, str) else seed
                 folder = Path(sys.argv[1]) / target
                 folder.mkdir(parents=True, exist_ok=True)
-                if 0 < len(data) <= LARGEST:
+                if 0 < len(data) <= LARGEST * (4 if target in ("pte", "etrecord") else 1):
                     (folder / hashlib.sha1(data).hexdigest()).write_bytes(data)
 
 

@@ -1,6 +1,7 @@
 #include "tests/fuzz/targets.h"
 
 #include <unistd.h>
+#include <zip.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "ir/formats/coreml/mil_text.h"
+#include "ir/formats/executorch/flat_folder.h"
 #include "ir/formats/load.h"
 #include "ir/formats/npy/npy.h"
 #include "ir/formats/text/parser.h"
@@ -154,6 +156,47 @@ void Compiled(std::string_view input) {
   PlanIfLoaded(LoadModel(files.Path("m")));
 }
 
+// A program's target is made from the program.
+void PlanProgram(const Result<Module>& module) {
+  if (!module.ok()) return;
+  const auto target =
+      MakeTarget({.name = std::string(DefaultTargetName(module->format)), .model = &*module});
+  if (target.ok()) PlanOn(*module, **target);
+}
+
+// A program, and then its ETRecord if it has one.
+void Program(std::string_view input) {
+  const Files files(input, {"program", "record"});
+  const std::string record = files.Path("record");
+  PlanProgram(LoadModel(files.Path("program"), fs::exists(record) ? record : ""));
+}
+
+// A program, and then the entries of its ETRecord: inside the ZIP, a checksum stops any change.
+void EtRecordEntries(std::string_view input) {
+  const std::initializer_list<std::string_view> names = {"program", "ETRECORD_V0",
+                                                         "debug_handle_map", "delegate_map",
+                                                         "edge_dialect_exported_program"};
+  const Files files(input, names);
+  zip_t* zip = zip_open(files.Path("record").c_str(), ZIP_CREATE, nullptr);
+  if (zip == nullptr) return;
+  for (const std::string_view name : names) {
+    if (name == "program" || !fs::exists(files.Path(name))) continue;
+    const zip_int64_t index = zip_file_add(zip, std::string(name).c_str(),
+                                           zip_source_file(zip, files.Path(name).c_str(), 0, 0), 0);
+    zip_set_file_compression(zip, index, ZIP_CM_STORE, 0);
+  }
+  if (zip_close(zip) != 0) return zip_discard(zip);
+  PlanProgram(LoadModel(files.Path("program"), files.Path("record")));
+}
+
+void Folder(std::string_view input) {
+  const Result<executorch::FlatFolder> folder = executorch::FlatFolder::Read(input);
+  const auto file = folder.ok() ? folder->Find("metadata.json") : std::nullopt;
+  if (file &&
+      (file->data() < input.data() || file->data() + file->size() > input.data() + input.size()))
+    Report("a folder's files lie inside it", "metadata.json");
+}
+
 void Rules(std::string_view input) {
   const std::unique_ptr<Target> target = Required(MakeTarget({.name = "bare"}), "bare exists");
   target->rules().BeginLayer();
@@ -202,9 +245,14 @@ void SmallFormats(std::string_view input) {
 
 std::span<const FuzzTarget> FuzzTargets() {
   static constexpr FuzzTarget kTargets[] = {
-      {"text-ir", TextIr},  {"mil-text", MilText},  {"rules", Rules},       {"coreml", ModelFile},
-      {"package", Package}, {"compiled", Compiled}, {"onnx", ModelFile},    {"tflite", Tflite},
-      {"records", Records}, {"plans", SavedPlans},  {"profiles", Profiles}, {"small", SmallFormats},
+      {"text-ir", TextIr},    {"mil-text", MilText},
+      {"rules", Rules},       {"coreml", ModelFile},
+      {"package", Package},   {"compiled", Compiled},
+      {"onnx", ModelFile},    {"tflite", Tflite},
+      {"records", Records},   {"plans", SavedPlans},
+      {"profiles", Profiles}, {"small", SmallFormats},
+      {"pte", Program},       {"etrecord", EtRecordEntries},
+      {"folder", Folder},
   };
   return kTargets;
 }

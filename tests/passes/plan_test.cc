@@ -71,8 +71,9 @@ TEST(Plan, ChangesAModuleOnlyInPlace) {
   const std::string before = PrintTextIr(module);
   EXPECT_EQ(DevicesOf(Ok(MakePlan(module, ScriptedTarget(), {}))), "- ane");
   EXPECT_EQ(PrintTextIr(module), before);
+  const size_t ops = module.num_ops();
   EXPECT_EQ(DevicesOf(Ok(MakePlan(InPlace{module}, ScriptedTarget(), {}))), "- ane");
-  EXPECT_NE(PrintTextIr(module), before);
+  EXPECT_GT(module.num_ops(), ops);  // by the inlined copy
 }
 
 TEST(Sweep, ListsFunctionsShapesAndRangeEnds) {

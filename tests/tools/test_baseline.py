@@ -62,8 +62,9 @@ def test_renumbering_the_ops_changes_nothing(save):
     assert save(network(blocks(8, "acos"), stem="op", first=7)).read_text() == old.read_text()
 
 
-@pytest.mark.parametrize(("kind", "most"), [("tanh", 3), ("acos", 6)])
+@pytest.mark.parametrize(("kind", "most"), [("tanh", 3), ("acos", 7)])
 def test_one_more_op_is_one_more_line_and_the_totals(save, kind, most):
+    """A first fallback also opens the list of rules, and adds its own to it."""
     kinds = blocks(30)
     old = save(network(kinds), name="old.json")
     kinds[12] = "body_12", kind

@@ -18,6 +18,7 @@ import pytest
 # Each page with transcripts, and the folder of tests/examples in which its commands run.
 TRANSCRIPTS = {
     "tutorial.md": ".",
+    "guides/executorch.md": "executorch",
     "guides/experiments.md": "experiments",
     "guides/split.md": ".",
     "guides/writing-a-target.md": "dsp",

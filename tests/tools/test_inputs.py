@@ -18,8 +18,12 @@ def home(seamline, root, tmp_path_factory):
     """A file of each kind."""
     folder = tmp_path_factory.mktemp("inputs")
     examples = root / "tests/examples"
-    for name in ("cnn.onnx", "cnn.mlmodel", "block.scopes.json"):
+    for name in ("cnn.onnx", "cnn.mlmodel"):
         shutil.copy(examples / "pytorch" / name, folder)
+    for name in ("ethos.pte", "ethos.etrecord"):
+        shutil.copy(examples / "executorch" / name, folder)
+    entry = {"function": "main", "op": "tan", "output": "y"}
+    (folder / "map.json").write_text(json.dumps({"source_map": [entry]}))
     shutil.copytree(examples / "pytorch/block.mlpackage", folder / "block.mlpackage")
     shutil.copytree(examples / "dsp", folder, dirs_exist_ok=True)
     shutil.copy(examples / "experiments/tan.rules", folder)
@@ -43,7 +47,9 @@ COMMANDS = [
     "plan m.slir --rules {tan.rules} -t m1,m4",
     "opt m.slir --try {tan.rules}",
     "plan net.slir -t {dsp.json}",
-    "plan block.mlpackage --source-map {block.scopes.json}",
+    "plan m.slir --source-map {map.json}",
+    "plan {ethos.pte} --etrecord ethos.etrecord",
+    "plan ethos.pte --etrecord {ethos.etrecord}",
     "plan m.slir --param x={x.npy} -t m1,m4",
     "run m.slir --input x={x.npy}",
     "verify m.slir {m.slir}",
@@ -119,7 +125,7 @@ def test_standard_input_may_be_a_socket(seamline):
     [
         ("plan m.slir --rules <(false)", "the pipe is empty"),
         ("plan /dev/zero", "not a regular file"),
-        ("plan <(cat /dev/zero)", "a pipe may give 2 GiB"),
+        ("plan <(cat /dev/zero)", "a pipe may give 2.0 GiB"),
     ],
 )
 def test_a_pipe_that_fails_or_never_ends_is_refused(seamline, home, line, cause):

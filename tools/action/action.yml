@@ -19,6 +19,8 @@ inputs:
     description: A settings file, with targets, thresholds and accepted fallbacks
   source-map:
     description: The source line of each op, from `seamline.save_source_map`
+  etrecord:
+    description: The ETRecord of a .pte, for the source line of each op
   args:
     description: Other flags of `seamline check`. Quotes group words, and nothing is expanded
   wheels:
@@ -85,6 +87,7 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_SETTINGS: ${{ inputs.settings }}
         INPUT_SOURCE_MAP: ${{ inputs.source-map }}
+        INPUT_ETRECORD: ${{ inputs.etrecord }}
         INPUT_ARGS: ${{ inputs.args }}
         INPUT_CODE_SCANNING: ${{ inputs.code-scanning }}
       run: |

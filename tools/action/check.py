@@ -17,7 +17,16 @@ from typing import Any
 from urllib.parse import unquote
 
 # The inputs that are flags of the same names.
-FLAGS = ["target", "units", "max-switches", "min-offload", "baseline", "settings", "source-map"]
+FLAGS = [
+    "target",
+    "units",
+    "max-switches",
+    "min-offload",
+    "baseline",
+    "settings",
+    "source-map",
+    "etrecord",
+]
 REPORTS = {"markdown": "check.md", "json": "check.json", "sarif": "check.sarif"}
 BAD_INPUT = 2
 

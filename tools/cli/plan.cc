@@ -13,8 +13,9 @@ void AddPlanCommand(Command& root) {
   const auto flags = std::make_shared<Flags<PlanRequest>>();
   Command command =
       root.AddCommand("plan", "Where each op runs, why, and where the devices switch");
-  command.Argument("MODEL", flags->models,
-                   "A Core ML, ONNX or TFLite model, or text IR; several give one table");
+  command.Argument(
+      "MODEL", flags->models,
+      "A Core ML, ONNX, TFLite or ExecuTorch model, or text IR; several give one table");
   AddPlanningFlags(command, flags->planning);
   command.Flag("--all-shapes", flags->sweep.shapes,
                "Compare every enumerated shape, and both ends of each range");

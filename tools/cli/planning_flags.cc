@@ -9,7 +9,7 @@ void AddPlanningFlags(Command& command, PlanningFlags& flags) {
   command.Option("-t,--target", "T", flags.targets,
                  "A chip, phone or runtime, as in m4-pro, iphone15-pro, bnns, ort-coreml, "
                  "ethos-u55-128 or bare; or a description of your own, FILE.json. Default: m4, or "
-                 "ethos-u55-128 for TFLite");
+                 "ethos-u55-128 for TFLite; a .pte may name its own");
   command.Option("--os", "OS", flags.os, "As in ios17 or macos14. Default: the newest");
   command.Option("-u,--units", "U", flags.units,
                  "all (default), cpu-and-ne, cpu-and-gpu or cpu-only");

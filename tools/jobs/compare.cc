@@ -76,15 +76,20 @@ Result<Subject> ChooseSaved(const std::vector<SavedCase>& cases, const std::stri
   return subject;
 }
 
+bool LooksLike(const std::string& path, bool (*kind)(std::string_view)) {
+  const auto file = MappedFile::Open(path);
+  return file.ok() && kind((*file)->bytes());
+}
+
 // What a file is goes by its content, since a pipe has no extension.
 Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags) {
   Result<Module> module = LoadModel(path, flags.etrecord);
   if (!module.ok() && !flags.etrecord.empty()) return module.error();
-  const auto file = MappedFile::Open(path);
-  const std::string_view bytes = file.ok() ? (*file)->bytes() : "";
+  std::error_code ignored;
+  const bool is_folder = std::filesystem::is_directory(path, ignored);
   // An analytics.mil is a program too, but it is given for the placement that it records.
-  if (module.ok() && !coreml::LooksLikeMilText(bytes)) return Subject{*std::move(module)};
-  if (file.ok() && !module.ok()) {
+  if (module.ok() && !LooksLike(path, coreml::LooksLikeMilText)) return Subject{*std::move(module)};
+  if (!is_folder && !module.ok()) {
     SL_ASSIGN(const std::vector<SavedCase> cases, ReadSavedCases(path));
     if (!cases.empty()) return ChooseSaved(cases, path, flags);
   }
@@ -94,8 +99,9 @@ Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags)
     return Subject{.measured = Measured(std::move(plan))};
   }
   if (module.ok()) return Subject{*std::move(module)};
+  const auto json = [](std::string_view text) { return text.find_first_of("{[") == 0; };
   const bool meant_as_record =
-      bytes.starts_with('{') || bytes.starts_with('[') ||
+      LooksLike(path, json) ||
       llvm::is_contained(std::array{".json", ".mlperf", ".csv", ".txt", ".log"}, Extension(path));
   return meant_as_record ? record.error() : module.error();
 }

@@ -150,9 +150,10 @@ Result<Experiment> RunBothSides(const OptRequest& request) {
   SL_ASSIGN(const auto target, MakeOneTarget(planning, module));
   SL_ASSIGN(PlanOptions options, ReadPlanOptions(planning, request.model));
   SL_ASSIGN(options.rewrite_params, ReadPairs(request.settings, "--set"));
+  const std::vector<RuleInfo> rewrites = RewritesOf(*target);
+  SL_TRY(CheckRewriteParameters(options, rewrites, [](size_t) { return true; }));
   Result<Outcome> after = RunExperiment(module, *target, options, ReadPipeline(request));
   if (!after.ok()) return after.error().In(request.model);
-  const std::vector<RuleInfo> rewrites = RewritesOf(*target);
   SL_TRY(CheckRewriteParameters(options, rewrites,
                                 [&](size_t i) { return Ran(rewrites[i], *target, *after); }));
   Experiment experiment{.after = *std::move(after)};

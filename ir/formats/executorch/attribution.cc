@@ -15,6 +15,8 @@ namespace {
 
 // Many delegates that share one handle with many nodes would take quadratic time.
 constexpr int64_t kMostSteps = 50'000'000;
+// What XNNPACK's graph gives a node that one of its own passes made.
+constexpr int64_t kNoHandle = 65535;
 
 // Without its namespace, which passes after partitioning change, as they change these two names.
 std::string_view PlainName(std::string_view op) {
@@ -40,6 +42,7 @@ class Attributor {
       const EdgeNode& node = record.nodes[i];
       free_[node.handle].insert(i);
       ++spare_[{node.handle, PlainName(node.op)}];
+      if (node.is_nested) nested_[PlainName(node.op)].push_back(i);
       for (const EdgeArgument& argument : node.arguments) {
         for (const std::string& tensor : argument.tensors) readers_[tensor].push_back(i);
       }
@@ -58,11 +61,13 @@ class Attributor {
     for (size_t i = 0; i < method_.calls.size(); ++i) {
       const Call& call = method_.calls[i];
       NameViews(call);
+      if (ClaimView(call, found_.nodes[i]) || IsUnlisted(call)) continue;
       const Status status = call.delegate != nullptr ? ClaimForDelegate(call, found_.nodes[i])
                                                      : ClaimForKernel(call, found_.nodes[i]);
       if (steps_ > kMostSteps) return Fail("too many of its nodes share a debug handle");
       if (!status.ok()) return status.error().In(fmt::format("instruction {}", call.instruction));
     }
+    ClaimNested();
     // Passes after partitioning may replace a few ops, but not most.
     if (2 * strangers_ > method_.calls.size())
       return Fail("it has other ops for {} of the {} calls", strangers_, method_.calls.size());
@@ -78,6 +83,24 @@ class Attributor {
     return found != record_.instructions.end() ? found->second : none;
   }
 
+  // A record lists no instruction inside a branch or a loop.
+  bool IsUnlisted(const Call& call) const {
+    return method_.has_jumps && !record_.instructions.contains(call.instruction);
+  }
+
+  // Such a kernel is known by its op, where the kernels of that op are as many as its nodes: they
+  // come in the same order. If a delegate took some of those nodes, nothing says which.
+  void ClaimNested() {
+    std::map<std::string_view, std::vector<size_t>> calls;
+    for (size_t i = 0; i < method_.calls.size(); ++i) {
+      if (IsUnlisted(method_.calls[i])) calls[PlainName(method_.calls[i].name)].push_back(i);
+    }
+    for (const auto& [op, nodes] : nested_) {
+      if (calls[op].size() != nodes.size()) continue;
+      for (const auto& [call, node] : llvm::zip(calls[op], nodes)) found_.nodes[call] = {node};
+    }
+  }
+
   Status CheckInstructions() const {
     int64_t delegates = 0;
     for (const auto& [number, instruction] : record_.instructions) {
@@ -88,6 +111,7 @@ class Attributor {
     }
     for (const Call& call : method_.calls) {
       const std::string& backend = InstructionOf(call).backend;
+      if (IsUnlisted(call)) continue;
       if (backend != (call.delegate != nullptr ? call.name : "")) {
         return Fail("instruction {} is {} there, and {} in the program", call.instruction,
                     backend.empty() ? "no delegate" : backend, call.name);
@@ -159,6 +183,19 @@ class Attributor {
           found_.names[index] = FindElided(found_.names[datum.base], datum.type, IsView);
       }
     }
+  }
+
+  // A view with a dynamic size takes an instruction, for which the record has no handle.
+  bool ClaimView(const Call& call, std::vector<size_t>& nodes) {
+    if (call.name != "executorch_prim::et_view" || !InstructionOf(call).handles.empty() ||
+        call.arguments.empty() || call.arguments[0].data.empty() || call.results.empty()) {
+      return false;
+    }
+    const size_t result = call.results.front();
+    const std::string& name = found_.names[result] =
+        FindElided(found_.names[call.arguments[0].data[0]], method_.data[result].type, IsView);
+    if (!name.empty()) nodes.push_back(producers_[name]);
+    return true;
   }
 
   llvm::StringSet<> InputNames(const Call& call) const {
@@ -279,7 +316,7 @@ class Attributor {
     std::ranges::sort(nodes);
     if (nodes.empty()) return Fail("it has no nodes for {}", call.name);
     for (const int64_t handle : call.delegate->handles) {
-      if (handle > 0 && handle != UINT32_MAX && !budget.contains(handle))
+      if (handle > 0 && handle < kNoHandle && !budget.contains(handle))
         return Fail("it has other nodes for {}", call.name);
     }
     return NameResults(call, nodes, inside);
@@ -319,6 +356,7 @@ class Attributor {
   std::map<int64_t, std::set<size_t>> free_;  // by handle
   // By handle and op: how many free nodes no kernel will need.
   std::map<std::pair<int64_t, std::string_view>, int64_t> spare_;
+  std::map<std::string_view, std::vector<size_t>> nested_;  // by op
   llvm::StringMap<size_t> producers_;
   llvm::StringMap<std::vector<size_t>> readers_;
   size_t strangers_ = 0;  // kernels that the record has no node for

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -67,6 +68,8 @@ std::optional<Attribute> ListOf(const json& list) {
 }
 
 std::optional<Attribute> LiteralOf(const json& argument) {
+  if (const json& word = Member(argument, "as_float"); word.is_string())
+    return std::strtod(TextOf(word).c_str(), nullptr);  // an infinity, or NaN
   const json& value = Member(argument, {"as_int", "as_float", "as_bool", "as_string"});
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_number_integer()) return value.get<int64_t>();
@@ -141,6 +144,7 @@ class GraphReader {
       target.consume_front(prefix);
     }
     node.target = target;
+    node.is_nested = !scope.empty();
     const auto [space, rest] = target.split('.');
     node.op = fmt::format("{}::{}", space.str(), rest.split('.').first.str());
     for (const json& input : Member(entry, "inputs")) {

@@ -2,6 +2,7 @@
 
 #include <zip.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 #include <utility>
 
@@ -11,6 +12,29 @@
 #include "ir/support/strings.h"
 
 namespace seamline::executorch {
+namespace {
+
+// Python writes infinities and NaN as bare words, which JSON has no place for.
+std::string WithNumbersQuoted(std::string_view text) {
+  std::string quoted;
+  quoted.reserve(text.size());
+  bool in_string = false;
+  while (!text.empty()) {
+    size_t length = in_string && text.front() == '\\' ? 2 : 1;
+    std::string_view mark;
+    for (const std::string_view word : {"Infinity", "-Infinity", "NaN"}) {
+      if (in_string || !text.starts_with(word)) continue;
+      length = word.size();
+      mark = "\"";
+    }
+    in_string ^= text.front() == '"';
+    quoted.append(mark).append(text.substr(0, length)).append(mark);
+    text.remove_prefix(std::min(length, text.size()));
+  }
+  return quoted;
+}
+
+}  // namespace
 
 struct EtRecord::Archive {
   bool Has(const std::string& name) const {
@@ -34,6 +58,7 @@ struct EtRecord::Archive {
         return Fail("its entry '{}' is damaged", name);
       text.append(piece, 0, count);
     }
+    text = WithNumbersQuoted(text);
     nlohmann::json json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
     if (!json.is_object()) return Fail("its entry '{}' is not a JSON object", name);
     return json;

@@ -34,7 +34,8 @@ struct EdgeNode {
   int64_t handle = -1;  // not unique: the parts of a decomposed op share one
   std::vector<EdgeArgument> arguments;
   std::vector<std::string> outputs;
-  int getitems = 0;  // the nodes, left out here, that pick its outputs; they have its handle
+  int getitems = 0;        // the nodes, left out here, that pick its outputs; they have its handle
+  bool is_nested = false;  // in a branch or a loop's body
   std::string module;
   std::string location;  // "model.py:41", or empty if no frame is the user's
   std::string function;  // the torch function that the user called: "relu6"

@@ -131,7 +131,8 @@ class FunctionBuilder {
                      is_said ? "" : node->name);
     if (node == nullptr) return;
     SetSource(*node, module_[op]);
-    if (!node->function.empty()) module_[op].attributes.Set("source_function", node->function);
+    if (!node->function.empty())
+      module_[op].attributes.Set(kSourceFunctionAttribute, node->function);
   }
 
   void AddKernel(const Call& call, const EdgeNode* node) {
@@ -175,7 +176,7 @@ class FunctionBuilder {
       values_[datum] = ValueNamed(std::string(RecordedName(datum)));
   }
 
-  // The record knows each MIL op by its output and type.
+  // The record knows each MIL op as "OUTPUT:TYPE". The type of a state's update changes later.
   Status TraceCoreMlOps(const Call& call, llvm::ArrayRef<const EdgeNode*> nodes, BlockId body) {
     const auto& symbols = provenance_->graph.instructions.at(call.instruction).symbols;
     std::map<int64_t, const EdgeNode*> by_handle;
@@ -183,21 +184,25 @@ class FunctionBuilder {
       const EdgeNode*& known = by_handle[node->handle];
       if (known == nullptr || known->location.empty()) known = node;
     }
+    llvm::StringMap<int64_t> handles;
+    for (const auto& symbol : symbols) {
+      const auto [output, type] = symbol.getKey().rsplit(':');
+      if (type != "const") handles[output] = symbol.second;
+    }
     size_t traced = 0;
-    const std::vector<OpId> ops = module_.Walk(body);
-    for (const OpId id : ops) {
+    for (const OpId id : module_.Walk(body)) {
       Op& op = module_[id];
       if (op.results.empty()) continue;
-      const auto symbol =
-          symbols.find(fmt::format("{}:{}", module_[op.results[0]].name, op.type.base()));
-      if (symbol == symbols.end()) continue;
+      const auto handle = handles.find(std::string_view(module_[op.results[0]].name));
+      if (handle == handles.end()) continue;
       ++traced;
-      if (const auto node = by_handle.find(symbol->second); node != by_handle.end())
+      if (const auto node = by_handle.find(handle->second); node != by_handle.end())
         SetSource(*node->second, op);
     }
-    if (!symbols.empty() && 2 * traced < ops.size()) {
-      return Fail("{}: {}: it knows {} of these {} ops", provenance_->file, kOtherProgram, traced,
-                  ops.size());
+    // coremltools may drop a few as it saves the package.
+    if (4 * traced < size_t{3} * handles.size()) {
+      return Fail("{}: {}: the package has only {} of its {} ops", provenance_->file, kOtherProgram,
+                  traced, handles.size());
     }
     return {};
   }
@@ -210,7 +215,7 @@ class FunctionBuilder {
     SL_TRY(ImportCoreMl(
         model, container_,
         coreml::Destination(module_, function, {body, module_[id_].name, path}, model.function)));
-    if (provenance_ != nullptr) SL_TRY(TraceCoreMlOps(call, nodes, body));
+    if (!nodes.empty()) SL_TRY(TraceCoreMlOps(call, nodes, body));
     for (const OpId op : module_.Walk(body)) {
       if (OpView(module_, op).kind() != OpKind::kWeight && !module_[op].origins.empty())
         return module_[op].origins.front();

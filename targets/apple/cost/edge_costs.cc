@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "ir/delegates.h"
 #include "ir/support/strings.h"
 #include "targets/apple/units.h"
 
@@ -46,6 +47,7 @@ class EdgeSurvey {
     for (ValueId input : body.arguments) AddInput(input);
     for (ValueId output : body.results) AddOutput(output);
     FindCaches(body);
+    is_delegate_ = IsDelegate(module_[function]);
   }
 
   void Report(Review& review) const {
@@ -62,10 +64,15 @@ class EdgeSurvey {
           "An input or output has no known size, so its bytes are uncounted.");
     }
     constexpr std::string_view kTyped = "coremltools guide, Model Input and Output Types";
+    constexpr const char* kHalf = "export model.half(), with float16 example inputs";
     Advise(review, cast_in_, "fp32_inputs", "input {}: {} of fp32 is cast to fp16 on every call",
-           "convert with ct.TensorType(dtype=np.float16) inputs (iOS 16 or later)", kTyped);
+           is_delegate_ ? kHalf
+                        : "convert with ct.TensorType(dtype=np.float16) inputs (iOS 16 or later)",
+           kTyped);
     Advise(review, cast_out_, "fp32_outputs", "output {}: {} is cast to fp32 on every call",
-           "convert with ct.TensorType(dtype=np.float16) outputs (iOS 16 or later)", kTyped);
+           is_delegate_ ? kHalf
+                        : "convert with ct.TensorType(dtype=np.float16) outputs (iOS 16 or later)",
+           kTyped);
     Advise(review, caches_, "cache_as_input",
            "input {}: {} of what looks like a cache is copied in on every call",
            "keep it in a state (ct.StateType, iOS 18 or later)",
@@ -183,6 +190,7 @@ class EdgeSurvey {
   const Uses& uses_;
   const TargetInfo& info_;
   const Placement& placement_;
+  bool is_delegate_ = false;  // of an ExecuTorch program, whose author never calls coremltools
   int64_t input_bytes_ = 0;
   int64_t output_bytes_ = 0;
   Group cast_in_;

@@ -32,6 +32,11 @@ CALLS = [
     ("plan", ["net.tflite"], {"optimise": "Size"}, "net.tflite --optimise Size"),
     ("plan", ["cnn.onnx"], {"target": "ort-coreml", "ort_optimize": False},
      "cnn.onnx -t ort-coreml --ort-optimize off"),
+    ("plan", ["mixed.pte"], {"etrecord": "mixed.etrecord"}, "mixed.pte --etrecord mixed.etrecord"),
+    ("inspect", ["mixed.pte"], {"etrecord": "mixed.etrecord"},
+     "mixed.pte --etrecord mixed.etrecord"),
+    ("compare", ["mixed.pte", "mixed.pte"], {"before_etrecord": "mixed.etrecord"},
+     "mixed.pte mixed.pte --before-etrecord mixed.etrecord"),
     ("plan", ["lstm.mlmodel"], {"strategy": "greedy"}, "lstm.mlmodel --strategy greedy"),
     ("plan", ["m.mlpackage"], {"target": ["m1", "m4"], "units": ["all", "cpu-only"]},
      "m.mlpackage -t m1,m4 -u all,cpu-only"),
@@ -81,6 +86,8 @@ def inputs(seamline, root, tmp_path_factory):
     for name in [
         "pytorch/cnn.onnx",
         "pytorch/lstm.mlmodel",
+        "executorch/mixed.pte",
+        "executorch/mixed.etrecord",
         "experiments/tan.slir",
         "experiments/tan.rules",
     ]:

@@ -118,7 +118,12 @@ def diff(
 
 
 def compare(
-    a: Model, b: Model, *, ops: bool = False, **options: Unpack[DrawnOptions]
+    a: Model,
+    b: Model,
+    *,
+    before_etrecord: Path | None = None,
+    ops: bool = False,
+    **options: Unpack[DrawnOptions],
 ) -> results.Comparison:
     """What got better or worse from `a` to `b`: models, or paths of saved plans or records."""
     return results.Comparison(Call("compare", locals(), a=ModelFile(a), b=ModelFile(b)))
@@ -145,7 +150,9 @@ def check(
     return results.Check(Call("check", locals(), model=_files(model)))
 
 
-def inspect(model: Model, *, ir: bool = False, output: Paths | None = None) -> results.Inspection:
+def inspect(
+    model: Model, *, ir: bool = False, etrecord: Path | None = None, output: Paths | None = None
+) -> results.Inspection:
     """Inputs, outputs, functions and op counts. With `ir`, the text is the whole graph."""
     return results.Inspection(Call("inspect", locals(), model=ModelFile(model)))
 

@@ -39,6 +39,7 @@ class Plan(WithPictures, rows.Heading):
     hazards: list[Finding]
     advice: list[Finding]
     notes: list[str]
+    delegates: list[rows.Delegate]
     regions: list[rows.Region]
     composites: list[rows.Composite]
     tensors: list[rows.Tensor]
@@ -181,6 +182,10 @@ class Inspection(Result):
     weight_bytes: int
     op_counts: dict[str, int]
     notes: list[str]
+    constant_methods: dict[str, str]
+    backends: list[str]
+    kernels: list[str]
+    """With `backends`, what an app must link to run an ExecuTorch program."""
 
 
 class Experiment(WithPictures):

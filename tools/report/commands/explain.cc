@@ -93,7 +93,10 @@ class Writer {
     Line("target", TargetText(plan_) + (plan_.caveat.empty() ? "" : "; " + plan_.caveat));
     const std::string_view path = op_.layer.path.str();
     Line("position", fmt::format("index {} in {}{}{}", op_.layer.index, op_.layer.function.str(),
-                                 path.empty() ? "" : ", block ", path));
+                                 path.empty()      ? ""
+                                 : plan_.delegates ? ", instruction "
+                                                   : ", block ",
+                                 path));
     if (const Delegate* delegate = DelegateOf(plan_, op_)) {
       Line("delegate", fmt::format("{}, {}, as the file says",
                                    plan_.segments[op_.segment].partition, delegate->backend));

@@ -14,6 +14,7 @@
 #include "ir/support/strings.h"
 #include "tools/report/diagram/flow.h"
 #include "tools/report/diagram/segments.h"
+#include "tools/report/text/delegate_wording.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/repeats.h"
 #include "tools/report/text/style.h"
@@ -196,7 +197,7 @@ class PlanRows {
     if (refused_only) {
       llvm::erase_if(ops, [&](int32_t op) { return plan_.ops[op].why != Why::kUnsupported; });
     }
-    return SourceText(plan_, ops);
+    return OriginText(plan_, ops);
   }
 
   // The segment's refused ops, by the rank of their cause.

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "ir/delegates.h"
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
 #include "tools/report/text/repeats.h"
@@ -140,6 +141,10 @@ std::string OpsByDeviceText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
 }
 
 std::string PlaceText(const Plan& plan, const Segment& segment) {
+  if (plan.delegates && segment.partition != kNoIndex) {
+    return fmt::format("delegate {}, {}", segment.partition,
+                       (*plan.delegates)[segment.partition].backend);
+  }
   std::vector<std::string> parts;
   if (plan.functions.size() > 1) parts.emplace_back(segment.function.str());
   if (const std::string_view path = segment.path.str(); !path.empty()) {

@@ -215,9 +215,7 @@ class Summary {
   }
 
   std::string Where(llvm::ArrayRef<int32_t> ops) const {
-    std::string source = SourceText(plan_, ops);
-    if (const std::string lines = SourceLinesText(plan_, ops); !lines.empty())
-      source = source.empty() ? lines : fmt::format("{} ({})", lines, source);
+    const std::string source = OriginText(plan_, ops);
     if (source.empty()) return "at " + OpNamesText(plan_, ops, 2);
     return fmt::format("in {}, at {}", source, OpNamesText(plan_, ops.take_front(1), 1));
   }
@@ -230,7 +228,8 @@ class Summary {
       if (ops > 0) doubts.push_back(fmt::format("{} {}", Plural(ops, "op"), what));
     };
     add(plan_.totals.unknown_ops, "that no rule knows");
-    add(plan_.totals.uncosted_ops, "without a cost, left out of the shares");
+    if (!HasOpaqueDelegates(plan_))
+      add(plan_.totals.uncosted_ops, "without a cost, left out of the shares");
     add(count([](const PlanOp& op) { return op.undecided; }),
         "with a limit unchecked, as a size is unknown");
     add(count([](const PlanOp& op) { return op.confidence == Confidence::kLikely; }),

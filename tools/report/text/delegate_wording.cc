@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "ir/support/strings.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline {
 
@@ -24,8 +25,9 @@ std::string SplitText(const Plan& plan) {
     if (op.segment != kNoIndex && plan.segments[op.segment].partition == kNoIndex)
       ++(op.why == Why::kBoundary ? conversions : kernels);
   }
-  parts.push_back(kernels > 0 ? Plural(kernels, "kernel") + " on the CPU" : "no fallback kernel");
-  if (conversions > 0) parts.push_back(Plural(conversions, "conversion") + " at the edges");
+  parts.push_back(kernels > 0 ? Plural(kernels, "fallback kernel") : "no fallback kernel");
+  if (conversions > 0)
+    parts.push_back(Plural(conversions, "kernel") + " to quantise or dequantise");
   return Join(parts, ", ");
 }
 
@@ -61,6 +63,13 @@ std::string SourceLinesText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
     shown.push_back(line.substr(line.find_last_of("/\\") + 1).str());
   const size_t more = lines.size() - shown.size();
   return Join(shown, ", ") + (more > 0 ? fmt::format(" and {} more", more) : "");
+}
+
+std::string OriginText(const Plan& plan, llvm::ArrayRef<int32_t> ops) {
+  const std::string modules = SourceText(plan, ops);
+  const std::string lines = SourceLinesText(plan, ops);
+  return lines.empty() || modules.empty() ? lines + modules
+                                          : fmt::format("{} ({})", lines, modules);
 }
 
 }  // namespace seamline

@@ -104,6 +104,9 @@ int TextWidth(std::string_view text) {
 std::string Shorten(std::string_view text, int width) {
   std::string safe = Printable(text);
   if (std::ssize(safe) <= width || TextWidth(safe) <= width) return safe;
+  if (const size_t scope = safe.find("::"); scope != std::string::npos) {
+    if (std::string rest = "…" + safe.substr(scope); TextWidth(rest) <= width) return rest;
+  }
   // Generated names differ most at their ends, so the end keeps more than the start.
   const std::string_view whole = safe;
   int room = width - 1;

@@ -27,7 +27,8 @@ Style StyleForStdout();
 // The columns that `text` takes on a terminal. Colour codes take none, and wide scripts two.
 int TextWidth(std::string_view text);
 
-// Printable(text), with its middle replaced by an ellipsis if it is wider than `width`.
+// Printable(text), with its namespace or its middle replaced by an ellipsis if it is wider than
+// `width`.
 std::string Shorten(std::string_view text, int width);
 
 // `text` broken at spaces into lines of at most `width`, each ending in a newline. The first line

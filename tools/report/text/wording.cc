@@ -169,6 +169,11 @@ bool IsExcluded(const Plan& plan) {
          std::ranges::find(devices, plan.accelerator, &DeviceTotal::device) == devices.end();
 }
 
+bool HasOpaqueDelegates(const Plan& plan) {
+  return plan.delegates && !plan.delegates->empty() &&
+         plan.totals.uncosted_ops == std::ssize(plan.ops);
+}
+
 std::string PlacementText(const Plan& plan) {
   int64_t all = 0;
   int64_t offloaded = 0;
@@ -181,15 +186,21 @@ std::string PlacementText(const Plan& plan) {
     return fmt::format("{} on the {}, as the compute units exclude the {}", Plural(all, "op"),
                        DeviceLabel(plan.totals.devices[0].device), DeviceLabel(plan.accelerator));
   }
+  const std::string switches =
+      plan.switches.empty() ? "no device switch"
+                            : Plural(std::ssize(plan.switches), "device switch", "device switches");
   std::string text = fmt::format("{} of {}", FormatCount(offloaded), Plural(all, "op"));
+  if (HasOpaqueDelegates(plan)) {
+    const auto refused = std::ranges::count(plan.ops, Why::kUnsupported, &PlanOp::why);
+    return fmt::format("{} on the {} and {} outside, {}", Plural(offloaded, "delegate"),
+                       DeviceLabel(plan.accelerator),
+                       refused > 0 ? Plural(refused, "fallback") : "no fallback", switches);
+  }
   if (CostsCompare(plan) && offloaded > 0 && offloaded < all) {
     text += fmt::format(" and {} of the {}cost", FormatShare(plan.OffloadedCost()),
                         plan.totals.uncosted_ops > 0 ? "known " : "");
   }
-  return fmt::format("{} on the {}, {}", text, DeviceLabel(plan.accelerator),
-                     plan.switches.empty()
-                         ? "no device switch"
-                         : Plural(std::ssize(plan.switches), "device switch", "device switches"));
+  return fmt::format("{} on the {}, {}", text, DeviceLabel(plan.accelerator), switches);
 }
 
 std::string Headline(const Plan& plan) {

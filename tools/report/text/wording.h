@@ -33,6 +33,8 @@ std::optional<double> DeviceCost(const Plan& plan, const DeviceTotal& total);
 bool CostsCompare(const Plan& plan);
 // Whether the compute units leave the accelerator out, so that no op is to blame for being off it.
 bool IsExcluded(const Plan& plan);
+// Whether each delegate counts as one op, so that counts and costs of ops say nothing.
+bool HasOpaqueDelegates(const Plan& plan);
 inline constexpr std::string_view kExcludedText = "excluded by the compute units";
 // The headline without its confidence.
 std::string PlacementText(const Plan& plan);

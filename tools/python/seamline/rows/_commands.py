@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from seamline._parts import Confidence, Device, Evidence, Statement, Why
-from seamline.rows._plans import Estimate, Summary
+from seamline.rows._plans import Delegate, Estimate, Summary
 
 Shape = list[int | None]
 
@@ -121,6 +121,9 @@ class Function:
     inputs: list[Port]
     states: list[Port]
     outputs: list[Port]
+    arena_bytes: list[int]
+    kernels: list[str]
+    delegates: list[Delegate]
 
 
 @dataclass(frozen=True, kw_only=True)

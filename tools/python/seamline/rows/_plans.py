@@ -16,6 +16,27 @@ class Tensor:
 
 
 @dataclass(frozen=True, kw_only=True)
+class DelegatedOp:
+    op: str
+    name: str | None
+    source_location: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Delegate:
+    """One call of a backend in an ExecuTorch program. `Segment.partition` indexes it."""
+
+    partition: int
+    backend: str
+    instruction: int
+    settings: dict[str, str]
+    ops: list[DelegatedOp]
+    """Empty if they are not known."""
+    figures: dict[str, float]
+    """Its sizes, such as `data_bytes`."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Region:
     id: int
     device: Device
