@@ -18,6 +18,7 @@ class Amount {
   explicit operator bool() const { return has_value(); }
   T operator*() const { return value_; }
   T value_or(T fallback) const { return has_value() ? value_ : fallback; }
+  operator std::optional<T>() const { return optional(); }
   std::optional<T> optional() const { return has_value() ? std::optional(value_) : std::nullopt; }
 
  private:

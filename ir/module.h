@@ -119,7 +119,7 @@ class Module {
   FunctionId default_function = FunctionId(0);
   // What the reader of a plan should know about the import or a pass, a sentence each.
   std::vector<std::string> notes;
-  // Of the model that this is an excerpt of, what still bears on it. See ir/excerpt.h.
+  // Of the model that this is an excerpt of, or that was compacted, what still bears on it.
   struct Omitted {
     size_t values = 0;                // new values are numbered after these too
     std::vector<std::string> opsets;  // of all its functions, once each
@@ -157,8 +157,11 @@ class Module {
   // has its results, and before they add the layers of its blocks. The first result names it.
   LayerId AddLayer(OpId op, Symbol function, Symbol path, int32_t index, SharedString name = {});
   LayerId AddLayer(Layer layer) { return layers_.Add(std::move(layer)); }
-  // Frees the layers. Ops keep their `origins`, which then lead nowhere.
-  void DropLayers() { layers_ = {}; }
+  // Frees the layers before `end`. Ops keep their `origins`, which then lead nowhere.
+  void DropLayers(LayerId end) { layers_.ForgetBefore(end); }
+  // Frees erased ops and unused values, and numbers the others anew, in the same order. That voids
+  // every reference and side table. Returns each op's new id, by its old one.
+  IdMap<OpId, OpId> Compact();
 
   // Invalid if there is none of that name.
   FunctionId FindFunction(std::string_view name) const;

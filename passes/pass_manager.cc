@@ -145,6 +145,7 @@ Result<int> PassManager::Apply(const PassInfo& pass, std::string_view argument) 
       return status.error().In(fmt::format("pass {} broke the model", pass.name));
     }
   }
+  if (matches > 0) state_.ReleaseErasedOps();
   return matches;
 }
 

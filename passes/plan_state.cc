@@ -1,6 +1,10 @@
 #include "passes/plan_state.h"
 
 #include <algorithm>
+
+#include "ir/support/memory.h"
+
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -45,8 +49,24 @@ const Graph& PlanState::MakeGraph() {
                               alike_.emplace(module()), &composites});
 }
 
-void PlanState::ReleaseLayers() {
-  if (is_last_use_ && writable_ != nullptr) writable_->DropLayers();
+void PlanState::ReleaseErasedOps() {
+  constexpr size_t kWorthIt = 4096;
+  if (!is_last_use_ || writable_ == nullptr || stage != Stage::kModel || !composites.empty())
+    return;
+  size_t live = 0;
+  for (size_t i = 0; i < writable_->num_blocks(); ++i) live += (*writable_)[BlockId(i)].ops.size();
+  if (writable_->num_ops() < live + std::max(live / 8, kWorthIt)) return;
+  support = {};
+  memo.reset();
+  const IdMap<OpId, OpId> ids = MutableModule().Compact();
+  for (auto& [op, decision] : std::exchange(outer_parts, {})) {
+    if (ids[op].valid()) outer_parts[ids[op]] = std::move(decision);
+  }
+  ReleaseFreedMemory();
+}
+
+void PlanState::ReleaseLayers(LayerId end) {
+  if (is_last_use_ && writable_ != nullptr) writable_->DropLayers(end);
 }
 
 void PlanState::ReleaseCosts() {
@@ -54,6 +74,7 @@ void PlanState::ReleaseCosts() {
   ForgetStatedTimes();
   graph().timing_memo.reset();
   support = {};
+  memo.reset();
 }
 
 BackendId PlanState::BackendOn(Device device, BackendSet allowed) const {

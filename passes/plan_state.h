@@ -67,8 +67,11 @@ class PlanState {
   const Graph& graph() { return graph_ ? *graph_ : MakeGraph(); }
   // Says that the state is used no more once the plan is built, so that building it may free parts.
   void SetLastUse() { is_last_use_ = true; }
-  // These do nothing but for a last use. The first frees the layers of a module that is its own.
-  void ReleaseLayers();
+  bool is_last_use() const { return is_last_use_; }
+  // These do nothing but for a last use, and the first two only to a module that is its own.
+  // Between passes: compacts a large module, once much of it has been erased.
+  void ReleaseErasedOps();
+  void ReleaseLayers(LayerId end);
   void ReleaseCosts();
 
   const Target& target() const { return target_; }

@@ -77,6 +77,23 @@ class IdTable {
   const T& operator[](Key key) const { return chunks_[key.index / kChunk][key.index % kChunk]; }
   size_t size() const { return size_; }
 
+  void Truncate(size_t size) {
+    for (; size_ > size; --size_) {
+      slabs_.back().pop_back();
+      if (slabs_.back().empty()) slabs_.pop_back();
+    }
+    chunks_.resize((size_ + kChunk - 1) / kChunk);
+  }
+  // Frees what it can of the entries before `key`. They are not to be read or copied again.
+  void ForgetBefore(Key key) {
+    size_t end = size_;
+    for (auto slab = slabs_.rbegin(); slab != slabs_.rend(); ++slab) {
+      const size_t count = slab->size();
+      if (end <= key.index) *slab = std::vector<T>();
+      end -= count;
+    }
+  }
+
  private:
   static constexpr size_t kChunk = 256;
   static constexpr size_t kLargestSlab = 1024 * kChunk;

@@ -233,14 +233,14 @@ std::optional<Offload> MeasureOffload(const Plan& plan) {
   double flops = 0;
   double offloaded_flops = 0;
   for (const PlanOp& op : plan.ops) {
-    flops += op.work.flops.value_or(0);
+    flops += op.work->flops.value_or(0);
     if (!FallsBack(plan, op)) {
-      offloaded_flops += op.work.flops.value_or(0);
+      offloaded_flops += op.work->flops.value_or(0);
       continue;
     }
     falls_back = true;
     costed &= op.cost.has_value();
-    counted &= op.work.flops.has_value() && !op.unknown;
+    counted &= op.work->flops.has_value() && !op.unknown;
   }
   if (!falls_back) return Offload{1};
   if (const std::optional<double> share = plan.OffloadedCost(); costed && share)

@@ -39,7 +39,8 @@ void PairOps(const RecordJoin& join, Diff& diff) {
   const bool recorded_costs =
       !record.rest && llvm::any_of(record.ops, [](const RecordedOp& op) { return op.cost; });
   for (const PlanOp& planned : diff.predicted.ops) {
-    DiffOp op{.predicted = planned.device, .cost = recorded_costs ? std::nullopt : planned.cost};
+    DiffOp op{.predicted = planned.device,
+              .cost = recorded_costs ? std::nullopt : planned.cost.optional()};
     const RecordedOp* recorded = join.Find(record, planned.layer_id);
     // A record that names only some ops cannot tell the rest from those that are folded away.
     if (recorded != nullptr || (planned.device && join.devices.covers(planned.layer_id))) {
@@ -170,7 +171,7 @@ DiffTotal TotalOn(Device device, const Diff& diff, const IdMap<LayerId, bool>& r
     // Without costs in the record, these are our estimates for the recorded devices.
     const bool recorded = op.recorded != kNoIndex && diff.record.ops[op.recorded].cost;
     if (op.actual) {
-      const double cost = (recorded ? op.cost : diff.actual.ops[i].cost).value_or(0);
+      const double cost = (recorded ? op.cost : diff.actual.ops[i].cost.optional()).value_or(0);
       total.actual_cost = total.actual_cost.value_or(0) + (op.actual == device ? cost : 0);
     }
   }

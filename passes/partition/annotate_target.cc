@@ -4,6 +4,7 @@
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
+#include <map>
 #include <set>
 #include <string>
 #include <utility>
@@ -183,19 +184,31 @@ class Annotator {
     for (const OpId op : state_.graph().ops) ApplyOverrides(op);
   }
 
+  // To the host. Ops that had the same rejections, and are pinned for one reason, end up alike.
+  void Pin(OpId op, const Refusal& refusal) {
+    OpSupport& support = state_.support[op];
+    const auto [known, added] = pins_.try_emplace({support.rejections.begin(), &refusal},
+                                                  support.rejections, support.rejections);
+    for (BackendId backend = 1; backend < count_; ++backend) {
+      if (added) Overrule(op, backend, refusal);
+      state_.support.ForgetRule(op, backend);
+    }
+    if (added) known->second.second = support.rejections;
+    support.rejections = known->second.second;
+    support.backends = {};
+    support.backends.insert(0);
+    support.unknown = refusal.evidence == Evidence::kUnknown;
+  }
+
   void ApplyOverrides(OpId op) {
     const Op& source = module_[op];
     const bool has_outer = !source.origins.empty() && state_.outer.covers(source.origins[0]);
     const Refusal* pinned = has_outer ? state_.outer[source.origins[0]].refusal.get() : nullptr;
+    if (pinned != nullptr) return Pin(op, *pinned);
     OpSupport& support = state_.support[op];
     for (BackendId backend = 0; backend < count_; ++backend) {
-      if (pinned != nullptr) {
-        if (backend > 0) Overrule(op, backend, *pinned);
-        support.backends.insert(0);
-        support.unknown = pinned->evidence == Evidence::kUnknown;
-      } else if (!state_.IsAccelerator(backend)) {
-        continue;
-      } else if (IsNamed(denied_, op)) {
+      if (!state_.IsAccelerator(backend)) continue;
+      if (IsNamed(denied_, op)) {
         Overrule(op, backend,
                  {.rule = "deny",
                   .message = fmt::format("{}: refused by --deny", source.type.base()),
@@ -265,6 +278,11 @@ class Annotator {
   BackendId count_;
   SupportChecker checker_;
   AlikeMemo<OpSupport> verdicts_;
+  // The rejections before and after. The first are kept so that their address stays theirs.
+  using Rejections = SharedList<OpSupport::Rejection>;
+  std::map<std::pair<const OpSupport::Rejection*, const Refusal*>,
+           std::pair<Rejections, Rejections>>
+      pins_;
   TypeSet allowed_;
   TypeSet denied_;
 };

@@ -9,6 +9,7 @@
 
 #include "ir/delegates.h"
 #include "ir/support/files.h"
+#include "ir/support/memory.h"
 #include "ir/weights.h"
 #include "passes/partition/partition.h"
 #include "passes/partition/shortest_path.h"
@@ -16,15 +17,14 @@
 namespace seamline {
 namespace {
 
-void Accumulate(std::optional<double>& sum, std::optional<double> part) {
-  sum = sum && part ? std::optional(*sum + *part) : std::nullopt;
-}
+constexpr size_t kManyOps = 65536;
 
-void Accumulate(Work& sum, const Work& part) {
+Work Together(Work sum, const Work& part) {
   sum.flops = sum.flops && part.flops ? *sum.flops + *part.flops : Amount<double>();
   for (const auto bytes : {&Work::input_bytes, &Work::weight_bytes, &Work::output_bytes}) {
     sum.*bytes = AddDims((sum.*bytes).value_or(kUnknownDim), (part.*bytes).value_or(kUnknownDim));
   }
+  return sum;
 }
 
 bool IsConstantLayer(const Layer& layer) {
@@ -54,8 +54,9 @@ class PlanBuilder {
     std::optional<Uncertainty> uncertainty = WeighDoubts(state_);
     Timing timing = TimePlacements(state_, review_.ms);
     AddHeading();
+    if (module_.num_ops() > kManyOps) ReleaseFreedMemory();
     ListLayers();
-    state_.ReleaseLayers();
+    state_.ReleaseLayers(LayerId(module_.num_layers()));
     AddSegments();
     AddFusedLayers();
     AddComposites();
@@ -154,7 +155,9 @@ class PlanBuilder {
       }
     }
     plan_.ops.reserve(count);
+    const SharedValue<Work> none(Work{0.0, 0, 0, 0});
     for (size_t i = 0; i < module_.num_layers(); ++i) {
+      if (i % kManyOps == 0) state_.ReleaseLayers(LayerId(i));
       if (index_.position[LayerId(i)] == kNoIndex) continue;
       PlanOp& op = plan_.ops.emplace_back();
       op.layer = module_[LayerId(i)];
@@ -163,7 +166,7 @@ class PlanBuilder {
       op.subgraph = function != subgraphs.end() ? function->second : kNoIndex;
       op.latency_ms = 0.0F;
       op.ms = 0;
-      op.work = {0.0, 0, 0, 0};
+      op.work = none;
     }
     index_.speaker.resize(plan_.ops.size());
   }
@@ -216,8 +219,9 @@ class PlanBuilder {
     }
     AddSupport(op, id, first);
 
-    Accumulate(op.ms, ms);
-    Accumulate(op.work, work_.Get(id, [&] { return CountWork(OpView(module_, id)); }));
+    op.ms = op.ms && ms ? *op.ms + *ms : Amount<double>();
+    const SharedValue<Work>& work = work_.Get(id, [&] { return CountWork(OpView(module_, id)); });
+    op.work = first ? work : Together(*op.work, *work);
     if (review_.figures.covers(id))
       op.figures.append(review_.figures[id].begin(), review_.figures[id].end());
   }
@@ -402,7 +406,7 @@ class PlanBuilder {
   std::vector<Symbol> backend_names_;
   llvm::DenseMap<std::pair<const Reason*, const OpSupport::Rejection*>, SharedList<Reason>>
       merged_reasons_;
-  AlikeMemo<Work> work_;
+  AlikeMemo<SharedValue<Work>> work_;
   AlikeMemo<SharedSupport> shares_;
   Review review_;
   LayerIndex index_;

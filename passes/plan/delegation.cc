@@ -43,7 +43,7 @@ void ApplySources(const IdMap<LayerId, RecordedSource>& sources, Plan& plan) {
 // With no delegate's graph, the target's figures only weigh the ops against each other.
 void KeepOnlyShares(Plan& plan) {
   for (PlanOp& op : plan.ops) {
-    op.ms.reset();
+    op.ms = {};
     op.latency_ms = {};
     op.estimates.clear();
   }

@@ -11,6 +11,7 @@
 
 #include "ir/containers/compact_vector.h"
 #include "ir/containers/shared_list.h"
+#include "ir/containers/shared_value.h"
 #include "ir/module.h"
 #include "ir/ops/work.h"
 #include "passes/target/device.h"
@@ -103,11 +104,11 @@ struct PlanOp {
   int32_t blame = kNoIndex;       // the op that strands this one
   int32_t fused_into = kNoIndex;  // the op that is charged for this one's work
 
-  std::optional<double> cost;  // share of all ops' `ms`, 0 to 1; null where a size is unknown
-  std::optional<double> ms;    // the target's estimate; see Plan::estimate_label
+  Amount<double> cost;  // share of all ops' `ms`, 0 to 1; null where a size is unknown
+  Amount<double> ms;    // the target's estimate; see Plan::estimate_label
   // The best on each device of `supported`, in its order; or empty. Read it with EstimateOn.
   CompactVector<float, 3> estimates;
-  Work work;
+  SharedValue<Work> work;
 
   CompactVector<int32_t, 3> inputs;  // in Plan::tensors; weights too, but not parameters
   CompactVector<int32_t, 1> outputs;

@@ -57,10 +57,10 @@ void AddStatistics(Json& json, const PlanOp& op) {
     if (ms >= 0) estimates[std::string(DeviceName(device))] = Rounded(ms, kFloatDigits);
   }
   json["estimates"] = std::move(estimates);
-  json["flops"] = OrNull(op.work.flops.optional());
-  json["input_bytes"] = OrNull(op.work.input_bytes.optional());
-  json["weight_bytes"] = OrNull(op.work.weight_bytes.optional());
-  json["output_bytes"] = OrNull(op.work.output_bytes.optional());
+  json["flops"] = OrNull(op.work->flops.optional());
+  json["input_bytes"] = OrNull(op.work->input_bytes.optional());
+  json["weight_bytes"] = OrNull(op.work->weight_bytes.optional());
+  json["output_bytes"] = OrNull(op.work->output_bytes.optional());
   AddFigures(json, op.figures);
 }
 

@@ -261,9 +261,8 @@ class PlanReader {
       const double ms = Number(Member(entry, "estimates"), DeviceName(device)).value_or(-1);
       op.SetEstimateOn(device, static_cast<float>(std::clamp(ms, -1.0, 1e30)));
     }
-    op.work = {Number(entry, "flops"), CountOf(Member(entry, "input_bytes"))};
-    op.work.weight_bytes = CountOf(Member(entry, "weight_bytes"));
-    op.work.output_bytes = CountOf(Member(entry, "output_bytes"));
+    op.work = Work{Number(entry, "flops"), CountOf(Member(entry, "input_bytes")),
+                   CountOf(Member(entry, "weight_bytes")), CountOf(Member(entry, "output_bytes"))};
     for (const int32_t input : Indices(entry, "inputs", "tensors")) op.inputs.push_back(input);
     for (const int32_t output : Indices(entry, "outputs", "tensors")) {
       op.outputs.push_back(output);

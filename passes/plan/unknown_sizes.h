@@ -10,7 +10,7 @@ namespace seamline {
 // As in a model with open input shapes. The few ops that have a cost are then shape arithmetic.
 inline bool MostSizesAreUnknown(const Plan& plan) {
   const auto unsized = std::ranges::count_if(
-      plan.ops, [](const PlanOp& op) { return op.device && !op.cost && !op.work.output_bytes; });
+      plan.ops, [](const PlanOp& op) { return op.device && !op.cost && !op.work->output_bytes; });
   return 2 * unsized > std::ssize(plan.ops) - plan.totals.folded_ops;
 }
 

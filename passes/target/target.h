@@ -172,11 +172,11 @@ struct OpSupport {
   }
 
   BackendSet backends;
-  bool unknown = false;    // no rule knows it on the accelerator
-  bool undecided = false;  // accepted, though a limit could not be checked
-  bool dropped = false;    // the target's compiler removes it, so it runs nowhere
-  bool boundary = false;   // see Why::kBoundary
-  uint32_t deciders = 0;   // for SupportTable::RuleOf
+  bool unknown : 1 = false;    // no rule knows it on the accelerator
+  bool undecided : 1 = false;  // accepted, though a limit could not be checked
+  bool dropped : 1 = false;    // the target's compiler removes it, so it runs nowhere
+  bool boundary : 1 = false;   // see Why::kBoundary
+  uint32_t deciders = 0;       // for SupportTable::RuleOf
   // Filled in for the devices that refuse it on every backend.
   SharedList<Rejection> rejections;
 };

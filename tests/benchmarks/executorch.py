@@ -18,13 +18,14 @@ from tests.benchmarks.peers import ROOT, SEAMLINE, measure
 from tests.support import pte
 
 MOST = 1.5
+EXAMPLE = ROOT / "tests/examples/executorch/coreml.pte"
 
 
 def wrapped(package: Path, folder: Path, padding: int) -> tuple[Path, list[Path]]:
     """A program of one delegate, whose file of weights is longer by `padding` bytes."""
     copy = shutil.copytree(package, folder / "model.mlpackage")
+    weights = copy / "Data/com.apple.CoreML/weights/weight.bin"
     if padding:
-        weights = next(copy.rglob("weight.bin"))
         os.truncate(weights, weights.stat().st_size + padding)
     plan = subprocess.run([SEAMLINE, "plan", copy, "--json"], capture_output=True, check=True)
     ports = json.loads(plan.stdout)["interface"]["functions"][0]
@@ -43,13 +44,13 @@ def ratio(name: str, program: Path, packages: list[Path]) -> float:
 
 
 def main() -> int:
-    example = ROOT / "tests/examples/keyword_spotter.mlpackage"
     print(f"{'':53}{'.pte':>11}{'packages':>11}{'ratio':>7}")
     ratios = []
     with tempfile.TemporaryDirectory() as name:
+        example = pte.extract(EXAMPLE, Path(name, "example"))[0]
         for padding in (0, 2**32):
             ratios.append(ratio(example.name, *wrapped(example, Path(name, str(padding)), padding)))
-        given = [ROOT / "tests/examples/executorch/coreml.pte", *map(Path, sys.argv[1:])]
+        given = [EXAMPLE, *map(Path, sys.argv[1:])]
         for n, path in enumerate(given):
             if path.suffix == ".mlpackage":
                 ratios.append(ratio(path.name, *wrapped(path, Path(name, f"in{n}"), 0)))

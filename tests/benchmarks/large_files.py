@@ -3,7 +3,8 @@
     .venv/bin/python -m tests.benchmarks.large_files
 
 The network is that of scaling.cc: residual blocks, of which one in four has an op that the
-accelerator refuses.
+accelerator refuses. The chain is of activations, and is written as Core ML's compiler writes one.
+`md5sum` of the same file is timed in turn with it, as a measure of the machine.
 """
 
 import random
@@ -43,6 +44,17 @@ def write_mil(path, ops):
         file.write(f"}} -> (v{ops});\n}}\n")
 
 
+def write_chain(path, ops):
+    image = "tensor<fp16, [1, 64, 32, 32]>"
+    with path.open("w") as file:
+        file.write(f"program(1.0)\n{{\n    func main<ios17>({image} v0) {{\n")
+        for n in range(ops):
+            call = f"{('relu', 'sigmoid', 'tanh')[n % 3]}(x = v{n})"
+            name = f'tensor<string, []>("op_{n}")'
+            file.write(f"        {image} v{n + 1} = {call}[name = {name}];\n")
+        file.write(f"    }} -> (v{ops});\n}}\n")
+
+
 def write_onnx(path, ops):
     import onnx
     from onnx import helper
@@ -61,20 +73,26 @@ def write_onnx(path, ops):
     onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 20)]), path)
 
 
+FILES = [
+    ("chain", "model.mil", write_chain, ["-t m4"]),
+    ("network", "model.mil", write_mil, ["-t m4"]),
+    ("network", "model.onnx", write_onnx, ["-t ort-coreml", "-t m4", "--ort-format mlprogram"]),
+]
+
+
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        for name, write, targets in [
-            ("model.mil", write_mil, ["m4-pro"]),
-            ("model.onnx", write_onnx, ["ort-coreml", "m4-pro"]),
-        ]:
+        for what, name, write, all_flags in FILES:
             path = Path(folder) / name
             for ops in SIZES:
                 # Elsewhere, because a child's peak memory starts from its parent's.
                 with ProcessPoolExecutor(1) as pool:
                     pool.submit(write, path, ops).result()
-                print(f"{name}, {ops:,} ops")
-                for target in targets:
-                    report(target, *measure([SEAMLINE, "plan", path, "--target", target], 3))
+                print(f"The {what} in {name}, {ops:,} ops")
+                for flags in all_flags:
+                    digest, _ = measure(["md5sum", path], 3)
+                    seconds, peak = measure([SEAMLINE, "plan", path, *flags.split()], 3)
+                    report(flags, seconds, peak, f"{seconds / digest:.1f}x md5sum")
 
 
 if __name__ == "__main__":

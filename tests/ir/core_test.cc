@@ -4,6 +4,7 @@
 
 #include "ir/dependencies.h"
 #include "ir/editor.h"
+#include "ir/formats/text/printer.h"
 #include "ir/support/files.h"
 #include "ir/support/output.h"
 #include "ir/support/strings.h"
@@ -136,6 +137,33 @@ TEST(Editor, KeepsNamesAndProvenance) {
   EXPECT_EQ(OpTypes(module), "fg");
   EXPECT_EQ(OpNamed(module, "y"), fused);
   EXPECT_THAT(module[fused].origins, ElementsAre(LayerId(1), LayerId(0)));
+}
+
+TEST(Module, CompactsToTheSameGraph) {
+  std::string text = "func main(%v0: fp16[?]) { flexible %v0 default [4] range 2 8\n";
+  for (int i = 0; i < 700; ++i) {
+    text += fmt::format("%d{0}: fp16[?] = t.dead(%v{0}, 1.5) %v{1}: fp16[?] = t.f(%v{0}, 2.5)\n", i,
+                        i + 1);
+  }
+  Module module = Ir(text +
+                     "%y: fp16[?] = t.loop(%v700) block(%i: fp16[?]) { %z: fp16[?] = t.g(%i, %v3) "
+                     "return %z } return %y }");
+  Editor editor(module);
+  for (const OpId op : module.Walk(module[FunctionId(0)].body)) {
+    if (module[op].type == "t.dead") editor.Erase(op);
+  }
+  Ok(editor.Commit());
+  const std::string before = PrintTextIr(module);
+  const OpId old = OpNamed(module, "y");
+  const size_t values = module.num_values();
+  EXPECT_EQ(module.Compact()[old], OpId(700));
+  Ok(Verify(module));
+  EXPECT_EQ(PrintTextIr(module), before);
+  EXPECT_EQ(module.num_ops(), 702U);
+  EXPECT_EQ(module.num_values(), values - 1400);
+  // New values are named as they would have been.
+  EXPECT_EQ(module[Editor(module).AddConstant("c", Tensor::Absent({}))].name,
+            fmt::format("c_sl{}", values));
 }
 
 TEST(Verifier, FindsAUseOfAnErasedOp) {

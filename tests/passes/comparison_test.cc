@@ -204,12 +204,12 @@ TEST(Check, HoldsThresholds) {
 
 TEST(Check, NeverLeavesAnUncostedFallbackOutOfTheShare) {
   Plan plan = Export("fc:a acos");
-  plan.ops[1].cost.reset();
-  plan.ops[0].work.flops = 95;
-  plan.ops[1].work.flops = 5;
+  plan.ops[1].cost = {};
+  plan.ops[0].work = Work{.flops = 95.0};
+  plan.ops[1].work = Work{.flops = 5.0};
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.95}), "");
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.96}), "failure offload");
-  plan.ops[1].work.flops = {};
+  plan.ops[1].work = {};
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.01}), "failure offload");
 }
 

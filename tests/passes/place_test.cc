@@ -91,7 +91,7 @@ TEST(Place, MarksTiesAndCloseCalls) {
 
 TEST(Place, LeavesAnUnknownCostUnknown) {
   const Plan plan = PlanRow({kHeavy, "@note: 1", kHeavy});
-  EXPECT_EQ(plan.ops[1].cost, std::nullopt);
+  EXPECT_EQ(plan.ops[1].cost.optional(), std::nullopt);
   EXPECT_EQ(plan.totals.uncosted_ops, 1);
   EXPECT_EQ(PlanRow({"@note: 1"}).totals.ms, std::nullopt);
 }

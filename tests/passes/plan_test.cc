@@ -1,6 +1,7 @@
 #include "ir/formats/text/printer.h"
 #include "passes/analyses/explain.h"
 #include "passes/analyses/sweep.h"
+#include "passes/plan/plan_json.h"
 #include "tests/support/planning.h"
 
 namespace seamline {
@@ -58,7 +59,7 @@ TEST(Plan, ListsEveryLayerAfterFusionLoweringAndFolding) {
       return %y })"));
   EXPECT_EQ(DevicesOf(plan), "npu npu - cpu");
   EXPECT_EQ(plan.ops[1].fused_into, 0);
-  EXPECT_EQ(plan.ops[1].cost, 0);
+  EXPECT_EQ(plan.ops[1].cost.optional(), 0);
   EXPECT_EQ(plan.ops[2].region, kNoIndex);
   EXPECT_EQ(plan.ops[3].parts.size(), 2U);
   EXPECT_NEAR(plan.ops[0].cost.value_or(0) + plan.ops[3].cost.value_or(0), 1, 1e-12);
@@ -74,6 +75,24 @@ TEST(Plan, ChangesAModuleOnlyInPlace) {
   const size_t ops = module.num_ops();
   EXPECT_EQ(DevicesOf(Ok(MakePlan(InPlace{module}, ScriptedTarget(), {}))), "- ane");
   EXPECT_GT(module.num_ops(), ops);  // by the inlined copy
+}
+
+TEST(Sweep, PlansAFunctionAloneAsInTheWhole) {
+  const Module module = Ir(R"(
+    func main(%x: fp16[8]) { %y: fp16[8] = t.op(%x, @cpu: 1, @ane: 9) return %y }
+    func inner(%x: fp16[8]) { %y: fp16[8] = t.op(%x, @cpu: 9, @ane: 1) return %y }
+    func outer(%x: fp16[8]) {
+      %a: fp16[8] = t.op(%x, @cpu: 2)
+      %y: fp16[8] = core.call(%a, @callee: "inner")
+      return %y
+    })");
+  const CasePlanner planner(module);
+  for (const char* function : {"main", "inner", "outer"}) {
+    const Plan alone = Ok(planner.Make(ScriptedTarget(), {.function = function}));
+    const Plan whole = Ok(MakePlan(module, ScriptedTarget(), {.function = function}));
+    EXPECT_EQ(PlanJson(alone), PlanJson(whole)) << function;
+    EXPECT_EQ(alone.ops.back().layer_id, whole.ops.back().layer_id) << function;
+  }
 }
 
 TEST(Sweep, ListsFunctionsShapesAndRangeEnds) {

@@ -70,6 +70,18 @@ std::string MilScanner::String() {
   return value;
 }
 
+std::optional<std::string_view> MilScanner::TakePlainString() {
+  if (AtEnd()) return std::nullopt;
+  llvm::StringRef rest = text_.substr(position_);
+  if (!rest.consume_front("tensor<string, []>(\"") && !rest.consume_front("string(\""))
+    return std::nullopt;
+  const llvm::StringRef value = rest.take_until([](char c) { return c == '"' || c == '\\'; });
+  rest = rest.drop_front(value.size());
+  if (!rest.consume_front("\")")) return std::nullopt;
+  position_ = text_.size() - rest.size();
+  return value;
+}
+
 bool MilScanner::TooDeep(int depth) {
   if (depth > kMaxLiteralDepth)
     FailHere(fmt::format("this nests deeper than {}", kMaxLiteralDepth));

@@ -45,6 +45,9 @@ class MilScanner : public Cursor {
   bool AtType();
   SharedType ParseType();
   Literal ParseValue() { return ParseValue(0); }
+  // A string as the compiler writes an op's name, without making a tensor of it. For anything else,
+  // null, and nothing is taken.
+  std::optional<std::string_view> TakePlainString();
 
  private:
   // A type with the parts that the IR's types leave out, since they steer the parsing of a value.

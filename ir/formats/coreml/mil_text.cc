@@ -178,7 +178,8 @@ class MilParser {
     }
   }
 
-  NamedLiterals ParseAttributes() {
+  // That of a statement called "name" goes to `own_name`.
+  NamedLiterals ParseAttributes(SharedString* own_name = nullptr) {
     NamedLiterals attributes;
     if (!in_.Accept('[')) return attributes;
     for (bool first = true; in_.NextItem(']', first);) {
@@ -187,7 +188,13 @@ class MilParser {
       }
       const std::string_view name = in_.Word();
       in_.Expect('=');
-      attributes.emplace_back(name, in_.ParseValue());
+      if (own_name == nullptr || name != "name") {
+        attributes.emplace_back(name, in_.ParseValue());
+      } else if (const std::optional<std::string_view> plain = in_.TakePlainString()) {
+        *own_name = *plain;
+      } else {
+        *own_name = StringIn(in_.ParseValue());
+      }
     }
     return attributes;
   }
@@ -219,7 +226,7 @@ class MilParser {
       in_.Expect('>');
     }
     ParseOperands(statement);
-    const NamedLiterals attributes = ParseAttributes();
+    const NamedLiterals attributes = ParseAttributes(&statement.name);
     if (in_.error()) return;
     if (statement.type == "const") {
       AddConstant(start, statement, attributes);
@@ -267,9 +274,7 @@ class MilParser {
 
   void AddOp(size_t start, Statement& statement, const NamedLiterals& attributes) {
     for (const auto& [name, value] : attributes) {
-      if (name == "name") {
-        statement.name = StringIn(value);
-      } else if (IsConstexpr(statement.type) && value.tensor != nullptr) {
+      if (IsConstexpr(statement.type) && value.tensor != nullptr) {
         statement.arguments.push_back({name, module_.AddConstant("", value.tensor)});
       } else {
         SetAttribute(statement.attributes, name, value);

@@ -84,7 +84,11 @@ void ProgramBuilder::Leave() {
 }
 
 ProgramBuilder::Sought ProgramBuilder::Seek(std::string_view name) const {
-  return {static_cast<uint32_t>(llvm::hash_combine_range(name.begin(), name.end())), name, module_};
+  // Names count up, so those that differ only in their last character go side by side, in the
+  // cache.
+  const std::string_view stem = name.substr(0, name.size() - 1);
+  const size_t hash = llvm::hash_combine_range(stem.begin(), stem.end());
+  return {static_cast<uint32_t>(hash + (name.empty() ? 0 : name.back())), name, module_};
 }
 
 Result<ValueId> ProgramBuilder::Find(std::string_view name) const {

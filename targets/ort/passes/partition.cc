@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -27,11 +28,18 @@ std::shared_ptr<const Refusal> RefusalOf(const OpSupport& support) {
 int RecordDecisions(const PlanState& provider, IdMap<OpId, OuterDecision>& decisions) {
   decisions = IdMap<OpId, OuterDecision>(provider.module().num_ops());
   int partitions = 0;
+  // Ops with the same rejections share them.
+  std::map<const OpSupport::Rejection*, std::shared_ptr<const Refusal>> refusals;
   for (const Run& run : provider.segments) {
     const bool is_partition = provider.IsAccelerator(run.backend);
     for (const OpId op : run.ops) {
-      decisions[op] = is_partition ? OuterDecision{.partition = partitions}
-                                   : OuterDecision{.refusal = RefusalOf(provider.support[op])};
+      if (is_partition) {
+        decisions[op].partition = partitions;
+        continue;
+      }
+      auto& refusal = refusals[provider.support[op].rejections.begin()];
+      if (refusal == nullptr) refusal = RefusalOf(provider.support[op]);
+      decisions[op].refusal = refusal;
     }
     partitions += is_partition ? 1 : 0;
   }
@@ -134,6 +142,7 @@ Result<Partitioning> RunProvider(PlanState& state, const ort::Settings& settings
   const PlanOptions options{.shapes = state.options().shapes, .is_trial = state.options().is_trial};
   Module& module = state.MutableModule();
   PlanState provider(InPlace{module}, *target, options, state.functions());
+  if (state.is_last_use()) provider.SetLastUse();
   provider.binds_shapes_last = !settings.fixed_shapes;
   PassManager passes(provider);
   if (settings.fixed_shapes) SL_TRY(passes.Run("bind-shapes"));

@@ -150,7 +150,7 @@ TEST(PlanText, FitsAScreenAndSaysWhatItLeavesOut) {
 
 TEST(PlanText, ADeviceWithoutEstimatesHasNoShare) {
   Plan plan = ChainOf("ssu");
-  plan.ops[2].cost = std::nullopt;
+  plan.ops[2].cost = {};
   plan.totals.devices[0].cost = 1;
   plan.totals.devices[1].cost = 0;
   EXPECT_EQ(Headline(plan), "2 of 3 ops on the NPU, 1 device switch: sure");

@@ -164,10 +164,10 @@ class Writer {
       Line("cost", fmt::format("{} of all ops' estimates ({})", FormatShare(op_.cost),
                                plan_.estimate_label));
     Line("work", fmt::format("{} FLOPs; reads {} and {} of weights, writes {}",
-                             op_.work.flops ? FormatLarge(*op_.work.flops) : "?",
-                             bytes(op_.work.input_bytes.optional()),
-                             bytes(op_.work.weight_bytes.optional()),
-                             bytes(op_.work.output_bytes.optional())));
+                             op_.work->flops ? FormatLarge(*op_.work->flops) : "?",
+                             bytes(op_.work->input_bytes.optional()),
+                             bytes(op_.work->weight_bytes.optional()),
+                             bytes(op_.work->output_bytes.optional())));
     std::vector<std::string> figures;
     for (const Figure& figure : op_.figures)
       figures.push_back(fmt::format("{} {}", figure.label.str(), FormatFigure(figure)));

@@ -155,9 +155,9 @@ Json NumberColumns(Columns& columns, const Plan& plan, const Story& story) {
   out["ms"] = columns.Number([](Op op) { return Value(op.latency_ms.optional()); });
   out["measured_ms"] = columns.Number(
       [&](Op op) { return diff != nullptr ? diff->ops[&op - plan.ops.data()].ms : Value(); });
-  out["flops"] = columns.Number([](Op op) { return op.work.flops.optional(); });
+  out["flops"] = columns.Number([](Op op) { return op.work->flops.optional(); });
   out["bytes"] = columns.Number([](Op op) {
-    const std::optional<int64_t> bytes = MovedBytes(op.work);
+    const std::optional<int64_t> bytes = MovedBytes(*op.work);
     return bytes ? Value(static_cast<double>(*bytes)) : Value();
   });
   return out;

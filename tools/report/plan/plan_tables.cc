@@ -115,7 +115,7 @@ std::string OpTableText(const Plan& plan, const Style& style) {
 
   Table table(std::move(columns));
   for (const PlanOp& op : plan.ops) {
-    const std::optional<int64_t> bytes = MovedBytes(op.work);
+    const std::optional<int64_t> bytes = MovedBytes(*op.work);
     std::vector<Cell> row = {
         {OpPosition(plan, op), Tone::kDim},
         op.layer.type.base(),
@@ -127,7 +127,7 @@ std::string OpTableText(const Plan& plan, const Style& style) {
         Index(op.region),
         op.device ? FormatShare(op.cost) : "",
         op.device ? FormatMs(op.latency_ms.optional()) : "",
-        op.work.flops ? FormatLarge(*op.work.flops) : "?",
+        op.work->flops ? FormatLarge(*op.work->flops) : "?",
         bytes ? FormatBytes(*bytes) : "?"};
     for (const Figure& kind : kinds) {
       const Figure* figure = FindFigure(op, kind);
@@ -223,10 +223,10 @@ std::string PlanCsv(const Plan& plan) {
                              Index(op.region),
                              Number(op.cost),
                              Number(op.ms),
-                             op.work.flops ? fmt::format("{:.0f}", *op.work.flops) : "",
-                             Whole(op.work.input_bytes.optional()),
-                             Whole(op.work.weight_bytes.optional()),
-                             Whole(op.work.output_bytes.optional()),
+                             op.work->flops ? fmt::format("{:.0f}", *op.work->flops) : "",
+                             Whole(op.work->input_bytes.optional()),
+                             Whole(op.work->weight_bytes.optional()),
+                             Whole(op.work->output_bytes.optional()),
                              op.source.str(),
                              op.source.empty() ? "" : (op.source_is_guess ? "true" : "false")};
     for (const Figure& kind : kinds) {
