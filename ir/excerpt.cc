@@ -40,7 +40,6 @@ struct Excerpter::Parts {
 Excerpter::Excerpter(const Module& whole) : whole_(whole) {
   std::set<std::string> opsets(whole.omitted.opsets.begin(), whole.omitted.opsets.end());
   for (const FunctionId id : whole.functions()) {
-    functions_[whole[id].name.id()] = id;
     if (auto opset = whole[id].attributes.String("opset")) opsets.insert(*std::move(opset));
   }
   opsets_.assign(opsets.begin(), opsets.end());
@@ -69,7 +68,7 @@ Excerpter::Parts Excerpter::PartsOf(FunctionId function) const {
         parts.values.Add(op.results);
         parts.layers.Add(op.origins);
         if (OpView(whole_, id).kind() != OpKind::kCall) continue;
-        const FunctionId callee = Find(op.attributes.String("callee").value_or(""));
+        const FunctionId callee = whole_.FindFunction(op.attributes.String("callee").value_or(""));
         if (seen.insert(callee.index).second) parts.functions.Add(callee);
       }
     }
@@ -91,7 +90,9 @@ Excerpt Excerpter::Of(FunctionId function) const {
   module.omitted = {whole_.omitted.values + whole_.num_values() - parts.values.ids.size(), opsets_};
   parts.functions.Renumber(module.default_function = function);
   for (const FunctionId id : parts.functions.ids) {
-    Function& copy = module[module.functions_.Add(whole_[id])];
+    const FunctionId own = module.functions_.Add(whole_[id]);
+    Function& copy = module[own];
+    module.functions_by_name_.emplace(copy.name.str(), own);
     parts.blocks.Renumber(copy.body);
     for (FlexibleInput& input : copy.flexible_inputs) parts.values.Renumber(input.value);
   }

@@ -6,7 +6,6 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "ir/module.h"
@@ -32,8 +31,6 @@ class Excerpter {
  public:
   explicit Excerpter(const Module& whole);
 
-  // As Module::FindFunction, in constant time.
-  FunctionId Find(std::string_view name) const { return functions_.lookup(Symbol(name).id()); }
   // In time that goes by the excerpt's size.
   Excerpt Of(FunctionId function) const;
 
@@ -43,9 +40,7 @@ class Excerpter {
   Parts PartsOf(FunctionId function) const;
 
   const Module& whole_;
-  // These two by a function's name.
-  llvm::DenseMap<uint32_t, FunctionId> functions_;
-  llvm::DenseMap<uint32_t, std::vector<LayerId>> layers_;
+  llvm::DenseMap<uint32_t, std::vector<LayerId>> layers_;  // by a function's name
   std::vector<std::string> opsets_;
 };
 

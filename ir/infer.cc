@@ -21,8 +21,8 @@ class Inferrer {
     found_.values.resize(module.num_values());
   }
 
-  Inference Run(FunctionId function) && {
-    InferBlock(module_[function].body);
+  Inference Run(llvm::ArrayRef<FunctionId> functions) && {
+    for (const FunctionId function : functions) InferBlock(module_[function].body);
     return std::move(found_);
   }
 
@@ -172,8 +172,8 @@ class Inferrer {
 
 Inference Infer(Module& module, FunctionId function) { return Inferrer(module).Run(function); }
 
-Status InferTypes(Module& module, FunctionId function) {
-  const Inference inference = Infer(module, function);
+Status InferTypes(Module& module, llvm::ArrayRef<FunctionId> functions) {
+  const Inference inference = Inferrer(module).Run(functions);
   if (!inference.errors.empty()) return inference.errors.front();
   return {};
 }

@@ -26,7 +26,7 @@ struct Inference {
 // declared.
 Inference Infer(Module& module, FunctionId function);
 
-// The same, failing with the first error.
-Status InferTypes(Module& module, FunctionId function);
+// The same for each of `functions`, failing with the first error.
+Status InferTypes(Module& module, llvm::ArrayRef<FunctionId> functions);
 
 }  // namespace seamline

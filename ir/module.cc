@@ -15,7 +15,14 @@ void AppendWalk(const Module& module, BlockId block, std::vector<OpId>& ops) {
 }  // namespace
 
 FunctionId Module::AddFunction(std::string_view name) {
-  return functions_.Add({.name = Symbol(name), .body = blocks_.Add({})});
+  const FunctionId id = functions_.Add({.name = Symbol(name), .body = blocks_.Add({})});
+  functions_by_name_.emplace(functions_[id].name.str(), id);
+  return id;
+}
+
+void Module::RenameFunction(FunctionId function, std::string_view name) {
+  functions_by_name_.erase(std::exchange(functions_[function].name, Symbol(name)).str());
+  functions_by_name_.emplace(functions_[function].name.str(), function);
 }
 
 BlockId Module::AddBlock(OpId parent) {
@@ -66,10 +73,8 @@ LayerId Module::AddLayer(OpId op, Symbol function, Symbol path, int32_t index, S
 }
 
 FunctionId Module::FindFunction(std::string_view name) const {
-  for (size_t i = 0; i < num_functions(); ++i) {
-    if (functions_[FunctionId(i)].name == name) return FunctionId(i);
-  }
-  return {};
+  const auto found = functions_by_name_.find(name);
+  return found != functions_by_name_.end() ? found->second : FunctionId();
 }
 
 std::vector<FunctionId> Module::functions() const {

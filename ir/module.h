@@ -6,6 +6,7 @@
 #include <llvm/ADT/SmallVector.h>
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -101,7 +102,7 @@ struct FlexibleInput {
 };
 
 struct Function {
-  Symbol name;
+  Symbol name;   // see Module::RenameFunction
   BlockId body;  // its arguments are the inputs and states
   std::vector<FlexibleInput> flexible_inputs;
   // "opset" is "ios18" and the like. "subgraph" is a TFLite subgraph's number: such functions are
@@ -145,6 +146,7 @@ class Module {
 
   // Building. References into the module stay good throughout.
   FunctionId AddFunction(std::string_view name);
+  void RenameFunction(FunctionId function, std::string_view name);
   BlockId AddBlock(OpId parent);
   ValueId AddArgument(BlockId block, SharedString name, SharedType type);
   ValueId AddConstant(SharedString name, Tensor tensor);
@@ -181,6 +183,7 @@ class Module {
   IdTable<BlockId, Block> blocks_;
   IdTable<FunctionId, Function> functions_;
   IdTable<LayerId, Layer> layers_;
+  std::map<std::string_view, FunctionId> functions_by_name_;  // the text is a Symbol's
 };
 
 // The Layer::path of the ops in block number `block` of the op at `index` under `outer`.

@@ -79,6 +79,9 @@ Result<MatchExplanation> TryPattern(const Target& target, const std::string& nam
 }  // namespace
 
 Result<int32_t> FindPlanOp(const Plan& plan, std::string_view name) {
+  const auto in_function = [](const PlanOp& op) {
+    return fmt::format("{}:{}", op.layer.function.str(), Address(op));
+  };
   const std::function<bool(const PlanOp&)> ways[] = {
       [&](const PlanOp& op) { return op.layer.output == name; },
       [&](const PlanOp& op) {
@@ -87,6 +90,7 @@ Result<int32_t> FindPlanOp(const Plan& plan, std::string_view name) {
       },
       [&](const PlanOp& op) { return Address(op) == name || DisplayName(op) == name; },
       [&](const PlanOp& op) { return op.layer.type.base() == name; },
+      [&](const PlanOp& op) { return in_function(op) == name; },
   };
   for (const auto& is_meant : ways) {
     std::vector<int32_t> found;
@@ -98,7 +102,10 @@ Result<int32_t> FindPlanOp(const Plan& plan, std::string_view name) {
     constexpr size_t kShown = 5;
     std::vector<std::string> choices;
     for (const int32_t i : llvm::ArrayRef<int32_t>(found).take_front(kShown)) {
-      choices.push_back(fmt::format("{} ({})", Address(plan.ops[i]), DisplayName(plan.ops[i])));
+      const PlanOp& op = plan.ops[i];
+      const bool is_called = !llvm::is_contained(plan.functions, op.layer.function.str());
+      choices.push_back(
+          fmt::format("{} ({})", is_called ? in_function(op) : Address(op), DisplayName(op)));
     }
     return Fail("'{}' means {} ops; choose one by its index: {}{}", name, found.size(),
                 Join(choices, ", "), found.size() > kShown ? ", ..." : "");

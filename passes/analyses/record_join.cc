@@ -17,6 +17,7 @@
 #include "ir/ops/op_info.h"
 #include "ir/support/alignment.h"
 #include "ir/support/strings.h"
+#include "passes/plan/interface.h"
 
 namespace seamline {
 namespace {
@@ -249,10 +250,7 @@ class Joiner {
   llvm::StringMap<int64_t> subgraphs_;
 };
 
-bool IsMultifunction(const Module& module) {
-  return module.num_functions() > 1 &&
-         !module[module.default_function].attributes.Int("subgraph").has_value();
-}
+bool IsMultifunction(const Module& module) { return EntryPointsOf(module).size() > 1; }
 
 // Where `function` lies in a record that walks every function in turn without saying so. Null if
 // the record is not of that kind.
@@ -308,7 +306,9 @@ Result<std::vector<int32_t>> OpsOfFunction(const Record& record, const Module& m
   std::vector<int32_t> ops;
   for (size_t i = span.first; i < span.second; ++i) {
     const RecordedOp& op = record.ops[i];
-    if (!named || is_of_it(op) || op.function.empty()) ops.push_back(static_cast<int32_t>(i));
+    const bool is_called = !several && is_known(op);
+    if (!named || is_of_it(op) || is_called || op.function.empty())
+      ops.push_back(static_cast<int32_t>(i));
   }
   return ops;
 }

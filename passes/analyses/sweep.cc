@@ -116,8 +116,8 @@ Result<Plan> CasePlanner::Make(const Target& target, PlanOptions options) const 
   options.interface = interface_;
   FunctionId function;
   if (excerpter_) {
-    function =
-        options.function.empty() ? module_.default_function : excerpter_->Find(options.function);
+    function = options.function.empty() ? module_.default_function
+                                        : module_.FindFunction(options.function);
   }
   if (!function.valid()) return MakePlan(module_, target, options);
   return MakePlan(excerpter_->Of(function), target, std::move(options));

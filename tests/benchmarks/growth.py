@@ -81,7 +81,7 @@ COMMANDS = [
     f"plan m.slir {ANE} --all-functions",
     *(f"plan m.slir {ANE} -o plan{kind}" for kind in (*REPORTS, ".sarif", ".explorer.json")),
     f"plan m.slir {ANE} --view boundaries -o plan.svg",
-    f"explain m.slir 2 {ANE}",
+    f"explain m.slir main:2 {ANE}",
     "diff m.slir plan.json",
     "diff m.slir plan.json --deny add -o diff.html -o diff.csv",
     f"compare m.slir new.slir {ANE}",
@@ -102,6 +102,8 @@ COMMANDS = [
     "probe m.slir -o probes",
     "learn captured -o profile.json",
 ]
+# An ML Program has no calls, so these two refuse a model with any.
+CALL_COMMANDS = [one for one in COMMANDS if not one.startswith(("probe", "fix small"))]
 ONNX_COMMANDS = [
     "plan m.onnx -t ort-coreml",
     "check m.onnx",
@@ -144,7 +146,7 @@ AXES: dict[str, tuple[int, Callable[[Path, int], None], list[str]]] = {
     "ops": (2000, text_models(many_ops), COMMANDS),
     "regions": (2000, text_models(many_regions), COMMANDS),
     "functions": (200, text_models(many_functions), COMMANDS),
-    "calls": (400, text_models(many_calls), COMMANDS),
+    "calls": (400, text_models(many_calls), CALL_COMMANDS),
     "onnx": (2000, lambda to, size: elsewhere(write_onnx, to / "m.onnx", size), ONNX_COMMANDS),
     "tflite": (400, lambda to, n: elsewhere(write_tflite, to / "m.tflite", n), TFLITE_COMMANDS),
 }

@@ -44,8 +44,7 @@ class Parser {
  private:
   Status Finish() {
     SL_TRY(Verify(module_));
-    for (const FunctionId function : untyped_) SL_TRY(InferTypes(module_, function));
-    return {};
+    return untyped_.empty() ? Status() : InferTypes(module_, untyped_);
   }
 
   void ParseHeader() {

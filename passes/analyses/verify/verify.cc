@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <memory>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "ir/eval/kernels/movement.h"
+#include "ir/excerpt.h"
 #include "ir/support/strings.h"
 #include "passes/analyses/verify/first_fault.h"
 #include "passes/analyses/verify/side_by_side.h"
@@ -82,6 +84,28 @@ struct Match {
   Party reference;
   Party subject;
   std::vector<Shapes> shapes;
+};
+
+// Among many functions each is run as an excerpt, since a run's tables are sized by the module.
+class Excerpts {
+ public:
+  Excerpts(const Module& whole, bool is_wanted) : whole_(whole) {
+    if (is_wanted) excerpter_.emplace(whole);
+  }
+
+  const Module& With(const std::string& function) {
+    if (!excerpter_) return whole_;
+    return made_.emplace(function, excerpter_->Of(whole_.FindFunction(function)))
+        .first->second.module;
+  }
+  LayerId InWhole(const std::string& function, LayerId layer) const {
+    return excerpter_ && layer.valid() ? made_.at(function).InWhole(layer) : layer;
+  }
+
+ private:
+  const Module& whole_;
+  std::optional<Excerpter> excerpter_;
+  std::map<std::string, Excerpt> made_;
 };
 
 class Verifier {
@@ -319,15 +343,11 @@ class Verifier {
 
   void Keep(Finding finding) {
     for (OutputCheck& check : finding.outputs) {
-      const auto same = llvm::find_if(result_.outputs, [&](const OutputCheck& other) {
-        return other.name == check.name && other.function == check.function &&
-               other.is_state == check.is_state;
-      });
-      if (same == result_.outputs.end()) {
-        result_.outputs.push_back(std::move(check));
-      } else if (std::pair(!check.passed, check.error) > std::pair(!same->passed, same->error)) {
-        *same = std::move(check);
-      }
+      const auto [place, is_new] =
+          places_.try_emplace({check.function, check.name, check.is_state}, result_.outputs.size());
+      OutputCheck& kept = is_new ? result_.outputs.emplace_back() : result_.outputs[place->second];
+      if (is_new || std::pair(!check.passed, check.error) > std::pair(!kept.passed, kept.error))
+        kept = std::move(check);
     }
     if (result_.cases.empty() ||
         (result_.passed && (!finding.summary.passed ||
@@ -343,7 +363,8 @@ class Verifier {
 
   const VerifyOptions& options_;
   Verification result_;
-  double done_ = 0;  // sets of shapes
+  std::map<std::tuple<std::string, std::string, bool>, size_t> places_;  // in the outputs
+  double done_ = 0;                                                      // sets of shapes
   double total_ = 0;
   bool interrupted_ = false;
 };
@@ -393,21 +414,28 @@ Result<Verification> VerifyAgainst(const Module& reference, const Module& change
   if (names.empty()) names = {options.function};
   std::vector<Match> matches;
   matches.reserve(names.size());
+  Excerpts theirs(reference, names.size() > 1);
+  Excerpts ours(changed, names.size() > 1);
   for (const std::string& name : names) {
-    SL_ASSIGN(const Party first, PartyOf(reference, reference_name, options.precision, name));
-    SL_ASSIGN(const Party second, PartyOf(changed, changed_name, options.precision, name));
+    SL_ASSIGN(const Party first,
+              PartyOf(theirs.With(name), reference_name, options.precision, name));
+    SL_ASSIGN(const Party second, PartyOf(ours.With(name), changed_name, options.precision, name));
     std::vector<Shapes> shapes = {Shapes()};
     if (is_open) {
-      shapes = ShapesToTry(reference, first.function);
+      shapes = ShapesToTry(first.module, first.function);
       // The changed model's default shapes, spelt out: it may be fixed at one that is no default.
-      if (const Result<Feeder> usual = Feeder::Make(changed, second.function, {}); usual.ok()) {
+      if (const Result<Feeder> usual = Feeder::Make(second.module, second.function, {});
+          usual.ok()) {
         shapes.push_back(usual->shapes());
       }
-      llvm::append_range(shapes, ShapesToTry(changed, second.function));
+      llvm::append_range(shapes, ShapesToTry(second.module, second.function));
     }
     matches.push_back({first, second, std::move(shapes)});
   }
-  return std::move(verifier).Run(std::move(matches));
+  SL_ASSIGN(Verification result, std::move(verifier).Run(std::move(matches)));
+  for (TracedOp& op : result.trace)
+    op.layer = ours.InWhole(result.cases[result.traced_case].function, op.layer);
+  return result;
 }
 
 }  // namespace seamline

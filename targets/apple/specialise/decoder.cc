@@ -240,7 +240,7 @@ Result<Module> DecoderWith(Module module, FunctionId function, ContextInput cont
     SL_TRY(MakeStatic(module, copy, context, prefill, length, {.original = original}));
   }
   SL_TRY(MakeStatic(module, function, context, 1, length, {original, /*stands_for=*/true}));
-  module[function].name = Symbol(FreeFunctionName(module, stem + "decode"));
+  module.RenameFunction(function, FreeFunctionName(module, stem + "decode"));
   return module;
 }
 
