@@ -72,7 +72,7 @@ class Page:
     """A file in a frame of an exact size, as no browser's window can be as narrow as a phone."""
 
     def __init__(self, driver, file, width):
-        self.driver = driver
+        self.driver, self.was_clicked = driver, False
         frame = file.with_suffix(f".{width}.html")
         size = f'width="{width}" height="800" style="border:0"'
         frame.write_text(f'<!DOCTYPE html><iframe src="{file.name}" {size}></iframe>')
@@ -117,15 +117,25 @@ class Page:
         assert found, f"no {selector} has '{text}'"
         return found
 
+    def perform(self, actions):
+        """Returns once the page has drawn what came of them."""
+        actions.perform()
+        self.driver.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        )
+
     def click(self, selector, text=""):
+        self.was_clicked = True
         found = self.find(selector, text)
         self.js("arguments[0].scrollIntoView({block: 'center', inline: 'center'})", found)
-        webdriver.ActionChains(self.driver, duration=0).click(found).perform()
+        self.perform(webdriver.ActionChains(self.driver, duration=0).click(found))
 
     def press(self, *keys, on=None, text=""):
+        if not self.was_clicked:
+            self.click("h1")  # WebKit sends keys to a frame only once it has had a click
         if on:
             self.js("arguments[0].focus()", self.find(on, text))
-        webdriver.ActionChains(self.driver, duration=0).send_keys(*keys).perform()
+        self.perform(webdriver.ActionChains(self.driver, duration=0).send_keys(*keys))
 
     def search(self, query):
         self.js(

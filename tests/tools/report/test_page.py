@@ -61,7 +61,7 @@ def test_ops_have_their_source_line_and_partition(report, root, chain, tmp_path)
     assert "nets.py:16" in page.text("#rows .name")
     assert "nets.py:16" in page.texts("#detail dd")
 
-    page = report("plan", root / "tests/examples/pytorch/transformer.onnx", "-t", "ort-coreml")
+    page = report("plan", root / "tests/examples/pytorch/transformer.onnx")
     page.search("partition 1")
     assert {text.rsplit(" · ")[-1] for text in page.texts("#rows .name small")} == {"partition 1"}
     assert "partition 1" in page.text("#diagram .on")
@@ -148,11 +148,11 @@ def test_theme_pan_and_zoom(report, example):
     [natural] = page.each("#diagram svg", "e.getBoundingClientRect().width")
     page.press("+", "+", "+", on="#diagram")
     assert page.each("#diagram svg", "e.getBoundingClientRect().width")[0] > 1.5 * natural
-    shape = page.find("#part-2")
+    shape = page.find("#diagram")
     page.js("arguments[0].scrollIntoView({block: 'center', inline: 'center'})", shape)
     [top] = page.each("#diagram", "e.scrollTop")
     drag = ActionChains(page.driver, duration=0).click_and_hold(shape)
-    drag.move_by_offset(0, -30).move_by_offset(0, -30).release().perform()
+    page.perform(drag.move_by_offset(0, -30).move_by_offset(0, -30).release())
     assert page.each("#diagram", "e.scrollTop")[0] == pytest.approx(top + 60, abs=2)
     assert page.each("#clear", "e.hidden") == [True]  # a drag is not a click
 

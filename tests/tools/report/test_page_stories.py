@@ -56,6 +56,26 @@ def test_a_fix_names_its_rewrites_and_marks_what_they_changed(report, seamline, 
     assert page.smallest_text() >= 12
 
 
+def test_a_fix_that_must_be_named_says_what_it_would_win(report, tmp_path):
+    ops = "".join(f'%v{n + 1} = mil.conv(%v{n}, %w, pad_type: "same")\n' for n in range(4))
+    (model := tmp_path / "m.slir").write_text(
+        "seamline-ir 1\nfunc main(%v0: fp32[1,64,64,64]) {\nconst %w: fp32[64,64,3,3]\n"
+        + f"{ops}return %v4 }}"
+    )
+    remedy = answers(report("fix", model, "-u", "cpu-and-ne"))[2]
+    assert re.search(r"--with fp32_to_fp16.*latency go from [\d.]+ ms to.*lossy", remedy)
+
+
+def test_a_program_opens_on_the_line_that_was_left_out(report, root):
+    stem = root / "tests/examples/executorch/ethos"
+    page = report("plan", f"{stem}.pte", "--etrecord", f"{stem}.etrecord")
+    wrong, sure, _ = answers(page)
+    assert wrong.startswith("The partitioner left out aten::convolution (networks.py:42)")
+    assert sure.strip() == "The file says that it was left out. The reason is measured."
+    page.search("networks.py:40 CPU unsupported")
+    assert page.column("op") == ["hardtanh"]
+
+
 def test_a_diff_switches_between_predicted_and_actual(report, example, capture):
     page = report("diff", example, capture)
     assert "cumsum ran on the ANE, not the CPU" in answers(page)[0]

@@ -67,7 +67,9 @@ def test_the_neighbourhood_of_an_op(draw, chain, seamline, tmp_path):
     assert sorted(names) == ["v10", "v11", "v7", "v8", "v9"]
     assert "--around" in seamline.error("plan", *model, "--around", "v99", "-o", tmp_path / "a.svg")
     assert not (tmp_path / "a.svg").exists()
-    assert "did you mean 'ops'" in seamline.error("plan", *model, "--view", "opss")
+    assert "did you mean 'ops'" in seamline.error(
+        "plan", *model, "--view", "opss", "-o", tmp_path / "a.svg"
+    )
 
 
 def test_composites_show_their_members(draw, chain, tmp_path):

@@ -83,11 +83,15 @@ std::vector<std::pair<std::string, std::string>> RewriteFields(const RuleInfo& r
   return fields;
 }
 
-std::string PossibleHeading(const Fix& fix, const Trial& possible) {
+std::string NeedsText(const Fix& fix, const Trial& possible) {
   std::vector<std::string> needs;
   if (possible.needs_consent) needs.push_back("--with " + Join(NamesOf(fix, possible, true), ","));
   if (possible.needs_weights) needs.emplace_back("the model's weights");
-  return fmt::format("Better still, given {}", Join(needs, " and "));
+  return Join(needs, " and ");
+}
+
+std::string PossibleHeading(const Fix& fix, const Trial& possible) {
+  return "Better still, given " + NeedsText(fix, possible);
 }
 
 Table RankingTable(const Fix& fix) {

@@ -30,6 +30,8 @@ std::vector<std::string> NamesOf(const Fix& fix, const Trial& trial,
 std::vector<std::pair<std::string, std::string>> RewriteFields(const RuleInfo& rewrite);
 // "Better still, given --with drop_index_guard".
 std::string PossibleHeading(const Fix& fix, const Trial& possible);
+// "--with fp32_to_fp16": what `possible` needs from the user.
+std::string NeedsText(const Fix& fix, const Trial& possible);
 // The model as it is, and each trial.
 Table RankingTable(const Fix& fix);
 

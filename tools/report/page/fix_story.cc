@@ -255,8 +255,15 @@ class FixTeller {
     story.next = {Leftovers(fix_.after).empty() ? "Nothing needs changing."
                                                 : "Change the source, as the recipes below say."};
     if (!fix_.possible) return;
-    story.headline = "No rewrite helps this model unaided";
-    story.next = {PossibleHeading(fix_, *fix_.possible) + ": see below."};
+    const Score& to = fix_.possible->score;
+    story.headline = "Rewrites would help, but none is applied unasked";
+    std::string gain = fmt::format("{} would be refused", Plural(to.refused_ops, "op"));
+    if (fix_.baseline.ms && to.ms)
+      gain += fmt::format(", and latency go from {} to {}", FormatMs(fix_.baseline.ms),
+                          FormatMs(to.ms));
+    story.next = {fmt::format("Run `seamline fix` again, given {}. Then {}. The result is {}.",
+                              NeedsText(fix_, *fix_.possible), gain,
+                              ExactnessText(Loosest(fix_, *fix_.possible)))};
   }
 
   const Fix& fix_;

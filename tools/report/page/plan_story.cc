@@ -10,6 +10,7 @@
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
 #include "tools/report/page/story.h"
+#include "tools/report/text/delegate_wording.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
 
@@ -175,8 +176,8 @@ class PlanVerdict {
   }
 
   std::string Subject(llvm::ArrayRef<int32_t> ops) const {
-    const Symbol line = plan_.ops[ops.front()].source_location;
-    return OpTypesText(plan_, ops, 2) + (line.empty() ? "" : fmt::format(" ({})", line.str()));
+    const std::string line = SourceLinesText(plan_, ops.take_front());
+    return OpTypesText(plan_, ops, 2) + (line.empty() ? "" : fmt::format(" ({})", line));
   }
 
   void TellFinding(const PlanFinding& finding, Tone tone) {
@@ -196,12 +197,21 @@ class PlanVerdict {
     const bool is_slight = IsSlight(cause);
     story_.tone = is_slight ? Tone::kGood : Tone::kWarning;
     const auto others = std::ranges::count(plan_.causes, Why::kUnsupported, &Cause::why) - 1;
+    const bool is_fact =
+        plan_.delegates && plan_.ops[cause.ops.front()].layer.type.dialect() == "et";
+    const std::string who = is_fact ? "partitioner left out"
+                                    : fmt::format("{} refuses", DeviceLabel(plan_.accelerator));
     story_.wrong = {
-        fmt::format("{}The {} refuses {}: {}.{}", is_slight ? "Little. " : "",
-                    DeviceLabel(plan_.accelerator), Subject(cause.ops), CauseText(plan_, cause),
+        fmt::format("{}The {} {}: {}.{}", is_slight ? "Little. " : "", who, Subject(cause.ops),
+                    CauseText(plan_, cause),
                     others > 0 ? fmt::format(" See {} below.", Plural(others, "more cause")) : ""),
         {OpsOfCause(cause)}};
-    story_.sure.text += " " + GroundsText(cause.refusal);
+    if (is_fact) {
+      story_.sure.text = fmt::format("The file says that it was left out. The reason is {}.",
+                                     EvidenceName(cause.refusal.evidence));
+    } else {
+      story_.sure.text += " " + GroundsText(cause.refusal);
+    }
     story_.next.text = Remedy(cause.refusal, cause.ops);
     if (Gain(cause).value_or(0) > 0 && plan_.totals.latency_ms) {
       story_.next.text += fmt::format(

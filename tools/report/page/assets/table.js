@@ -34,11 +34,14 @@ function nameCell(op) {
     element("span", {}, half.join("")),
   );
   const partition = op.partition === null ? "" : `partition ${op.partition}`;
-  const about = [op.source || op.shape, partition].filter(Boolean).map((text) => ` · ${text}`);
+  // A row is narrow, so a folder and a namespace are left to the detail.
+  const line = op.source.replace(/^.*[/\\]/, "");
+  const type = op.op.replace(/^.*::/, "");
+  const about = [line || op.shape, partition].filter(Boolean).map((text) => ` · ${text}`);
   return cell(
     "name",
     element("span", { class: "output", title: op.output }, ...halves),
-    element("small", {}, element("span", { class: "op" }, op.op), ...about),
+    element("small", {}, element("span", { class: "op" }, type), ...about),
   );
 }
 
