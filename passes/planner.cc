@@ -155,11 +155,14 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
   const Lowering* lowering = FindLowering(state);
   state.binds_shapes_last =
       IsOuterRuntime(state, lowering) || llvm::is_contained(state.info().passes, kBindShapesLast);
-  if (!state.binds_shapes_last && (!state.options().shapes.empty() || any_function(is_flexible))) {
+  // In a file with delegates, shapes are for their graphs.
+  const bool has_delegates = HasDelegates(state.module()[state.functions().front()]);
+  if (!state.binds_shapes_last && !has_delegates &&
+      (!state.options().shapes.empty() || any_function(is_flexible))) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));
-  if (HasDelegates(state.module()[state.functions().front()])) MarkDelegates(state);
+  if (has_delegates) MarkDelegates(state);
   if (lowering == nullptr) return CheckDialect(state);
   // The user's rewrites get their turn on the source's ops now, and on the lowered ones later.
   if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));

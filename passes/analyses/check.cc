@@ -141,6 +141,8 @@ class Checker {
   // An op that is as it was, yet judged otherwise, is not the model's doing if the rules differ.
   bool IsDueToRules(int32_t op) const {
     if (!has_baseline_ || !RulesDiffer(comparison_.before, plan_) || plan_.recorded) return false;
+    const int32_t cause = plan_.ops[op].cause;
+    if (cause != kNoIndex && plan_.causes[cause].refusal.rule == "deny") return false;
     if (plan_.ops[op].why == Why::kUnsupported) return !changed_[op];
     return IsSameGraph();  // a choice by cost depends on the op's neighbours too
   }

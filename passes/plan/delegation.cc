@@ -2,7 +2,10 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <map>
 #include <memory>
+#include <set>
+#include <string>
 #include <utility>
 
 #include "ir/delegates.h"
@@ -52,6 +55,38 @@ void KeepOnlyShares(Plan& plan) {
   plan.totals.ms.reset();
 }
 
+using Shapes = std::map<std::string, Dims>;
+
+// Those of `asked` that are for the graph behind `call`. They may go by the caller's name for a
+// tensor, or by the graph's.
+Shapes ShapesFor(const Module& module, OpId call, const Shapes& asked,
+                 std::set<std::string>& used) {
+  Shapes own;
+  for (const Operand& operand : module[call].operands) {
+    const std::string inner(operand.name.str());
+    for (const std::string& name : {inner, std::string(module[operand.value].name)}) {
+      const auto found = asked.find(name);
+      if (found == asked.end()) continue;
+      own[inner] = found->second;
+      used.insert(name);
+    }
+  }
+  return own;
+}
+
+// torch.export's ranges start at 0 unless they say otherwise, and that is then the default.
+void NoteEmptyInputs(Plan& inner) {
+  for (const int32_t input : inner.inputs) {
+    const PlanTensor& tensor = inner.tensors[input];
+    if (tensor.type.elements() != 0) continue;
+    inner.notes.push_back(
+        fmt::format("Core ML prepares a delegate for {} {}, which is empty, so its costs say "
+                    "nothing. Export with a min for each Dim, or give --shape.",
+                    tensor.name, tensor.type.ToString()));
+    return;
+  }
+}
+
 }  // namespace
 
 const Delegate* DelegateOf(const Plan& plan, const PlanOp& op) {
@@ -84,6 +119,7 @@ Status PlanDelegates(PlanState& state, Plan& plan) {
   options.function.clear();
   options.source_map.reset();
   options.interface = state.interface;
+  std::set<std::string> bound;
   const Excerpter excerpter(state.module());
   for (const Run& run : state.segments) {
     if (run.partition == kNoIndex) continue;
@@ -95,9 +131,18 @@ Status PlanDelegates(PlanState& state, Plan& plan) {
     if (target == nullptr) continue;
     if (run.ops.size() > 1 || (!inner.empty() && inner.back().partition >= run.partition))
       return Fail("delegate {} is called more than once, or out of turn", run.partition);
+    options.shapes = ShapesFor(state.module(), run.ops.front(), state.options().shapes, bound);
     Result<Plan> made = MakePlan(excerpter.Of(function), *target, options);
     if (!made.ok()) return made.error().In(fmt::format("delegate {}", run.partition));
+    NoteEmptyInputs(*made);
     inner.push_back({run.ops.front(), run.partition, *std::move(made)});
+  }
+  for (const auto& [name, shape] : state.options().shapes) {
+    if (!bound.contains(name))
+      return Fail(
+          "--shape: '{}' is no input of a delegate whose graph is planned; other sizes are fixed "
+          "in the file",
+          name);
   }
   plan.delegates = std::move(delegates);
   plan.estimate_is_latency = state.info().estimate_is_latency;

@@ -148,6 +148,14 @@ class ProgramTarget : public Target {
     const FunctionId method = graph.functions.front();
     const std::vector<Delegate> delegates = ListDelegates(graph.module, method);
     Review review{.notes = setup_.notes};
+    const std::vector<FunctionId> functions = graph.module.functions();
+    const auto methods =
+        llvm::count_if(functions, [&](FunctionId id) { return HasDelegates(graph.module[id]); });
+    if (methods > 1) {
+      review.notes.push_back(
+          fmt::format("This is the method '{}', one of {}; see --function and --all-functions.",
+                      graph.module[method].name.str(), methods));
+    }
     review.ms.resize(graph.module.num_ops());
     bool has_opaque = false;
     bool has_graph = false;
@@ -165,8 +173,8 @@ class ProgramTarget : public Target {
       review.ms = IdMap<OpId, std::optional<double>>(graph.module.num_ops());
     if (has_opaque) {
       review.notes.emplace_back(
-          "A delegate whose graph is not read counts as one op; --etrecord lists its ops, with "
-          "their lines of PyTorch.");
+          "A delegate whose graph is not read counts as one op, without its weights; --etrecord "
+          "lists its ops, with their lines of PyTorch.");
     } else if (!has_graph) {
       review.notes.emplace_back(
           "Costs are shares of the arithmetic and traffic. No time is predicted, and an op takes "

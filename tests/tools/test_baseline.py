@@ -197,3 +197,31 @@ def test_a_later_version_is_named(seamline, save, tmp_path):
     baseline = save(network(blocks(1)))
     baseline.write_text(json.dumps(json.loads(baseline.read_text()) | {"baseline_version": 3}))
     assert "has version 3" in seamline.error("check", tmp_path / "m.slir", "--baseline", baseline)
+
+
+def test_one_more_output_leaves_the_later_lines_alone(save):
+    text = network(blocks(30))
+    old = save(text, name="old.json")
+    lines = changed_lines(old, save(text.replace("return %y", "return %y, %var_4")))
+    assert sum('"op":' in line for line in lines) <= 6, "\n".join(lines)
+
+
+def test_compare_finds_its_model_among_several(seamline, tmp_path):
+    for name, kind in (("a.slir", "acos"), ("\udcff.slir", "tanh"), ("c.slir", None)):
+        (tmp_path / name).write_text(network(blocks(3, kind)))
+    models, here = ["a.slir", "\udcff.slir"], {"cwd": tmp_path}
+    seamline.run("check", *models, "--save-baseline", "b.json", "--json", **here)
+    seamline.run("check", *models, "--baseline", "b.json", "--json", **here)
+    for model in (*models, tmp_path / "a.slir"):
+        found = seamline.json("compare", "b.json", model, **here)
+        assert found["unchanged"] and not found["before"]["merge_regions"]
+    assert "holds 2 models" in seamline.error("compare", "b.json", "c.slir", **here)
+
+
+def test_a_denied_op_is_not_blamed_on_newer_rules(seamline, save, tmp_path):
+    baseline = save(network(blocks(8)))
+    saved = json.loads(baseline.read_text())
+    for target in saved["targets"].values():
+        target["rules_version"] = "older"
+    baseline.write_text(json.dumps(saved))
+    seamline.run("check", tmp_path / "m.slir", "--baseline", baseline, "--deny", "conv", status=1)

@@ -123,11 +123,18 @@ def test_a_list_of_bools_stays_bool(seamline, tmp_path):
     assert "m.slir:3" in seamline.error("inspect", model)
 
 
+@pytest.mark.parametrize(("by", "key"), [("case", "cases"), ("model", "models")])
+def test_by_case_or_model_shapes_the_json(seamline, root, by, key):
+    assert len(seamline.json("plan", root / EXAMPLE, "--by", by)[key]) == 1
+
+
 # A command line, and then the flag in it that would have no effect.
 UNUSED = """
 plan M -o p.json --view ops                         --view
 compare M M -o c.md --around 3                      --around
 plan M --by module --json                           --by
+check M --recorded r.json --strategy greedy         --strategy
+plan M --recorded r.json --deny conv                --deny
 plan M --all-functions --function main              --all-functions
 plan M --ort-format mlprogram                       --ort-format
 plan M -t bare --profile p.json                     --profile

@@ -23,6 +23,7 @@ struct Unused {
   When when;
   Words others;
   std::string_view reason;
+  std::string_view value = {};  // if it is only this value of the flag
 };
 
 std::vector<Unused> UnusedFlags() {
@@ -36,7 +37,13 @@ std::vector<Unused> UnusedFlags() {
        {"--by"},
        Unused::kBeside,
        {"--json"},
-       "groups the text, which --json replaces; there, each op has its module as \"source\""},
+       "groups the text, which --json replaces; there, each op has its module as \"source\"",
+       "module"},
+      {{"plan", "check"},
+       {"--strategy", "--allow", "--deny"},
+       Unused::kBeside,
+       {"--recorded"},
+       "changes a prediction, and --recorded shows what happened; give one"},
       {{"plan"},
        {"--all-functions"},
        Unused::kBeside,
@@ -57,7 +64,7 @@ std::vector<Unused> UnusedFlags() {
        {"--no-verify"},
        Unused::kNoFile,
        {".mlpackage", ".onnx", ".slir"},
-       "skips the check of a model that is written; name one with -o"},
+       "skips the check of a model that is written; name a .mlpackage, .onnx or .slir with -o"},
       {{"fix", "opt"},
        {"--no-weights", "--no-outline"},
        Unused::kNoFile,
@@ -110,7 +117,10 @@ Status RefuseUnusedFlags(std::string_view command, const GivenFlags& given, bool
     if (!rule.commands.empty() && !llvm::is_contained(rule.commands, command)) continue;
     if (rule.when == Unused::kNoFile && may_save_later) continue;
     for (const std::string_view flag : rule.flags) {
-      if (given.contains(flag)) SL_TRY(Refuse(rule, flag, given));
+      const auto found = given.find(flag);
+      if (found != given.end() &&
+          (rule.value.empty() || llvm::is_contained(found->second, rule.value)))
+        SL_TRY(Refuse(rule, flag, given));
     }
   }
   return {};

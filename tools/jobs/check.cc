@@ -28,11 +28,6 @@
 namespace seamline {
 namespace {
 
-// The same for "./a.mlpackage/" and "a.mlpackage".
-std::string PathName(const std::string& path) {
-  return (std::filesystem::path(path) / "").lexically_normal().parent_path().string();
-}
-
 std::string LabelOf(const Plan& plan, std::string_view rest) {
   std::string label = plan.target;
   if (plan.units_name() != kAllUnits) label += " " + plan.units;
@@ -187,7 +182,7 @@ Result<CheckReport> CheckModel(const CheckRequest& request, const std::string& m
   const bool saved_several = llvm::any_of(saved, [&](const SavedCase& one) {
     return one.heading->model != saved.front().heading->model;
   });
-  const std::string name = PathName(model);
+  const std::string name = BaselineName(model);
   std::vector<const SavedCase*> own;
   for (const SavedCase& one : saved) {
     if ((!several && !saved_several) || one.heading->model == name) own.push_back(&one);
@@ -247,7 +242,7 @@ Result<CheckReport> CheckModels(const CheckRequest& request) {
   CheckReport report;
   for (size_t i = 0; i < parts.size(); ++i) {
     report.models.push_back(parts.size() == 1 ? FileName(request.models[i])
-                                              : PathName(request.models[i]));
+                                              : BaselineName(request.models[i]));
     if (!outcomes[i].ok()) report.errors.push_back(outcomes[i].error().message);
     for (CheckedCase& one : parts[i].cases) report.cases.push_back(std::move(one));
     llvm::append_range(report.interface, parts[i].interface);

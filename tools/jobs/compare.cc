@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "ir/formats/coreml/mil_text.h"
@@ -15,6 +16,7 @@
 #include "passes/analyses/compare.h"
 #include "passes/planner.h"
 #include "tools/report/commands/compare.h"
+#include "tools/report/text/wording.h"
 
 namespace seamline {
 namespace {
@@ -54,6 +56,27 @@ Result<size_t> ChooseCase(const std::vector<const Plan*>& headings, const std::s
               path);
 }
 
+// Of a baseline of several models, keeps the cases of `model`: by its path, or else by its name.
+Status ChooseModel(std::vector<SavedCase>& cases, const std::string& path,
+                   const std::string& model) {
+  std::set<std::string> saved;
+  for (const SavedCase& one : cases) saved.insert(one.heading->model);
+  if (saved.size() == 1) return {};
+  std::vector<std::string> fitting = {BaselineName(model)};
+  if (!saved.contains(fitting.front())) {
+    const std::string name = FileName(fitting.front());
+    fitting.clear();
+    llvm::copy_if(saved, std::back_inserter(fitting),
+                  [&](const std::string& other) { return FileName(other) == name; });
+  }
+  if (fitting.size() != 1) {
+    return Fail("{}: it holds {} models, and {} is not the path of one, such as {}", path,
+                saved.size(), model, *saved.begin());
+  }
+  std::erase_if(cases, [&](const SavedCase& one) { return one.heading->model != fitting.front(); });
+  return {};
+}
+
 Result<Subject> ChooseSaved(const std::vector<SavedCase>& cases, const std::string& path,
                             const PlanningFlags& flags) {
   std::vector<const Plan*> headings;
@@ -67,7 +90,6 @@ Result<Subject> ChooseSaved(const std::vector<SavedCase>& cases, const std::stri
   SL_ASSIGN(const size_t chosen, ChooseCase(headings, path, flags));
   SL_ASSIGN(subject.measured, cases[chosen].restore());
   Plan& plan = subject.measured.plan;
-  std::erase_if(headings, [&](const Plan* other) { return other->model != plan.model; });
   plan.interface = InterfaceOf(headings);
   subject.note = fmt::format(
       "{} holds {} plans, of which the first that fits is compared; choose with --target, "
@@ -82,7 +104,8 @@ bool LooksLike(const std::string& path, bool (*kind)(std::string_view)) {
 }
 
 // What a file is goes by its content, since a pipe has no extension.
-Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags) {
+Result<Subject> ReadSubject(const std::string& path, const std::string& other,
+                            const PlanningFlags& flags) {
   Result<Module> module = LoadModel(path, flags.etrecord);
   if (!module.ok() && !flags.etrecord.empty()) return module.error();
   std::error_code ignored;
@@ -90,8 +113,11 @@ Result<Subject> ReadSubject(const std::string& path, const PlanningFlags& flags)
   // An analytics.mil is a program too, but it is given for the placement that it records.
   if (module.ok() && !LooksLike(path, coreml::LooksLikeMilText)) return Subject{*std::move(module)};
   if (!is_folder && !module.ok()) {
-    SL_ASSIGN(const std::vector<SavedCase> cases, ReadSavedCases(path));
-    if (!cases.empty()) return ChooseSaved(cases, path, flags);
+    SL_ASSIGN(std::vector<SavedCase> cases, ReadSavedCases(path));
+    if (!cases.empty()) {
+      SL_TRY(ChooseModel(cases, path, other));
+      return ChooseSaved(cases, path, flags);
+    }
   }
   const Result<Record> record = ReadRecord(path);
   if (record.ok()) {
@@ -154,8 +180,8 @@ Result<Comparison> CompareSubjects(const CompareRequest& request) {
   PlanningFlags unmapped = request.planning;
   unmapped.source_map.clear();
   unmapped.etrecord = request.before_etrecord;
-  SL_ASSIGN(Subject before, ReadSubject(request.paths[0], unmapped));
-  SL_ASSIGN(Subject after, ReadSubject(request.paths[1], request.planning));
+  SL_ASSIGN(Subject before, ReadSubject(request.paths[0], request.paths[1], unmapped));
+  SL_ASSIGN(Subject after, ReadSubject(request.paths[1], request.paths[0], request.planning));
   SL_TRY(CheckFlagsAreUsed(request, before, after));
   SL_TRY(PlanSubject(before, after, request.paths[0], unmapped));
   SL_TRY(PlanSubject(after, before, request.paths[1], request.planning));
@@ -166,6 +192,18 @@ Result<Comparison> CompareSubjects(const CompareRequest& request) {
   Comparison comparison = ComparePlans(std::move(before.measured), std::move(after.measured));
   for (const std::string& note : {before.note, after.note}) {
     if (!note.empty()) comparison.notes.push_back(note);
+  }
+  if (after.module && request.planning.function.empty() &&
+      EntryPointsOf(*after.module).size() > 1) {
+    comparison.notes.push_back(fmt::format(
+        "Only the function '{}' is compared; --function chooses another, and `check` covers all.",
+        comparison.after.functions.front()));
+  }
+  if (HasOpaqueDelegates(comparison.before) != HasOpaqueDelegates(comparison.after) &&
+      comparison.before.format == comparison.after.format) {
+    comparison.notes.emplace_back(
+        "Only one side lists the ops inside its delegates; give both their ETRecords, with "
+        "--before-etrecord and --etrecord.");
   }
   return comparison;
 }

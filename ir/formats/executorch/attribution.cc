@@ -4,10 +4,12 @@
 #include <llvm/ADT/StringSet.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 #include <utility>
 
+#include "ir/formats/executorch/import.h"
 #include "ir/support/strings.h"
 
 namespace seamline::executorch {
@@ -32,16 +34,44 @@ bool IsFollower(const EdgeNode& node) {
   return IsView(node) || PlainName(node.op).starts_with("dequantize_");
 }
 
+// How to tell which nodes a delegate took, where others have the same handles.
+enum class Guess : uint8_t { kInOrder, kFromResults, kNone };
+
+// XNNPACK keeps these as nodes of their own, so they tell programs of one shape apart.
+Status CheckXnnpackOps(const Call& call, const EdgeMethod& record, llvm::ArrayRef<size_t> nodes) {
+  constexpr auto kKinds =
+      std::to_array<std::pair<std::string_view, std::string_view>>({{"XNNSigmoid", "sigmoid silu"},
+                                                                    {"XNNTanh", "tanh"},
+                                                                    {"XNNExp", "exp"},
+                                                                    {"XNNLog", "log"},
+                                                                    {"XNNSin", "sin"},
+                                                                    {"XNNCos", "cos"},
+                                                                    {"XNNAbs", "abs"},
+                                                                    {"XNNSoftmax", "_softmax"}});
+  for (const auto& kind : kKinds) {
+    const std::vector<std::string> ops = Split(kind.second, ' ');
+    const bool is_there =
+        std::ranges::count(call.delegate->about.ops, kind.first, &DelegatedOp::op) > 0;
+    const auto is_one = [&](size_t node) {
+      return llvm::is_contained(ops, PlainName(record.nodes[node].op));
+    };
+    if (is_there != llvm::any_of(nodes, is_one))
+      return Fail("only one of them gives {} a {}", call.name, ops.front());
+  }
+  return {};
+}
+
 class Attributor {
  public:
-  Attributor(const Method& method, const EdgeMethod& record)
-      : method_(method), record_(record), taken_(record.nodes.size()) {
+  Attributor(const Method& method, const EdgeMethod& record, Guess guess)
+      : method_(method), record_(record), guess_(guess), taken_(record.nodes.size()) {
     found_.nodes.resize(method.calls.size());
     found_.names.resize(method.data.size());
     for (size_t i = 0; i < record.nodes.size(); ++i) {
       const EdgeNode& node = record.nodes[i];
       free_[node.handle].insert(i);
       ++spare_[{node.handle, PlainName(node.op)}];
+      is_lowered_ |= node.target.ends_with("executorch_call_delegate");
       if (node.is_nested) nested_[PlainName(node.op)].push_back(i);
       for (const EdgeArgument& argument : node.arguments) {
         for (const std::string& tensor : argument.tensors) readers_[tensor].push_back(i);
@@ -50,8 +80,9 @@ class Attributor {
     }
     for (const Call& call : method.calls) {
       const EdgeInstruction& listed = InstructionOf(call);
-      if (call.delegate == nullptr && !listed.handles.empty())
-        --spare_[{listed.handles.front(), PlainName(call.name)}];
+      if (call.delegate != nullptr || listed.handles.empty()) continue;
+      --spare_[{listed.handles.front(), PlainName(call.name)}];
+      kernels_.emplace(listed.handles.front(), PlainName(call.name));
     }
   }
 
@@ -206,6 +237,15 @@ class Attributor {
     return names;
   }
 
+  // A tensor is dequantised once for each of its readers, and each copy goes with its own.
+  bool FeedsAKernel(const EdgeNode& node) const {
+    const auto readers = readers_.find(node.outputs.empty() ? "" : node.outputs.front());
+    return readers == readers_.end() || llvm::any_of(readers->second, [&](size_t reader) {
+             return kernels_.contains(
+                 {record_.nodes[reader].handle, PlainName(record_.nodes[reader].op)});
+           });
+  }
+
   Status ClaimForKernel(const Call& call, std::vector<size_t>& nodes) {
     const std::vector<int64_t>& handles = InstructionOf(call).handles;
     if (handles.empty()) return {};
@@ -215,11 +255,11 @@ class Attributor {
       const EdgeNode& node = record_.nodes[candidate];
       ++steps_;
       if (PlainName(node.op) != PlainName(call.name)) continue;
-      int64_t lacking = 0;
+      int64_t lacking = IsFollower(node) && !FeedsAKernel(node) ? 1 : 0;
       for (const EdgeArgument& argument : node.arguments) {
-        lacking += llvm::count_if(argument.tensors, [&](const std::string& tensor) {
-          return producers_.count(tensor) > 0 && !inputs.contains(tensor);
-        });
+        lacking += 2 * llvm::count_if(argument.tensors, [&](const std::string& tensor) {
+                     return producers_.count(tensor) > 0 && !inputs.contains(tensor);
+                   });
       }
       if (!best || lacking < best->first) best = {lacking, candidate};
       if (lacking == 0) break;
@@ -283,6 +323,7 @@ class Attributor {
   }
 
   Status ClaimForDelegate(const Call& call, std::vector<size_t>& nodes) {
+    if (is_lowered_) return {};
     Budget budget;
     for (const int64_t handle : InstructionOf(call).handles) ++budget[handle];
     std::vector<size_t> certain;
@@ -299,6 +340,7 @@ class Attributor {
             .push_back(node);
       }
     }
+    if (guess_ == Guess::kNone && !(leaders.empty() && followers.empty())) return {};
     const llvm::StringSet<> inputs = InputNames(call);
     std::set<size_t> inside;
     const auto sweep = [&](std::vector<size_t>& candidates, const llvm::StringSet<>* allowed) {
@@ -309,6 +351,17 @@ class Attributor {
       }
     };
     sweep(certain, nullptr);
+    std::ranges::sort(leaders);
+    for (size_t i = 0; guess_ == Guess::kFromResults && i < call.results.size(); ++i) {
+      const size_t before = nodes.size();
+      for (const size_t node : leaders) {
+        const std::vector<std::string>& outputs = record_.nodes[node].outputs;
+        if (nodes.size() > before || ++steps_ > kMostSteps) break;
+        if (!taken_[node] && !outputs.empty() &&
+            Fits(outputs.front(), method_.data[call.results[i]].type))
+          TakeWithSources(node, budget, &inputs, nodes, inside);
+      }
+    }
     for (const llvm::StringSet<>* allowed : {&inputs, static_cast<decltype(&inputs)>(nullptr)}) {
       sweep(leaders, allowed);
       sweep(followers, allowed);
@@ -319,6 +372,7 @@ class Attributor {
       if (handle > 0 && handle < kNoHandle && !budget.contains(handle))
         return Fail("it has other nodes for {}", call.name);
     }
+    if (call.name == kXnnpackBackend) SL_TRY(CheckXnnpackOps(call, record_, nodes));
     return NameResults(call, nodes, inside);
   }
 
@@ -351,7 +405,10 @@ class Attributor {
 
   const Method& method_;
   const EdgeMethod& record_;
+  Guess guess_;
+  bool is_lowered_ = false;  // the graph is from after partitioning
   Attribution found_;
+  std::set<std::pair<int64_t, std::string_view>> kernels_;  // their handles and ops
   std::vector<bool> taken_;
   std::map<int64_t, std::set<size_t>> free_;  // by handle
   // By handle and op: how many free nodes no kernel will need.
@@ -366,7 +423,13 @@ class Attributor {
 }  // namespace
 
 Result<Attribution> AttributeNodes(const Method& method, const EdgeMethod& record) {
-  return Attributor(method, record).Run();
+  Result<Attribution> first = Attributor(method, record, Guess::kInOrder).Run();
+  if (first.ok()) return first;
+  for (const Guess guess : {Guess::kFromResults, Guess::kNone}) {
+    if (Result<Attribution> other = Attributor(method, record, guess).Run(); other.ok())
+      return other;
+  }
+  return first;
 }
 
 }  // namespace seamline::executorch

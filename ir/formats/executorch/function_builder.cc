@@ -2,7 +2,9 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <algorithm>
 #include <map>
+#include <set>
 #include <utility>
 #include <vector>
 
@@ -189,21 +191,25 @@ class FunctionBuilder {
       const auto [output, type] = symbol.getKey().rsplit(':');
       if (type != "const") handles[output] = symbol.second;
     }
-    size_t traced = 0;
+    std::string lacking;
+    std::set<std::string> names;
     for (const OpId id : module_.Walk(body)) {
       Op& op = module_[id];
       if (op.results.empty()) continue;
-      const auto handle = handles.find(std::string_view(module_[op.results[0]].name));
+      const auto handle = handles.find(*names.insert(module_[op.results[0]].name).first);
       if (handle == handles.end()) continue;
-      ++traced;
       if (const auto node = by_handle.find(handle->second); node != by_handle.end())
         SetSource(*node->second, op);
     }
-    // coremltools may drop a few as it saves the package.
-    if (4 * traced < size_t{3} * handles.size()) {
-      return Fail("{}: {}: the package has only {} of its {} ops", provenance_->file, kOtherProgram,
-                  traced, handles.size());
+    // coremltools may add to a name, and drop ops of its own, as it compresses or saves a package.
+    for (const llvm::StringRef output : handles.keys()) {
+      const std::string stem = output.substr(0, output.find("_cast_")).str();
+      const auto next = names.lower_bound(stem);
+      if (stem.starts_with("aten_") && (next == names.end() || !next->starts_with(stem)))
+        lacking = lacking.empty() ? stem : std::min(lacking, stem);
     }
+    if (!lacking.empty())
+      return Fail("{}: {}: the package has no '{}'", provenance_->file, kOtherProgram, lacking);
     return {};
   }
 
@@ -223,6 +229,23 @@ class FunctionBuilder {
     return LayerId();
   }
 
+  // An input of the method has the flexible shapes of the delegate's input that it feeds.
+  void OfferShapes(FunctionId graph, OpId call) {
+    std::vector<FlexibleInput>& offered = module_[id_].flexible_inputs;
+    for (const FlexibleInput& input : module_[graph].flexible_inputs) {
+      const auto* operand = llvm::find_if(module_[call].operands, [&](const Operand& one) {
+        return module_[input.value].name == one.name.str();
+      });
+      if (operand == module_[call].operands.end() ||
+          !llvm::is_contained(module_[body_].arguments, operand->value) ||
+          std::ranges::count(offered, operand->value, &FlexibleInput::value) > 0) {
+        continue;
+      }
+      offered.push_back(input);
+      offered.back().value = operand->value;
+    }
+  }
+
   Status AddDelegate(const Call& call, llvm::ArrayRef<const EdgeNode*> nodes) {
     const Symbol path = StagePath(Symbol(), call.instruction);
     Delegate delegate = call.delegate->about;
@@ -238,6 +261,7 @@ class FunctionBuilder {
       SL_ASSIGN(const LayerId first, AddCoreMlGraph(call, nodes, delegate.function, path));
       op = AddCall(call, model->inputs, model->outputs);
       if (first.valid()) module_[op].origins = {first};
+      OfferShapes(delegate.function, op);
     } else if (nodes.empty()) {
       op = AddCall(call);
     } else {

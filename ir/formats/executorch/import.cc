@@ -66,12 +66,22 @@ class ProgramImporter {
       if (!read.ok()) return read.error().In(record_path_);
       provenance = *std::move(read);
       provenance->file = record_path_;
+      for (const auto& [call, nodes] : llvm::zip(method.calls, provenance->attribution.nodes)) {
+        if (call.delegate == nullptr || !nodes.empty()) continue;
+        Note(
+            "The ETRecord does not tell the ops of every delegate. That is so in a branch, among "
+            "nodes that share a handle, and if it was saved after partitioning and not by "
+            "generate_etrecord=True.");
+      }
     }
+    if (method.has_outside_weights)
+      Note("Some weights are in a .ptd file, which the app must load too.");
     if (method.has_jumps) Note("Every branch and loop body counts once, whichever of them runs.");
     if (method.has_bounds) {
       Note(
           "Some sizes are dynamic: kernels are shown at their upper bounds, a Core ML delegate at "
-          "its default shapes, and other delegated ops at the example's.");
+          "its default shapes unless --shape names its input, and other delegated ops at the "
+          "example's.");
     }
     for (const Call& call : method.calls) {
       if (call.delegate != nullptr) Note(call.delegate->note);

@@ -111,6 +111,7 @@ class MethodReader {
     const wire::Tensor* tensor = At(slot).content_as_Tensor();
     if (tensor != nullptr && tensor->details() != nullptr) {
       datum.name = BytesOf(tensor->details()->name());
+      method_.has_outside_weights |= tensor->details()->is_in_other_file();
       SL_TRY(container_.Spend(datum.name.size()));
     }
     current_[slot] = method_.data.size();

@@ -58,6 +58,7 @@ struct Method {
   std::vector<std::string> returned_literals;  // as text
   size_t instructions = 0;
   bool has_jumps = false;
+  bool has_outside_weights = false;
   bool has_bounds = false;  // some shape is an upper bound
 };
 

@@ -36,4 +36,8 @@ struct SavedCase {
 // From a baseline of any version, or a plan saved as JSON. None if the file is of another kind.
 Result<std::vector<SavedCase>> ReadSavedCases(const std::string& path);
 
+// What a baseline of several models calls the one at `path`: the same for "./a.mlpackage/" and
+// "a.mlpackage".
+std::string BaselineName(const std::string& path);
+
 }  // namespace seamline

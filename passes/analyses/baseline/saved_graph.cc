@@ -65,7 +65,8 @@ GraphWriter::GraphWriter(llvm::ArrayRef<const Plan*> plans)
     : plans_(plans),
       plan_(*plans.front()),
       last_reader_(plan_.tensors.size(), kNoIndex),
-      register_(plan_.tensors.size(), kNoIndex) {
+      register_(plan_.tensors.size(), kNoIndex),
+      is_kept_(plan_.tensors.size()) {
   for (int32_t i = 0; i < std::ssize(plan_.ops); ++i) {
     for (const int32_t input : plan_.ops[i].inputs) last_reader_[input] = i;
   }
@@ -96,15 +97,19 @@ std::string GraphWriter::TypeText(int32_t tensor) {
   return text.replace(open + 1, text.find(']') - open - 1, Join(dims, ","));
 }
 
-std::string GraphWriter::Define(int32_t tensor) {
-  if (free_.empty()) free_.push(registers_++);
-  register_[tensor] = free_.top();
-  free_.pop();
-  return fmt::format("%{} {}", register_[tensor], TypeText(tensor));
+std::string GraphWriter::Define(int32_t tensor, int32_t position) {
+  constexpr int32_t kLong = 16;  // ops
+  is_kept_[tensor] = last_reader_[tensor] > position + kLong;
+  Registers& registers = is_kept_[tensor] ? kept_ : brief_;
+  if (registers.free.empty()) registers.free.push(registers.count++);
+  register_[tensor] = registers.free.top();
+  registers.free.pop();
+  return fmt::format("{} {}", Mention(tensor), TypeText(tensor));
 }
 
 std::string GraphWriter::Mention(int32_t tensor) {
-  if (register_[tensor] != kNoIndex) return fmt::format("%{}", register_[tensor]);
+  if (register_[tensor] != kNoIndex)
+    return fmt::format("%{}{}", is_kept_[tensor] ? "k" : "", register_[tensor]);
   return fmt::format("{} {}", plan_.tensors[tensor].is_weight ? kWeightMark : kArgumentMark,
                      TypeText(tensor));
 }
@@ -112,7 +117,7 @@ std::string GraphWriter::Mention(int32_t tensor) {
 void GraphWriter::ReleaseAfter(int32_t position, llvm::ArrayRef<int32_t> tensors) {
   for (const int32_t tensor : tensors) {
     if (register_[tensor] != kNoIndex && last_reader_[tensor] <= position) {
-      free_.push(std::exchange(register_[tensor], kNoIndex));
+      (is_kept_[tensor] ? kept_ : brief_).free.push(std::exchange(register_[tensor], kNoIndex));
     }
   }
 }
@@ -120,7 +125,7 @@ void GraphWriter::ReleaseAfter(int32_t position, llvm::ArrayRef<int32_t> tensors
 Json GraphWriter::Inputs() {
   Json list = Json::array();
   for (const int32_t input : plan_.inputs) {
-    list.push_back(WithName(Define(input), plan_.tensors[input].name));
+    list.push_back(WithName(Define(input, 0), plan_.tensors[input].name));
   }
   return list;
 }
@@ -151,7 +156,7 @@ Json GraphWriter::Op(int32_t position) {
     line["in"].push_back(WithName(Mention(input), is_telling ? std::string_view(tensor.name) : ""));
   }
   ReleaseAfter(position, op.inputs);
-  for (const int32_t output : op.outputs) line["out"].push_back(Define(output));
+  for (const int32_t output : op.outputs) line["out"].push_back(Define(output, position));
   ReleaseAfter(position, op.outputs);
   return line;
 }
@@ -186,6 +191,7 @@ Status SavedGraph::Read(const nlohmann::json& graph) {
     SL_ASSIGN(const int32_t output, ReadTensor(mention, false));
     shared_.outputs.push_back(output);
     shared_.tensors[output].is_output = true;
+    if (TextOf(mention).find(' ') == std::string::npos) shared_.tensors[output].name = {};
   }
   return {};
 }

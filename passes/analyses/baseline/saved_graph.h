@@ -1,8 +1,9 @@
 // The ops and tensors that some cases of a baseline share, to and from JSON.
 //
 // A tensor goes by a register, as in "%0", which is free again after its last reader. So an op that
-// is put into a chain renames nothing. A size that differs between the cases goes by a symbol, as
-// in "fp16[1,~8,64]", after its value in the first of them.
+// is put into a chain renames nothing. Tensors that are kept for long have registers of their own,
+// as in "%k0", so that one more of them renames no other kind. A size that differs between the
+// cases goes by a symbol, as in "fp16[1,~8,64]", after its value in the first of them.
 #pragma once
 
 #include <llvm/ADT/ArrayRef.h>
@@ -40,7 +41,7 @@ class GraphWriter {
 
  private:
   std::string TypeText(int32_t tensor);
-  std::string Define(int32_t tensor);
+  std::string Define(int32_t tensor, int32_t position);
   std::string Mention(int32_t tensor);
   void ReleaseAfter(int32_t position, llvm::ArrayRef<int32_t> tensors);
 
@@ -48,8 +49,13 @@ class GraphWriter {
   const Plan& plan_;
   std::vector<int32_t> last_reader_;  // by tensor
   std::vector<int32_t> register_;     // likewise, while it has one
-  std::priority_queue<int32_t, std::vector<int32_t>, std::greater<>> free_;
-  int32_t registers_ = 0;
+  std::vector<bool> is_kept_;
+  struct Registers {
+    std::priority_queue<int32_t, std::vector<int32_t>, std::greater<>> free;
+    int32_t count = 0;
+  };
+  Registers brief_;
+  Registers kept_;
   std::map<std::pair<uint32_t, uint32_t>, int32_t> next_index_;  // by function and path
   std::map<std::vector<int64_t>, std::string> symbols_;          // by the size in each plan
   std::map<int64_t, int> symbols_of_size_;

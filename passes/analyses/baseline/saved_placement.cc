@@ -177,7 +177,6 @@ class Placer {
   }
 
   Status FinishSegments() {
-    plan_.merged = true;  // which ops made one region is not kept
     for (Segment& segment : plan_.segments) {
       if (segment.ops.empty()) return Damaged("segments");
       plan_.regions.push_back({segment.device, static_cast<int32_t>(plan_.regions.size())});

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <map>
 #include <set>
 #include <utility>
@@ -265,6 +266,12 @@ class Writer {
 
 }  // namespace
 }  // namespace baseline
+
+std::string BaselineName(const std::string& path) {
+  const std::string name =
+      (std::filesystem::path(path) / "").lexically_normal().parent_path().string();
+  return Json::parse(DumpJsonLine(name));  // JSON cannot hold bytes that are not UTF-8
+}
 
 std::string BaselineJson(llvm::ArrayRef<const Plan*> plans) {
   return baseline::Writer().Run(plans);

@@ -20,18 +20,20 @@ namespace {
 
 constexpr std::string_view kRewrite = "lower_to_mil";
 
-// Small constants are parameters, whose values rules read. The rest are never read here.
-Tensor Narrowed(const Tensor& tensor, const Type& type) {
-  if (!tensor.in_memory() || type.elements() > OpView::kMaxParamElements) {
-    return Tensor::Absent(type);
-  }
-  if (Result<std::vector<int64_t>> values = tensor.Ints(); values.ok()) {
-    // A bound that means "to the end" keeps that meaning.
-    using Limits = std::numeric_limits<int32_t>;
-    for (int64_t& value : *values) value = std::clamp<int64_t>(value, Limits::min(), Limits::max());
-    return Tensor::FromInts(type, *values);
-  }
-  const Result<Tensor> cast = CastTensor(tensor, type.dtype);
+Result<Tensor> Converted(const Tensor& tensor, const Type& type) {
+  Result<std::vector<int64_t>> values = tensor.Ints();
+  if (!values.ok()) return CastTensor(tensor, type.dtype);
+  // A bound that means "to the end" keeps that meaning.
+  using Limits = std::numeric_limits<int32_t>;
+  for (int64_t& value : *values) value = std::clamp<int64_t>(value, Limits::min(), Limits::max());
+  return Tensor::FromInts(type, *values);
+}
+
+// Small constants are parameters, whose values rules read. The rest wait until they are written.
+Tensor Narrowed(const TensorPtr& tensor, const Type& type) {
+  if (!tensor->in_memory() || type.elements() > OpView::kMaxParamElements)
+    return LazyTensor(type, {tensor}, [tensor, type] { return Converted(*tensor, type); });
+  const Result<Tensor> cast = Converted(*tensor, type);
   return cast.ok() ? *cast : Tensor::Absent(type);
 }
 
@@ -41,7 +43,7 @@ void NarrowTypes(Module& module, FunctionId function, DType from, DType to) {
     if (value.type.dtype != from) return;
     value.type = value.type.With(to);
     if (value.is_constant()) {
-      value.constant = std::make_shared<const Tensor>(Narrowed(*value.constant, value.type));
+      value.constant = std::make_shared<const Tensor>(Narrowed(value.constant, value.type));
     }
   };
   for (const BlockId block : module.BlocksUnder(module[function].body)) {

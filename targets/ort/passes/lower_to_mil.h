@@ -16,7 +16,7 @@ namespace seamline {
 Result<int> LowerToMil(Module& module, FunctionId function, const PlanOptions& options);
 
 // Lowers the ops that `wanted` picks. With `fp16`, every fp32 tensor of the function becomes fp16
-// first, as when a model is converted; large constants then lose their values.
+// first, as when a model is converted.
 Result<int> LowerOpsToMil(Module& module, FunctionId function,
                           const std::function<bool(OpId)>& wanted, bool fp16);
 

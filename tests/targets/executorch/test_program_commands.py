@@ -215,3 +215,55 @@ def test_damage_gives_a_plan_or_a_message(seamline, traced, tmp_path, name):
             damaged[chance.randrange(8, 5000)] = chance.randrange(256)
         (tmp_path / "m.pte").write_bytes(damaged)
         seamline.run("plan", tmp_path / "m.pte", "--etrecord", record, status=(0, 2), timeout=60)
+
+
+def edited(record, to, old, new):
+    with zipfile.ZipFile(record) as source, zipfile.ZipFile(to, "w") as out:
+        for name in source.namelist():
+            out.writestr(name, source.read(name).decode().replace(old, new))
+    return to
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("coreml", "aten_relu_default", "aten_silu_default"),
+        ("xnnpack", "aten._softmax", "aten.exp"),
+    ],
+)
+def test_a_record_that_differs_inside_a_delegate_is_refused(
+    seamline, traced, tmp_path, name, old, new
+):
+    program, _, record = traced(name)
+    twin = edited(record, tmp_path / "twin", old, new)
+    assert "of another program" in seamline.error("plan", program, "--etrecord", twin)
+
+
+def test_a_record_from_after_partitioning_still_traces_the_kernels(seamline, traced, tmp_path):
+    program, _, record = traced("ethos")
+    late = edited(record, tmp_path / "late", "aten.exp.default", "executorch_call_delegate")
+    plan = seamline.json("plan", program, "--etrecord", late)
+    assert any("after partitioning" in note for note in plan["notes"])
+    [clip] = (op for op in plan["ops"] if op["op"] == "aten::hardtanh")
+    assert clip["source_location"] == "networks.py:40"
+
+
+def test_shapes_reach_the_delegate_that_reads_the_input(seamline, tmp_path):
+    (tmp_path / "m.slir").write_text(
+        'seamline-ir 1\nfunc main(%x: fp16[1,?]) {\n@opset: "ios17"\n'
+        "flexible %x default [1,8] shape [1,8] shape [1,64]\n%y = mil.relu(%x)\nreturn %y }"
+    )
+    package = tmp_path / "m.mlpackage"
+    seamline.run("fix", tmp_path / "m.slir", "--no-verify", "-o", package)
+    program = pte.write(tmp_path / "m.pte", [pte.flattened(package, ["x"], ["y"])])
+    assert len(seamline.json("plan", program, "--all-shapes")["cases"]) == 2
+    for name in ("x", "input_0"):
+        [relu] = seamline.json("plan", program, "--shape", f"{name}=1x64")["ops"]
+        assert relu["input_bytes"] == 128
+    assert "'z' is no input" in seamline.error("plan", program, "--shape", "z=1x64")
+
+
+def test_reports_say_which_of_several_methods_they_are_of(seamline, examples):
+    program = examples / "methods.pte"
+    assert "This is the method 'large', one of 2" in seamline.text("plan", program, "--ops")
+    assert "Only the function 'large'" in seamline.text("compare", program, program)

@@ -170,3 +170,11 @@ def test_an_op_that_mil_cannot_express_is_left(seamline, tmp_path):
 def test_an_old_softmax_covers_all_later_axes(seamline, tmp_path):
     path = save(tmp_path, "g (float[2,3,4] x) => (y) { y = Softmax(x) }", opset=11)
     assert "fp32[2,12] = mil.softmax(" in lower(seamline, path).read_text()
+
+
+def test_a_large_weight_keeps_its_values_when_narrowed_to_fp16(seamline, tmp_path):
+    graph = "g (float[1,128] x) => (float[1,128] y) { y = MatMul(x, w) }"
+    model = save(tmp_path, graph, weights={"w": (128, 128)})
+    seamline.run("opt", model, "-o", tmp_path / "m.slir")
+    assert "fp16[128,128]" in (tmp_path / "m.slir").read_text()
+    seamline.run("run", tmp_path / "m.slir")
