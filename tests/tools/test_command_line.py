@@ -134,7 +134,6 @@ plan M -o p.json --view ops                         --view
 compare M M -o c.md --around 3                      --around
 plan M --by module --json                           --by
 check M --recorded r.json --strategy greedy         --strategy
-plan M --recorded r.json --deny conv                --deny
 plan M --all-functions --function main              --all-functions
 plan M --ort-format mlprogram                       --ort-format
 plan M -t bare --profile p.json                     --profile

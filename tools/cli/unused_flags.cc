@@ -40,7 +40,7 @@ std::vector<Unused> UnusedFlags() {
        "groups the text, which --json replaces; there, each op has its module as \"source\"",
        "module"},
       {{"plan", "check"},
-       {"--strategy", "--allow", "--deny"},
+       {"--strategy"},
        Unused::kBeside,
        {"--recorded"},
        "changes a prediction, and --recorded shows what happened; give one"},

@@ -37,8 +37,11 @@ bool IsFollower(const EdgeNode& node) {
 // How to tell which nodes a delegate took, where others have the same handles.
 enum class Guess : uint8_t { kInOrder, kFromResults, kNone };
 
-// XNNPACK keeps these as nodes of their own, so they tell programs of one shape apart.
-Status CheckXnnpackOps(const Call& call, const EdgeMethod& record, llvm::ArrayRef<size_t> nodes) {
+// XNNPACK keeps these as nodes of their own, so they tell programs of one shape apart. Unless
+// `is_exact`, the delegate took only some of `nodes`.
+Status CheckXnnpackOps(const Call& call, const EdgeMethod& record, llvm::ArrayRef<size_t> nodes,
+                       bool is_exact) {
+  if (call.name != kXnnpackBackend) return {};
   constexpr auto kKinds =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"XNNSigmoid", "sigmoid silu"},
                                                                     {"XNNTanh", "tanh"},
@@ -55,7 +58,7 @@ Status CheckXnnpackOps(const Call& call, const EdgeMethod& record, llvm::ArrayRe
     const auto is_one = [&](size_t node) {
       return llvm::is_contained(ops, PlainName(record.nodes[node].op));
     };
-    if (is_there != llvm::any_of(nodes, is_one))
+    if ((is_there || is_exact) && is_there != llvm::any_of(nodes, is_one))
       return Fail("only one of them gives {} a {}", call.name, ops.front());
   }
   return {};
@@ -340,7 +343,10 @@ class Attributor {
             .push_back(node);
       }
     }
-    if (guess_ == Guess::kNone && !(leaders.empty() && followers.empty())) return {};
+    if (guess_ == Guess::kNone && !(leaders.empty() && followers.empty())) {
+      llvm::append_range(leaders, certain);
+      return CheckXnnpackOps(call, record_, leaders, /*is_exact=*/false);
+    }
     const llvm::StringSet<> inputs = InputNames(call);
     std::set<size_t> inside;
     const auto sweep = [&](std::vector<size_t>& candidates, const llvm::StringSet<>* allowed) {
@@ -372,7 +378,7 @@ class Attributor {
       if (handle > 0 && handle < kNoHandle && !budget.contains(handle))
         return Fail("it has other nodes for {}", call.name);
     }
-    if (call.name == kXnnpackBackend) SL_TRY(CheckXnnpackOps(call, record_, nodes));
+    SL_TRY(CheckXnnpackOps(call, record_, nodes, /*is_exact=*/true));
     return NameResults(call, nodes, inside);
   }
 
