@@ -18,14 +18,13 @@ Result<int> Rewrite(PlanState& state, std::string_view name) {
       name.empty() ? rules.UserRewriteNames() : std::vector{std::string(name)},
       state.options().rewrite_params};
   int total = 0;
-  for (const FunctionId function : state.functions()) {
-    SL_ASSIGN(const auto counts, ApplyRewrites(rules, options, state.MutableModule(), function));
-    for (const auto& [rewrite, count] : counts) {
-      if (count == 0) continue;
-      state.notes.push_back(
-          fmt::format("rewrite {} was applied in {}", rewrite, Plural(count, "place")));
-      total += count;
-    }
+  SL_ASSIGN(const auto counts,
+            ApplyRewrites(rules, options, state.MutableModule(), state.functions()));
+  for (const auto& [rewrite, count] : counts) {
+    if (count == 0) continue;
+    state.notes.push_back(
+        fmt::format("rewrite {} was applied in {}", rewrite, Plural(count, "place")));
+    total += count;
   }
   return total;
 }

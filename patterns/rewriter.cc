@@ -233,7 +233,7 @@ bool HasRootFor(const RuleSet& rules, const std::string& rewrite, const Module& 
 
 Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
                                                  const RewriteOptions& options, Module& module,
-                                                 FunctionId function) {
+                                                 llvm::ArrayRef<FunctionId> functions) {
   SL_ASSIGN(const RuleSet::Impl* library, rules.Complete());
   SL_ASSIGN(auto chosen, rules::Choose(*library, options));
   rules::RuleIndex index(std::move(chosen));
@@ -241,7 +241,9 @@ Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
   // Far more than any unrolling needs, and far less than doubling for a hundred sweeps.
   const size_t most_ops = 64 * module.num_ops() + 500'000;
   for (int sweep = 0;; ++sweep) {
-    std::vector<OpId> ops = module.Walk(module[function].body);
+    std::vector<OpId> ops;
+    for (const FunctionId function : functions)
+      llvm::append_range(ops, module.Walk(module[function].body));
     if (options.only) std::erase_if(ops, std::not_fn(options.only));
     const auto candidates = index.Candidates(module, ops);
     if (llvm::all_of(candidates, [](const auto& roots) { return roots.empty(); })) return counts;

@@ -218,7 +218,7 @@ struct RewriteOptions {
 // Sweeps until nothing matches. Returns the number of matches by rewrite.
 Result<std::map<std::string, int>> ApplyRewrites(const RuleSet& rules,
                                                  const RewriteOptions& options, Module& module,
-                                                 FunctionId function);
+                                                 llvm::ArrayRef<FunctionId> functions);
 
 // Whether the rule or shared pattern called `name` matches with `op` as its root, and if not, how
 // far it got. Fails if there is no such name.

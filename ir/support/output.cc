@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "ir/support/files.h"
+#include "ir/support/memory.h"
 #include "ir/support/on_exit.h"
 #include "ir/support/receipt.h"
 
@@ -152,6 +153,11 @@ Status WriteAll(int descriptor, std::string_view bytes, const std::string& name)
     if (written < 0 && errno != EINTR) status = SystemError(name, "write");
     if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
   }
+  return status;
+}
+
+// `status` is that of the writing so far.
+Status Closed(int descriptor, Status status, const std::string& name) {
   if (close(descriptor) != 0 && status.ok()) return SystemError(name, "write");
   return status;
 }
@@ -185,13 +191,23 @@ Result<Output> Output::Folder(const std::string& name, llvm::ArrayRef<std::strin
 }
 
 Status Output::Write(std::string_view bytes) const {
+  return Stream([&](const Sink& sink) { return sink(bytes), Status(); });
+}
+
+Status Output::Stream(const std::function<Status(const Sink&)>& make) const {
   static std::atomic<int> serial = 0;
   const std::string temporary = fmt::format("{}.{}-{}.tmp", path_, getpid(), serial++);
   const DeferredInterrupts deferred;
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (descriptor < 0) return SystemError(name_, "write");
   CopyMode(path_, temporary);
-  Status status = WriteAll(descriptor, bytes, name_);
+  Status status;
+  const Sink sink = [&](std::string_view piece) {
+    if (status.ok()) status = WriteAll(descriptor, piece, name_);
+  };
+  if (const Status made = WithinMemory("", [&] { return make(sink); }); !made.ok())
+    status = made.error().In(name_);
+  status = Closed(descriptor, status, name_);
   if (status.ok() && rename(temporary.c_str(), path_.c_str()) != 0) {
     status = SystemError(name_, "write");
   }
@@ -231,7 +247,7 @@ Status Output::Fill(const std::function<Status(const std::string& folder)>& fill
 Status PutFile(const std::string& path, std::string_view bytes) {
   const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (descriptor < 0) return SystemError(FileName(path), "write");
-  return WriteAll(descriptor, bytes, FileName(path));
+  return Closed(descriptor, WriteAll(descriptor, bytes, FileName(path)), FileName(path));
 }
 
 }  // namespace seamline

@@ -29,9 +29,12 @@ class Output {
   const std::string& name() const { return name_; }
   bool IsSamePlace(const Output& other) const { return path_ == other.path_; }
 
-  // With both, a reader sees the old content or the whole new one, and after Ctrl-C or an error
+  // With each, a reader sees the old content or the whole new one, and after Ctrl-C or an error
   // nothing has changed. `fill` is given an empty folder.
   Status Write(std::string_view bytes) const;
+  // As Write, of the pieces that `make` gives to its sink.
+  using Sink = std::function<void(std::string_view)>;
+  Status Stream(const std::function<Status(const Sink&)>& make) const;
   Status Fill(const std::function<Status(const std::string& folder)>& fill) const;
 
  private:

@@ -17,7 +17,8 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from tests.benchmarks.large_files import write_onnx
-from tests.benchmarks.peers import SEAMLINE
+from tests.benchmarks.peers import ROOT, SEAMLINE
+from tests.support import pte
 
 MOST = 13
 MOST_SECONDS = 20
@@ -71,6 +72,12 @@ def write_tflite(path: Path, size: int) -> None:
     path.write_bytes(tflite_builder.build(ops))
 
 
+def write_program(folder: Path, size: int) -> None:
+    """Many calls of the example's first Core ML delegate."""
+    [package, *_] = pte.extract(ROOT / "tests/examples/executorch/coreml.pte", folder / "packages")
+    pte.write(folder / "m.pte", [pte.flattened(package, ["x"], ["aten_add_tensor"])] * size)
+
+
 REPORTS = (".json", ".csv", ".dot", ".svg", ".png", ".pdf", ".html")
 # `new` differs from `m` in its refused ops; `small` is `m` with weights and small tensors. A later
 # command may read what an earlier one wrote.
@@ -110,6 +117,7 @@ ONNX_COMMANDS = [
     "opt m.onnx -t ort-coreml --passes canonicalise -o out.onnx",
     "fix m.onnx -t ort-coreml",
 ]
+PTE_COMMANDS = ["plan m.pte -o plan.html", "check m.pte", "fix m.pte", "inspect m.pte"]
 TFLITE_COMMANDS = ["plan m.tflite -o plan.html", "check m.tflite", "what-if m.tflite -o gain.csv"]
 
 
@@ -149,6 +157,7 @@ AXES: dict[str, tuple[int, Callable[[Path, int], None], list[str]]] = {
     "calls": (400, text_models(many_calls), CALL_COMMANDS),
     "onnx": (2000, lambda to, size: elsewhere(write_onnx, to / "m.onnx", size), ONNX_COMMANDS),
     "tflite": (400, lambda to, n: elsewhere(write_tflite, to / "m.tflite", n), TFLITE_COMMANDS),
+    "delegates": (80, write_program, PTE_COMMANDS),
 }
 
 

@@ -105,9 +105,13 @@ Result<std::vector<std::string>> SaveReport(const Report& report,
                                             const std::vector<std::string>& names,
                                             const ViewOptions& view) {
   SL_ASSIGN(const std::vector<Output> outputs, ResolveOutputs(names, report.files));
+  // A plan's JSON is larger than the plan, and nothing about a finished report can stop it.
+  const auto is_streamed = [&](const Output& output) {
+    return KindOf(output.name()) == ".json" && !IsFilledOutput(output.name(), report.files);
+  };
   std::vector<std::pair<const Output*, std::string>> rendered;
   for (const Output& output : outputs) {
-    if (IsFilledOutput(output.name(), report.files)) continue;
+    if (IsFilledOutput(output.name(), report.files) || is_streamed(output)) continue;
     Result<std::string> bytes = RenderToString(report, KindOf(output.name()), view);
     if (!bytes.ok()) return bytes.error().In(output.name());
     rendered.emplace_back(&output, *std::move(bytes));
@@ -117,6 +121,10 @@ Result<std::vector<std::string>> SaveReport(const Report& report,
     if (!IsFilledOutput(output.name(), report.files)) continue;
     SL_ASSIGN(std::string warning, report.fill(output));
     if (!warning.empty()) warnings.push_back(std::move(warning));
+  }
+  for (const Output& output : llvm::make_filter_range(outputs, is_streamed)) {
+    SL_TRY(output.Stream(
+        [&](const Output::Sink& sink) { return report.render(".json", view, sink); }));
   }
   for (const auto& [output, bytes] : rendered) SL_TRY(output->Write(bytes));
   return warnings;

@@ -116,13 +116,14 @@ class ExplorerGraph {
     return node;
   }
 
-  std::string SegmentName(int32_t index) const {
+  std::string SegmentName(int32_t index) {
     if (index == kNoIndex) return "";
     const Segment& segment = plan_.segments[index];
     std::string name = fmt::format("{}. {}", index + 1, DeviceLabel(segment.device));
-    if (segment.cause != kNoIndex)
-      name += " for " + OpTypesText(plan_, plan_.causes[segment.cause].ops, 1);
-    return BoxName(name);
+    if (segment.cause == kNoIndex) return BoxName(name);
+    std::string& cause = cause_names_[segment.cause];
+    if (cause.empty()) cause = OpTypesText(plan_, plan_.causes[segment.cause].ops, 1);
+    return BoxName(name + " for " + cause);
   }
 
   // The boxes around an op, the outermost first.
@@ -277,6 +278,7 @@ class ExplorerGraph {
   Boxes boxes_;
   std::vector<bool> marked_;
   std::map<int32_t, std::string> segment_names_;
+  std::map<int32_t, std::string> cause_names_;
   std::map<std::string, std::map<Device, Share>> shares_;  // by the box's path
 };
 
