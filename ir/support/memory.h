@@ -16,6 +16,9 @@ void ReleaseFreedMemory();
 // can cost more than all the work that is done in it.
 void PreferHugePages(void* block, size_t bytes);
 
+// The same for the heap's first megabytes, which are all that most commands use. Call it first.
+void StartHeapInHugePages();
+
 // Makes LLVM's containers throw std::bad_alloc as the standard ones do; left alone, they abort.
 void ThrowWhenMemoryRunsOut();
 

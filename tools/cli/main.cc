@@ -18,4 +18,7 @@ void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, size_t /*bytes*/) noexcept { std::free(block); }
 #endif
 
-int main(int argc, char** argv) { return seamline::RunSeamline(argc, argv); }
+int main(int argc, char** argv) {
+  seamline::StartHeapInHugePages();
+  return seamline::RunSeamline(argc, argv);
+}
