@@ -21,6 +21,8 @@ from tests.targets.ethos.tflite_builder import build
 
 # A result has these as `to_dict()` and `markdown()`.
 METHODS = {"help", "json", "markdown"}
+# These shape the text, and so the command refuses them beside --json.
+TEXT_ONLY = "--by module|--ir"
 RENAMED = {"verify": "no_verify", "inputs": "input"}
 
 # The function and its arguments, then the same as a command line.
@@ -57,8 +59,10 @@ CALLS = [
     ("opt", ["tan.slir"], {"try_": "tan.rules", "output": "out.slir"},
      "tan.slir --try tan.rules -o out.slir"),
     ("opt", [], {"list": True}, "--list"),
-    ("fix", ["m.mlpackage"], {"verify": False, "output": "out.svg", "view": "ops"},
-     "m.mlpackage --no-verify -o out.svg --view ops"),
+    ("fix", ["m.mlpackage"], {"output": "out.svg", "view": "ops"},
+     "m.mlpackage -o out.svg --view ops"),
+    ("fix", ["m.mlpackage"], {"verify": False, "output": "out.slir", "no_weights": True},
+     "m.mlpackage --no-verify -o out.slir --no-weights"),
     ("fix", [], {"list": True}, "--list"),
     ("run", ["squares.slir"], {"seed": 3, "calls": 2, "output": "out"},
      "squares.slir --seed 3 --calls 2 -o out"),
@@ -194,7 +198,8 @@ def test_a_result_is_the_commands(
     here, there = (shutil.copytree(inputs, tmp_path / side) for side in ("here", "there"))
     monkeypatch.chdir(here)
     result = getattr(api, name)(*arguments, **options)
-    done = seamline.run(commands[name], "--json", *line.split(), cwd=there, status=(0, 1))
+    words = re.sub(TEXT_ONLY, "", line).split()
+    done = seamline.run(commands[name], "--json", *words, cwd=there, status=(0, 1))
     document = json.loads(done.stdout)
     assert result.to_dict() == document
     assert files_of(here) == files_of(there)

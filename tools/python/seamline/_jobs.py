@@ -188,6 +188,7 @@ def fix(
     without: Names = (),
     set: Settings | None = None,
     verify: bool = True,
+    no_weights: bool = False,
     **options: Unpack[DrawnOptions],
 ) -> results.Fix: ...
 @overload

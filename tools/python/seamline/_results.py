@@ -295,6 +295,7 @@ class Chart(WithMarkdown, WithPage):
 
     ops: list[rows.Support]
     general_limits: list[rows.Limit]
+    hazards: list[rows.HazardRule]
 
 
 class WhatIf(Result):

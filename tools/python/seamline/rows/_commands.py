@@ -252,10 +252,18 @@ class Target:
 @dataclass(frozen=True, kw_only=True)
 class Limit:
     device: Device
+    rule: str
     text: str
     evidence: Evidence
     source: str
     target: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class HazardRule(Limit):
+    """What can go wrong with the op types in `ops`, though the device takes them."""
+
+    ops: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
