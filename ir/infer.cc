@@ -1,6 +1,7 @@
 #include "ir/infer.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -34,10 +35,15 @@ class Inferrer {
   void InferBlock(BlockId block) {
     for (const OpId op : module_[block].ops) {
       --visits_left_;
-      if (!module_[op].blocks.empty()) InferBlocksOf(op);
+      if (!module_[op].blocks.empty()) {
+        const llvm::SaveAndRestore restore(
+            always_runs_, always_runs_ && OpView(module_, op).kind() == OpKind::kStage);
+        InferBlocksOf(op);
+      }
       for (const ValueId result : module_[op].results) found_.values[result] = {};
       if (const Status status = InferOp(op); !status.ok()) {
         found_.errors.push_back(status.error().In(module_.Describe(op)));
+        if (always_runs_ && !found_.certain_error) found_.certain_error = found_.errors.back();
       }
     }
   }
@@ -164,6 +170,7 @@ class Inferrer {
   Module& module_;
   Inference found_;
   int64_t visits_left_;
+  bool always_runs_ = true;  // of the block at hand
   int open_trials_ = 0;
   std::vector<std::pair<ValueId, SharedType>> changes_;  // the old types, while a loop is on trial
 };

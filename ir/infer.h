@@ -6,6 +6,7 @@
 // block returns their next values: they keep the sizes that no iteration changes.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ir/module.h"
@@ -19,6 +20,8 @@ struct Inference {
   // One per op whose operands do not fit together or contradict a declared type, in program order.
   // Such an op keeps its declared types.
   std::vector<Error> errors;
+  // The first of them that every call meets, being in no branch or loop.
+  std::optional<Error> certain_error;
   int refined = 0;  // results whose types became more precise
 };
 

@@ -107,6 +107,21 @@ TEST(Infer, NamesEachOpThatDoesNotFitAndCarriesOn) {
   EXPECT_EQ(inference.errors[1].message,
             "relu 'd': is declared as fp16[7,7], but its operands give fp16[4,5]");
   EXPECT_EQ(inference.refined, 1);
+  EXPECT_EQ(inference.certain_error.value_or(Error{}).message, inference.errors[0].message);
+}
+
+TEST(Infer, AnErrorInABranchIsNotCertain) {
+  Module module = Ir(R"(func main(%p: bool[], %a: fp16[2,3]) {
+    %y: fp16[2,3] = mil.cond(%p) block() {
+      %c: fp16[2,3] = mil.matmul(%a, %a)
+      return %c
+    } block() {
+      return %a
+    }
+    return %y })");
+  const Inference inference = Infer(module, FunctionId(0));
+  EXPECT_EQ(inference.errors.size(), 1U);
+  EXPECT_FALSE(inference.certain_error);
 }
 
 // Under the sanitizers, this also finds reads out of bounds and overflows.

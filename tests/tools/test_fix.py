@@ -56,6 +56,29 @@ def test_a_named_rewrite_that_matches_nothing_is_reported(seamline, model):
     assert re.findall(r"(\w+) matches nothing", text) == ["unroll_lstm"]
 
 
+@pytest.mark.parametrize(
+    ("op", "cause"),
+    [
+        ("%y: fp16[?,?,?] = mil.tile(%x, %reps)", "cannot repeat an axis 0 times"),
+        ("%y: fp16[?,?,?] = mil.matmul(%x, %w)", "the inner sizes differ: 8 and 16"),
+        ("%y, %h = mil.rnn(%x, %h0, %w, %w)", "the inner sizes differ: 8 and 16"),
+    ],
+)
+def test_no_shape_is_fixed_at_which_the_model_would_not_load(seamline, tmp_path, op, cause):
+    (path := tmp_path / "m.slir").write_text(
+        "seamline-ir 1\nfunc main(%x: fp16[1,1,?]) {\n"
+        "flexible %x default [1, 1, 8] range 1 1 range 1 1 range 1 64\n"
+        "const %w: fp16[16,16]\nconst %h0: fp16[1,16]\n"
+        "%sizes = mil.shape(%x)\n%reps = mil.floor_div(%sizes, [1, 1, 16])\n"
+        f"{op}\nreturn %y\n}}\n"
+    )
+    answer = seamline.json("fix", path, "--only", "static_shapes")
+    assert answer["chosen"]["rewrites"] == []
+    assert cause in answer["declined"][0]["reason"]
+    answer = seamline.json("fix", path, "--only", "static_shapes", "--shape", "x=1x1x16")
+    assert answer["chosen"]["rewrites"] and not answer["declined"]
+
+
 def test_a_lossy_rewrite_runs_only_when_named(seamline, model):
     path = model('cast(%last, dtype: "fp32")', "tanh(%last)", 'cast(%last, dtype: "fp16")')
     answer = seamline.json("fix", path, *UNITS)

@@ -162,6 +162,7 @@ Result<Types> InferAttention(const OpView& op) {
 
 Result<Types> InferRecurrent(const OpView& op) {
   const Type& x = op.InputType("x");
+  SL_TRY(SameDim(DimAt(x, -1), DimAt(op.InputType("weight_ih"), 1), "the inner sizes"));
   const int64_t directions = op.String("direction") == "bidirectional" ? 2 : 1;
   const int64_t width = MultiplyDims(DimAt(op.InputType("weight_hh"), 1), directions);
   const int64_t steps = op.Bool("output_sequence") == false ? 1 : DimAt(x, 0);

@@ -300,7 +300,10 @@ Result<Types> InferPad(const OpView& op) {
 }
 
 Result<Types> InferTile(const OpView& op) {
-  return Single(TileType(op.InputType("x"), op.Partial("reps")));
+  const std::optional<PartialInts> repeats = op.Partial("reps");
+  // ONNX allows none, and coremltools does not.
+  if (repeats && llvm::is_contained(*repeats, 0)) return Fail("cannot repeat an axis 0 times");
+  return Single(TileType(op.InputType("x"), repeats));
 }
 
 Result<Types> InferGather(const OpView& op) {

@@ -3,7 +3,9 @@
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
+#include <optional>
 
+#include "ir/infer.h"
 #include "passes/pass_manager.h"
 #include "patterns/rewriter.h"
 
@@ -25,6 +27,14 @@ void KeepOutputNames(const Module& before, Module& after) {
       }
     }
   }
+}
+
+// It takes a copy, since inference also narrows the types.
+std::optional<Error> FirstMisfit(Module module, const std::vector<FunctionId>& functions) {
+  for (const FunctionId function : functions) {
+    if (auto error = Infer(module, function).certain_error) return error;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -77,6 +87,14 @@ Result<std::shared_ptr<const Module>> RewrittenModels::RunLast(const Selection& 
     return Status();
   });
   SL_TRY(passes.Run("rewrite=" + library_[last].name));
+  // Sizes that a pass fixes may show that the model does not run at them.
+  if (places > 0 && !library_[last].pass.empty()) {
+    const std::optional<Error> misfit = FirstMisfit(state.module(), FunctionsOf(state.module()));
+    if (misfit && !FirstMisfit(*before, FunctionsOf(*before))) {
+      state.notes.push_back("the result would not load, because of " + misfit->message);
+      places = 0;
+    }
+  }
   places_[choice] = places;
   if (places == 0) {
     if (!state.notes.empty()) declined_.try_emplace(last, state.notes.back());
