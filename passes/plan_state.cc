@@ -1,12 +1,10 @@
 #include "passes/plan_state.h"
 
 #include <algorithm>
-
-#include "ir/support/memory.h"
-
-#include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "ir/support/memory.h"
 
 namespace seamline {
 namespace {

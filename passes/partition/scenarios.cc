@@ -125,7 +125,8 @@ class ScenarioPlayer {
         if (info_.estimates_transfers && (step > 0 || to > 0))
           entry += stretch.chain.transfer(step);
         if (step == 0) reached[to].fill(Chain::kRefused);
-        const Lanes& from = to == once ? WithLaunch(least, ~least_launched, to) : least;
+        const Scenarios launches = to == once ? ~least_launched : 0;
+        const Lanes& from = launches != 0 ? WithLaunch(least, launches, to) : least;
         const Scenarios stay = stays[(step * width_) + to] =
             lanes_.advance(reached[to], from, {entry, launches_[to]}, TimeOf(ops[0], to));
         const Scenarios inherited = step == 0 ? 0 : ~stay & least_launched;
@@ -207,7 +208,6 @@ class ScenarioPlayer {
 
   // `costs`, with the launch of `backend` added in some scenarios. Good until the next call.
   const Lanes& WithLaunch(const Lanes& costs, Scenarios some, BackendId backend) {
-    if (some == 0) return costs;
     const double launch = info_.backends[backend].estimated_launch_ms;
     const Lanes factors = launches_[backend];
     launching_ = costs;

@@ -158,7 +158,7 @@ class NetworkImporter {
           reads_left_[name] == 1) {
         type = nn::Blob(output->type.dims);
       }
-      scopes_.back()[name] = module_.AddResult(op, std::string(name), std::move(type));
+      scopes_.back()[name] = module_.AddResult(op, name, type);
     }
     return {};
   }

@@ -296,7 +296,8 @@ class Attributor {
     for (size_t next = 0; next < needed.size(); ++next) {
       const EdgeNode& node = record_.nodes[needed[next]];
       const auto left = budget.find(node.handle);
-      if (left == budget.end() || (spent[node.handle] += 1 + node.getitems) > left->second ||
+      spent[node.handle] += 1 + node.getitems;
+      if (left == budget.end() || spent[node.handle] > left->second ||
           spare_[{node.handle, PlainName(node.op)}] <= 0) {
         return;
       }

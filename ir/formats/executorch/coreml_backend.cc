@@ -92,11 +92,11 @@ Status ImportCoreMl(const CoreMlModel& model, Container& container,
     return found ? std::optional(Tensor::View{*found, container.file()}) : std::nullopt;
   }};
   const size_t values = destination.module().num_values();
-  const Status status =
-      path == kCompiledText
-          ? coreml::ImportMilText(*bytes, path, {}, location, destination)
-          : coreml::ImportEmbeddedModel(*bytes, {container.file(), location}, destination);
-  SL_TRY(status);
+  if (path == kCompiledText) {
+    SL_TRY(coreml::ImportMilText(*bytes, path, {}, location, destination));
+  } else {
+    SL_TRY(coreml::ImportEmbeddedModel(*bytes, {container.file(), location}, destination));
+  }
   return container.Spend((bytes->size() / 256) +
                          (16 * (destination.module().num_values() - values)));
 }

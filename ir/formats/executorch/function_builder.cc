@@ -92,7 +92,7 @@ class FunctionBuilder {
     } else if (datum.role == Datum::Role::kBuffer) {
       Type type = datum.type;
       type.kind = TypeKind::kState;
-      Bind(index, module_.AddArgument(body_, NameOf(index, "buffer", buffers_++), std::move(type)));
+      Bind(index, module_.AddArgument(body_, NameOf(index, "buffer", buffers_++), type));
     } else {
       Bind(index, module_.AddConstant(NameOf(index, "const", index), Tensor::Absent(datum.type)));
     }
@@ -120,7 +120,7 @@ class FunctionBuilder {
           i < outputs.size() ? outputs[i] : NameOf(datum, call.name, call.instruction);
       if (i > 0 && i >= outputs.size() && RecordedName(datum).empty())
         name += fmt::format("_{}", i);
-      Bind(datum, module_.AddResult(id, std::move(name), method_.data[datum].type));
+      Bind(datum, module_.AddResult(id, name, method_.data[datum].type));
     }
     return id;
   }

@@ -239,8 +239,8 @@ class Importer {
     int count = node.output_size();
     while (count > 1 && node.output(count - 1).empty()) --count;
     for (int i = 0; i < count; ++i) {
-      Scope::Declaration declared = scope.Declared(node.output(i));
-      module_.AddResult(id, std::move(declared.name), std::move(declared.type));
+      const Scope::Declaration declared = scope.Declared(node.output(i));
+      module_.AddResult(id, declared.name, declared.type);
     }
     module_.AddLayer(id, function_name_, cursor.path, cursor.index,
                      node.name().empty() ? "" : scope.call->prefix + node.name());

@@ -312,7 +312,7 @@ class Parser {
       in_.FailAt(position, "expected an op with its dialect, as in mil.relu");
     ParseArguments(op);
     if (in_.Accept("at")) index = ParseIndex();
-    std::string name = in_.Accept("name") ? in_.String() : "";
+    const std::string name = in_.Accept("name") ? in_.String() : "";
     if (has_layer_table_ && in_.Accept("from")) {
       for (const int64_t layer : ParseInts()) {
         op.origins.push_back(std::in_range<uint32_t>(layer) ? LayerId(layer) : LayerId());
@@ -328,7 +328,7 @@ class Parser {
     }
     const bool is_stage = OpView(module_, id).kind() == OpKind::kStage;
     if (!has_layer_table_ && !is_stage) {
-      module_.AddLayer(id, module_[function_].name, path, index, std::move(name));
+      module_.AddLayer(id, module_[function_].name, path, index, name);
     }
     for (size_t number = 0; in_.Accept("block"); ++number) {
       ParseBlock(module_.AddBlock(id),

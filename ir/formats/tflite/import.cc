@@ -144,8 +144,7 @@ class SubgraphImporter {
   }
 
   ValueId AddArgument(Value value) {
-    const ValueId id =
-        module_.AddArgument(function_.body, std::move(value.name), std::move(value.type));
+    const ValueId id = module_.AddArgument(function_.body, std::move(value.name), value.type);
     module_[id].quantization = std::move(value.quantization);
     return id;
   }
@@ -218,7 +217,7 @@ class SubgraphImporter {
       op.operands.push_back({param != nullptr ? param->name : kSurplus, value});
     }
     if (!lacking_data_.empty()) op.attributes.Set("lacking_data", std::exchange(lacking_data_, {}));
-    std::string name = op.attributes.String("custom_code").value_or("");
+    const std::string name = op.attributes.String("custom_code").value_or("");
 
     const OpId id = module_.AppendOp(function_.body, std::move(op));
     for (const int32_t tensor : ToVector<int32_t>(source.outputs())) {
@@ -228,7 +227,7 @@ class SubgraphImporter {
       values_[tensor] = module_.AddResult(id, std::move(value.name), type);
       module_[values_[tensor]].quantization = std::move(value.quantization);
     }
-    module_.AddLayer(id, function_.name, Symbol(), static_cast<int32_t>(index), std::move(name));
+    module_.AddLayer(id, function_.name, Symbol(), static_cast<int32_t>(index), name);
     return {};
   }
 

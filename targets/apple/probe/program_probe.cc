@@ -14,7 +14,7 @@
 namespace seamline {
 namespace {
 
-using Operands = llvm::SmallVector<Operand, 2>;
+using Operands = decltype(Op::operands);
 
 bool IsPortType(DType dtype) {
   return dtype == DType::kFp16 || dtype == DType::kFp32 || dtype == DType::kInt32;

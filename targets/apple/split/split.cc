@@ -167,7 +167,7 @@ class PieceBuilder {
     }
   }
 
-  void AddLayer(OpId op, std::string name) {
+  void AddLayer(OpId op, SharedString name) {
     part().AddLayer(op, function_.name, Symbol(), static_cast<int32_t>(part().num_layers()),
                     std::move(name));
   }

@@ -175,7 +175,7 @@ Json SwitchesJson(const Plan& plan, size_t position) {
 
 // "2.7 ms, 6 switches", to set a plan beside the others.
 std::string BriefText(const Plan& plan) {
-  const std::string switches = Plural(std::ssize(plan.switches), "switch", "switches");
+  std::string switches = Plural(std::ssize(plan.switches), "switch", "switches");
   if (!CallMs(plan) || plan.recorded) return switches;
   return fmt::format("{}{}, {}", plan.totals.uncosted_ops > 0 ? "≥ " : "", FormatMs(CallMs(plan)),
                      switches);
