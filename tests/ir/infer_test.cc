@@ -110,6 +110,12 @@ TEST(Infer, NamesEachOpThatDoesNotFitAndCarriesOn) {
   EXPECT_EQ(inference.certain_error.value_or(Error{}).message, inference.errors[0].message);
 }
 
+TEST(Infer, ATileOfNoRepeatsAtRunTimeHasAnUnknownSize) {
+  EXPECT_EQ(TypeOfY("%x: fp16[1,2,8], %n: int32[1]",
+                    "%reps = mil.concat(%n, [3], [0], axis: 0)\n%y = mil.tile(%x, %reps)"),
+            "fp16[?,6,?]");
+}
+
 TEST(Infer, AnErrorInABranchIsNotCertain) {
   Module module = Ir(R"(func main(%p: bool[], %a: fp16[2,3]) {
     %y: fp16[2,3] = mil.cond(%p) block() {

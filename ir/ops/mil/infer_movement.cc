@@ -299,10 +299,14 @@ Result<Types> InferPad(const OpView& op) {
   return Types{x};
 }
 
+// Unlike ONNX, coremltools refuses a count of 0. It does convert one that comes about at run time,
+// from expand(n, -1), and what Core ML makes of that is unknown.
 Result<Types> InferTile(const OpView& op) {
-  const std::optional<PartialInts> repeats = op.Partial("reps");
-  // ONNX allows none, and coremltools does not.
-  if (repeats && llvm::is_contained(*repeats, 0)) return Fail("cannot repeat an axis 0 times");
+  std::optional<PartialInts> repeats = op.Partial("reps");
+  if (repeats && llvm::is_contained(*repeats, 0)) {
+    if (!llvm::is_contained(*repeats, std::nullopt)) return Fail("cannot repeat an axis 0 times");
+    std::ranges::replace(*repeats, std::optional<int64_t>(0), std::optional<int64_t>());
+  }
   return Single(TileType(op.InputType("x"), repeats));
 }
 
