@@ -1,5 +1,9 @@
 // A Core ML delegate's data: a package or a compiled model in a flattened folder, or the key of a
 // folder that several methods share.
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+#include <array>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <utility>
@@ -17,6 +21,8 @@ namespace {
 constexpr std::string_view kSharedMark = "CMJR";
 constexpr std::string_view kManifest = "model.mlpackage/Manifest.json";
 constexpr std::string_view kCompiledText = "model.mlmodelc/model.mil";
+constexpr std::array<llvm::StringRef, 4> kComputeUnits = {"all", "cpu_and_ne", "cpu_and_gpu",
+                                                          "cpu_only"};
 
 Result<nlohmann::json> ParseSmallJson(std::optional<std::string_view> text, std::string_view name,
                                       Container& container) {
@@ -41,6 +47,11 @@ std::string Beside(std::string_view file, std::string_view relative) {
 }  // namespace
 
 Status ReadCoreMlData(std::string_view bytes, Container& container, DelegateData& data) {
+  const std::string_view units = data.about.Setting("compute_units");
+  if (!units.empty() && !llvm::is_contained(kComputeUnits, llvm::StringRef(units))) {
+    return Fail("its compute_units are {}, which is none of {}", Quote(units),
+                llvm::join(kComputeUnits, ", "));
+  }
   CoreMlModel model;
   if (bytes.starts_with(kSharedMark)) {
     SL_ASSIGN(const nlohmann::json reference,

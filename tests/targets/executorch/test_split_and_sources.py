@@ -169,6 +169,14 @@ def test_the_files_compute_units_hold(seamline, root, tmp_path, units):
     assert whole == pytest.approx(2 * part, 1e-4)
 
 
+def test_unknown_compute_units_are_an_error_in_the_file(seamline, root, tmp_path):
+    data = pte.flattened(root / "tests/examples/keyword_spotter.mlpackage", ["x"], ["y"])
+    program = pte.write(tmp_path / "m.pte", [data], 1, 1, "cpu_and_npu")
+    message = seamline.error("plan", program)
+    assert "m.pte" in message
+    assert 'CoreMLBackend: its compute_units are "cpu_and_npu"' in message
+
+
 def test_methods_share_a_multifunction_package(seamline, examples, tmp_path):
     program = examples / "methods.pte"
     cases = seamline.json("plan", program, "--all-functions")["cases"]
