@@ -73,6 +73,7 @@ class Checker {
     }
     if (policy_.max_switches) MaxSwitches(*policy_.max_switches);
     if (policy_.min_offload) MinOffload(*policy_.min_offload);
+    if (!has_baseline_ && !policy_.no_fallbacks) FallbacksAsWarnings();
     std::ranges::stable_sort(result_.objections, {}, &Objection::severity);
     for (const int32_t entry : accepted_) {
       if (entry != kNoIndex) result_.acceptance_used[entry] = true;
@@ -167,16 +168,24 @@ class Checker {
   void Fallbacks() {
     if (policy_.no_fallbacks && has_baseline_) {
       for (const FallbackChange& change : AllFallbacks(plan_)) Fallback(change);
-      return;
+    } else if (policy_.no_fallbacks || has_baseline_) {
+      for (const FallbackChange& change : comparison_.introduced) Fallback(change);
     }
-    const bool can_offload =
-        std::ranges::count(plan_.totals.devices, plan_.main_accelerator, &DeviceTotal::device) > 0;
+  }
+
+  // With nothing to hold the plan to, only a refusal is worth a word. Within its limits, nothing
+  // is; past them, the reader needs every cause.
+  void FallbacksAsWarnings() {
+    if (std::ranges::count(plan_.totals.devices, plan_.main_accelerator, &DeviceTotal::device) == 0)
+      return;
     const bool has_limit = policy_.max_switches || policy_.min_offload;
+    const bool is_past_limit = llvm::any_of(result_.objections, [](const Objection& objection) {
+      return objection.kind == "switches" || objection.kind == "offload";
+    });
     for (const FallbackChange& change : comparison_.introduced) {
       const PlanOp& first = plan_.ops[change.ops.front()];
-      // With nothing to hold it to, only a refusal is worth a word.
-      const bool is_refused = first.why == Why::kUnsupported && !first.unknown && can_offload;
-      if (has_baseline_ || policy_.no_fallbacks || (!has_limit && is_refused)) Fallback(change);
+      if (first.unknown) continue;  // it has a warning of its own
+      if (has_limit ? is_past_limit : first.why == Why::kUnsupported) Fallback(change);
     }
   }
 

@@ -199,7 +199,7 @@ TEST(Check, HoldsThresholds) {
   const Plan plan = Export("fc:a cumsum fc:b fc:c");
   EXPECT_EQ(Objections(plan, nullptr, {.max_switches = 2, .min_offload = 0.75}), "");
   EXPECT_EQ(Objections(plan, nullptr, {.max_switches = 1, .min_offload = 0.76}),
-            "failure switches, failure offload");
+            "failure switches, failure offload, warning fallback");
 }
 
 TEST(Check, NeverLeavesAnUncostedFallbackOutOfTheShare) {
@@ -208,9 +208,9 @@ TEST(Check, NeverLeavesAnUncostedFallbackOutOfTheShare) {
   plan.ops[0].work = Work{.flops = 95.0};
   plan.ops[1].work = Work{.flops = 5.0};
   EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.95}), "");
-  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.96}), "failure offload");
+  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.96}), "failure offload, warning fallback");
   plan.ops[1].work = {};
-  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.01}), "failure offload");
+  EXPECT_EQ(Objections(plan, nullptr, {.min_offload = 0.01}), "failure offload, warning fallback");
 }
 
 TEST(Check, OnlyWarnsOfATie) {

@@ -193,3 +193,14 @@ def test_a_percentage_may_have_its_sign(seamline, write, tmp_path):
     seamline.run("check", model, *ANE, "--settings", settings, status=1)
     for bad in ("", "%", "most", "nan"):
         seamline.error("check", model, "--min-offload", bad)
+
+
+@pytest.mark.parametrize(
+    ("flag", "tight", "loose"), [("--max-switches", 2, 6), ("--min-offload", 99, 50)]
+)
+def test_a_limit_that_fails_names_the_fallbacks(seamline, root, flag, tight, loose):
+    model = root / "tests/examples/keyword_spotter.mlpackage"
+    failure, *causes = seamline.json("check", model, flag, tight, status=1)["findings"]
+    assert failure["severity"] == "failure"
+    assert causes == seamline.json("check", model)["findings"] != []
+    assert seamline.json("check", model, flag, loose)["findings"] == []
