@@ -137,6 +137,16 @@ def test_levels_follow_the_gate(sarif, export, repository):
     assert sarif("check", *export([("relu", "net.py", 1)]))["results"] == []
 
 
+def test_each_case_keeps_its_own_figure(sarif, seamline, example):
+    flags = example, "-t", "m1,m4", "--min-offload", "99"
+    findings = seamline.json("check", *flags, status=1)["findings"]
+    expected = {one["case"]: one["message"] for one in findings if one["kind"] == "offload"}
+    assert len(set(expected.values())) == 2
+    result = sarif("check", *flags, status=1)["results"][0]
+    parts = re.findall(r"(\d.*)\n(?:rests on .*\n)?in (.*)", result["message"]["text"])
+    assert {case: message for message, case in parts} == expected
+
+
 def test_a_changed_interface_is_marked_at_the_model(sarif, export):
     sarif("check", *export([("relu", "net.py", 1)]), "--save-baseline", "b.json")
     run = sarif("check", *export([("relu", "net.py", 1)], "w"), "--baseline", "b.json", status=1)

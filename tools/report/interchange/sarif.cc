@@ -1,5 +1,6 @@
 #include "tools/report/interchange/sarif.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
@@ -92,6 +93,8 @@ struct SarifResult {
   RepositoryLine place;
   std::string identity;  // all that its fingerprint is made of, but for its rank
   std::vector<std::string> cases;
+  // Cases may differ in their figures and doubts. The labels of those that have each message.
+  llvm::MapVector<llvm::StringRef, std::vector<std::string>> messages;
 };
 
 std::vector<SarifResult> MergeCases(const std::vector<Alert>& alerts,
@@ -111,7 +114,9 @@ std::vector<SarifResult> MergeCases(const std::vector<Alert>& alerts,
     SarifResult& result = merged[{key, seen_in_case[{key, alert.model, alert.label}]++}];
     if (result.gravest == nullptr) result = {&alert, place, key.first};
     if (alert.level < result.gravest->level) result.gravest = &alert;
-    if (!alert.label.empty()) result.cases.push_back(alert.label);
+    if (alert.label.empty()) continue;
+    result.cases.push_back(alert.label);
+    result.messages[alert.message].push_back(alert.label);
   }
   std::vector<SarifResult> results;
   results.reserve(merged.size());
@@ -134,13 +139,29 @@ Json SarifLocation(const SarifResult& result) {
   return location;
 }
 
-std::string MessageWithCases(const SarifResult& result) {
+std::string WithCases(std::string_view message, llvm::ArrayRef<std::string> cases) {
   constexpr size_t kCasesNamed = 3;
-  if (result.cases.empty()) return result.gravest->message;
-  const size_t more = result.cases.size() - std::min(result.cases.size(), kCasesNamed);
-  return fmt::format("{}\nin {}{}", result.gravest->message,
-                     Join(llvm::ArrayRef(result.cases).drop_back(more), "; "),
+  if (cases.empty()) return std::string(message);
+  const size_t more = cases.size() - std::min(cases.size(), kCasesNamed);
+  return fmt::format("{}\nin {}{}", message, Join(cases.drop_back(more), "; "),
                      more > 0 ? fmt::format("; {} more", more) : "");
+}
+
+std::string MessageWithCases(const SarifResult& result) {
+  constexpr size_t kMessagesGiven = 4;
+  const std::string& gravest = result.gravest->message;
+  std::vector<std::string> parts = {WithCases(gravest, result.messages.lookup(gravest))};
+  std::vector<std::string> others;
+  for (const auto& [message, cases] : result.messages) {
+    if (message == gravest) continue;
+    if (parts.size() < kMessagesGiven) {
+      parts.push_back(WithCases(message, cases));
+    } else {
+      llvm::append_range(others, cases);
+    }
+  }
+  if (!others.empty()) parts.push_back(WithCases("Likewise, with other details,", others));
+  return Join(parts, "\n");
 }
 
 Json ResultJson(const SarifResult& result, size_t rule_index, size_t rank) {
