@@ -233,3 +233,20 @@ def test_bad_input_is_an_exception_that_names_its_cause(api, example, tmp_path):
         api.fix(model).save(model)
     with pytest.raises(api.Error, match="must end in one of"):
         api.plan(model).save(tmp_path / "plan.mlpackage")
+
+
+@pytest.mark.parametrize(
+    "option", [{"baseline": ""}, {"max_switches": ""}, {"target": []}, {"deny": ["relu", ""]}]
+)
+def test_an_empty_value_does_not_switch_off_the_gate(api, example, option):
+    with pytest.raises(api.Error, match=f"{next(iter(option))} is empty"):
+        api.check(example, **option)
+
+
+def test_a_view_that_nothing_would_show_is_refused(api, example, tmp_path):
+    plan = api.plan(example, view="ops", deny=[])
+    plan.save(tmp_path / "a.csv")
+    with pytest.raises(api.Error, match="what a picture shows"):
+        plan.save(tmp_path / "b.csv", around="running_sum")
+    with pytest.raises(api.Error, match="this is no plan"):
+        api.targets().html(view="ops")

@@ -81,8 +81,10 @@ def _flag_words(name: str, takes: str, value: object) -> list[str]:
         values = [f"{key}={spell(f'{name}[{key!r}]', item)}" for key, item in value.items()]
     else:
         values = [spell(name, value)]
-    # With nothing after its sign, a flag would take the next word.
-    return [f"{flag}={text}" for text in values if text]
+    # As an unset variable leaves it. `baseline=""` would let anything pass.
+    if "" in values or (not values and name in ("target", "units")):
+        raise _core.Error(f"{name} is empty; give it a value, or None")
+    return [f"{flag}={text}" for text in values]
 
 
 def _encode(text: str) -> bytes:
@@ -125,6 +127,10 @@ class Call:
             is_spent_by_reading = is_several(value) and not isinstance(value, Mapping)
             self.options[name] = list(value) if is_spent_by_reading else value
         self.report = self._run(self.options)
+
+    @property
+    def has_views(self) -> bool:
+        return "view" in keywords()[self._command]
 
     def again(self, **changes: object) -> None:
         """Runs it once more, for the files that it then writes."""

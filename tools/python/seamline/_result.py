@@ -11,6 +11,8 @@ from seamline._call import Call, word
 from seamline._options import OpName, Path, View
 from seamline._reading import reader
 
+_PICTURES = (".svg", ".png", ".pdf", ".dot", ".html")
+
 
 def _member(owner: type, name: str, hint: Any) -> "cached_property[Any]":
     member = cached_property(lambda result: reader(hint)(result._data.get(name)))
@@ -40,10 +42,14 @@ class Result:
 
     def save(self, path: Path, *, view: View | None = None, around: OpName | None = None) -> None:
         """Writes what `-o` would, which for a file goes by its extension."""
+        if (view, around) != (None, None) and not os.fsdecode(path).lower().endswith(_PICTURES):
+            raise _core.Error(f"view and around choose what a picture shows, and {path} is none")
         name, shown = os.fsencode(path), self._shown(view, around)
         self._call.warn(self._call.guard(lambda: self._report.save(name, *shown)), stacklevel=2)
 
     def _shown(self, view: View | None, around: OpName | None) -> tuple[str, str]:
+        if (view, around) != (None, None) and not self._call.has_views:
+            raise _core.Error("view and around choose among a plan's diagrams, and this is no plan")
         if view is None and around is None and self._report is self._call.report:
             view, around = self._call.options.get("view"), self._call.options.get("around")
         return word(view), word(around)
