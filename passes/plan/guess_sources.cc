@@ -146,6 +146,15 @@ std::vector<Symbol> NamedModules(const Plan& plan) {
   return modules;
 }
 
+// Weights are few by nature. But where few ops have a scope in their names, the others lie in none.
+bool HasOnlyStrayScopes(const Plan& plan, const std::vector<Symbol>& named) {
+  if (2 * llvm::count(named, Symbol()) <= std::ssize(named)) return false;
+  for (size_t i = 0; i < named.size(); ++i) {
+    if (!named[i].empty() && ScopeInName(plan.ops[i].layer).empty()) return false;
+  }
+  return true;
+}
+
 // The module of an op between two others, of which `after` may be empty.
 StringRef Between(StringRef before, StringRef after) {
   llvm::SmallVector<StringRef, 8> left;
@@ -223,8 +232,15 @@ std::string_view WeightOwner(std::string_view weight) {
 
 void GuessSources(Plan& plan) {
   const std::vector<Symbol> named = NamedModules(plan);
-  if (llvm::all_of(named, [](Symbol module) { return module.empty(); })) return;
   const auto count = static_cast<int32_t>(plan.ops.size());
+  if (HasOnlyStrayScopes(plan, named)) {
+    for (int32_t i = 0; i < count; ++i) {
+      if (named[i].empty()) continue;
+      plan.ops[i].source = named[i];
+      plan.ops[i].source_is_guess = true;
+    }
+    return;
+  }
   // Along the data flow: the latest named op above each op, and the earliest below it.
   std::vector<int32_t> above(count, kNoIndex);
   std::vector<int32_t> below(count, count);
