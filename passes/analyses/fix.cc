@@ -32,7 +32,8 @@ Score ScoreOf(const Plan& plan) {
   Score score{.switches = std::ssize(plan.switches),
               .share = plan.OffloadedCost(),
               .ms = plan.totals.latency_ms ? plan.totals.latency_ms : plan.totals.ms,
-              .range_ms = plan.totals.latency_range_ms};
+              .range_ms = plan.totals.latency_range_ms,
+              .uncosted_ops = plan.totals.uncosted_ops};
   for (const PlanFinding& finding : plan.findings) {
     if (finding.kind == FindingKind::kHazard) score.hazards += std::ssize(finding.ops);
   }

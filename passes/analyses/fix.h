@@ -36,6 +36,7 @@ struct Score {
   std::optional<double> share;  // of the cost, on the accelerator
   std::optional<double> ms;     // the latency
   std::optional<TimeRange> range_ms;
+  int64_t uncosted_ops = 0;  // whose time `ms` leaves out
 };
 
 // Whether `a` crosses between an outer runtime and its partitions less often, which the times leave

@@ -177,3 +177,18 @@ def test_the_story_in_the_docs(seamline, tmp_path):
     fixed = run(read(tmp_path / "fixed.mlpackage"), inputs)
     assert_close({"y": fixed["y"][pytorch_examples.DETECTOR_SAMPLE]}, {"y": torch["y"]}, 2**-7)
     assert_close(fixed, run(read(detector), inputs), 2**-7)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "words"),
+    [
+        ("a.csv", [], "rewritten as matmul"),
+        ("a.explorer.json", [], "rewritten as matmul"),
+        ("a.svg", [], "rewritten: cumsum"),
+        ("a.svg", ["--around", "running_sum"], "rewritten as matmul"),
+    ],
+)
+def test_every_file_marks_what_was_rewritten(seamline, root, tmp_path, name, flags, words):
+    model = root / "tests/examples/keyword_spotter.mlpackage"
+    seamline.run("fix", model, *flags, "-o", tmp_path / name)
+    assert words in (tmp_path / name).read_text()

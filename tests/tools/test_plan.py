@@ -185,6 +185,36 @@ def test_with_most_sizes_unknown_causes_rank_by_their_ops(seamline, tmp_path):
     ]
     text = seamline.text("plan", model)
     assert "unknown, as most sizes are" in text and "of cost" not in text
+    seamline.run("plan", model, "-o", tmp_path / "a.html")
+    assert '"value":"unknown","hint":"as most sizes are"' in (tmp_path / "a.html").read_text()
+
+
+def test_a_fix_gives_a_time_that_leaves_ops_out_as_a_bound(seamline, tmp_path):
+    (model := tmp_path / "open.slir").write_text("""seamline-ir 1
+        func main(%x: fp16[?,8], %n: fp16[1,64]) {
+          %m = mil.cumsum(%n, axis: 1)  %a = mil.acos(%x)
+          return %a, %m
+        }""")
+    assert seamline.json("fix", model)["before"]["uncosted_ops"] == 1
+    (row,) = [line for line in seamline.text("fix", model).splitlines() if "(as it is)" in line]
+    assert "≥ " in row
+
+
+@pytest.mark.parametrize(
+    ("names", "modules"),
+    [
+        (["a", "b", "clip/c"], [None, None, "clip"]),
+        (["a", "clip/b", "clip/c"], ["clip", "clip", "clip"]),
+    ],
+)
+def test_a_stray_scope_is_not_taken_for_the_whole_models(seamline, tmp_path, names, modules):
+    a, b, c = (f'%"{name}"' for name in names)
+    (model := tmp_path / "m.slir").write_text(f"""seamline-ir 1
+        func main(%x: fp16[1,8]) {{
+          {a} = mil.relu(%x)  {b} = mil.relu({a})  {c} = mil.relu({b})
+          return {c}
+        }}""")
+    assert [op.get("source") for op in seamline.json("plan", model)["ops"]] == modules
 
 
 def test_a_package_without_weights_is_written_with_a_warning(seamline, example, tmp_path):

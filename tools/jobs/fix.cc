@@ -88,12 +88,11 @@ Result<std::string> RenderFix(FixedModel& model, TextDetail detail, std::string_
                               const ViewOptions& view) {
   const Fix& fix = model.fix();
   if (extension == ".json") return FixJson(fix, model.check());
-  if (extension == ".html") return RenderFixPage(fix, model.original(), model.check(), view);
   if (extension == ".slir") {
     SL_TRY(model.Approve());
     return PrintTextIrFile(fix.module, detail);
   }
-  return RenderPair({&fix.before, "Before"}, {&fix.after, "After"}, extension, view);
+  return RenderFixPlans(fix, model.original(), model.check(), extension, view);
 }
 
 std::string WhatWasWritten(const Fix& fix, const std::vector<std::string>& files) {

@@ -126,7 +126,7 @@ TEST(Views, EveryOpHasAShapeAndEveryRoundItsSwitch) {
   const Plan plan = PlanOnBare(Ir(text + fmt::format("return %v{} }}", kOps)));
   ASSERT_EQ(plan.switches.size(), 19);
   for (const auto draw : {DrawBoundaries, DrawOps}) {
-    const Picture picture = draw(plan);
+    const Picture picture = draw({&plan});
     std::vector<int> shapes(kOps);
     std::vector<int32_t> leaving;
     for (const Part& part : picture.parts()) {
@@ -164,9 +164,9 @@ TEST(Views, GraphvizDrawsEveryPartOfRandomGraphs) {
     SCOPED_TRACE(round);
     const Plan plan = RandomPlan(random, 1 + random() % 90);
     Ok(DrawOverview(plan).Render(".svg"));
-    check(DrawBoundaries(plan));
-    check(DrawOps(plan));
-    check(DrawNeighbourhood(plan, static_cast<int32_t>(random() % plan.ops.size())));
+    check(DrawBoundaries({&plan}));
+    check(DrawOps({&plan}));
+    check(DrawNeighbourhood({&plan}, static_cast<int32_t>(random() % plan.ops.size())));
   }
 }
 

@@ -79,6 +79,7 @@ def test_a_program_opens_on_the_line_that_was_left_out(report, root):
 def test_a_diff_switches_between_predicted_and_actual(report, example, capture):
     page = report("diff", example, capture)
     assert "cumsum ran on the ANE, not the CPU" in answers(page)[0]
+    assert "It was sure of 1 op that ran elsewhere" in answers(page)[1]
     assert "Wrong rule: Seamline was wrong about" in page.text("#sections")
     page.click("#answers button")
     assert [page.column(key) for key in ("op", "predicted", "actual")] == [

@@ -201,3 +201,5 @@ class Trial:
     needs_weights: bool
     hazards: int = 0
     places: Sequence[int] = ()
+    uncosted_ops: int = 0
+    """Whose time `ms` leaves out."""

@@ -91,11 +91,9 @@ Json FixCheckJson(const FixCheck& check) {
 }
 
 Json ScoreJson(const Score& score) {
-  return {{"switches", score.switches},
-          {"offloaded", Rounded(score.share)},
-          {"ms", Rounded(score.ms)},
-          {"unsupported_ops", score.refused_ops},
-          {"hazards", score.hazards}};
+  return {{"switches", score.switches}, {"offloaded", Rounded(score.share)},
+          {"ms", Rounded(score.ms)},    {"unsupported_ops", score.refused_ops},
+          {"hazards", score.hazards},   {"uncosted_ops", score.uncosted_ops}};
 }
 
 Json TrialJson(const Fix& fix, const Trial& trial) {

@@ -39,8 +39,8 @@ std::string SegmentLabel(const Plan& plan, const Segment& segment) {
 
 }  // namespace
 
-OpCanvas::OpCanvas(Picture& picture, const Plan& plan)
-    : picture_(picture), plan_(plan), node_of_(plan.ops.size(), kNoIndex) {}
+OpCanvas::OpCanvas(Picture& picture, const Side& side)
+    : picture_(picture), side_(side), plan_(*side.plan), node_of_(plan_.ops.size(), kNoIndex) {}
 
 void OpCanvas::Enter(int32_t segment, int32_t composite) {
   if (composite_ != kNoIndex && (composite != composite_ || segment != segment_)) {
@@ -93,6 +93,8 @@ std::string OpCanvas::OpLabel(int32_t index) const {
   text.Add(op.layer.type.base(), {index == focus_ ? 13 : 10, kInk, true});
   text.Add(DisplayName(op), kSmall);
   if (!op.outputs.empty()) text.Add(FormatType(plan_.tensors[op.outputs[0]].type), kSmall);
+  if (const std::string_view change = side_.ChangeOf(index); !change.empty())
+    text.Add(fmt::format("▶ {}", change), {9, kInk, true}, 3);
   if (refused || index == focus_) {
     text.Add(WhyText(plan_, op), {9, refused ? kAlarm : kInk}, 4);
     if (!op.source.empty()) text.Add("in " + SourceText(plan_, {index}), kSmall);

@@ -11,13 +11,14 @@
 
 #include "passes/plan/plan.h"
 #include "tools/report/diagram/picture.h"
+#include "tools/report/plan/side.h"
 
 namespace seamline::diagram {
 
 // Add nodes in order of execution.
 class OpCanvas {
  public:
-  OpCanvas(Picture& picture, const Plan& plan);
+  OpCanvas(Picture& picture, const Side& side);
 
   // Draws each op, inside frames for its segment and its composite.
   void AddOps(llvm::ArrayRef<int32_t> ops);
@@ -64,6 +65,7 @@ class OpCanvas {
   void DrawEnds();
 
   Picture& picture_;
+  const Side& side_;
   const Plan& plan_;
   std::vector<Node> nodes_;
   std::vector<int32_t> node_of_;  // by op

@@ -133,9 +133,10 @@ std::vector<Repeat> RepeatsOfOps(const Plan& plan, const std::vector<int32_t>& o
 
 }  // namespace
 
-Picture DrawBoundaries(const Plan& plan) {
+Picture DrawBoundaries(const Side& side) {
+  const Plan& plan = *side.plan;
   Picture picture = Start(plan);
-  OpCanvas canvas(picture, plan);
+  OpCanvas canvas(picture, side);
   std::vector<bool> crosses(plan.tensors.size());
   for (const Switch& change : plan.switches) {
     for (const int32_t tensor : change.tensors) crosses[tensor] = true;
@@ -165,7 +166,8 @@ Picture DrawBoundaries(const Plan& plan) {
   return picture;
 }
 
-Picture DrawNeighbourhood(const Plan& plan, int32_t op) {
+Picture DrawNeighbourhood(const Side& side, int32_t op) {
+  const Plan& plan = *side.plan;
   Picture picture = Start(plan);
   std::vector<int32_t> ops = Neighbours(plan, op);
   picture.Note(fmt::format("Only ops within {} steps of {} are drawn{}.", kNeighbourSteps,
@@ -186,16 +188,17 @@ Picture DrawNeighbourhood(const Plan& plan, int32_t op) {
     return position[a] != position[b] ? position[a] < position[b] : a < b;
   });
 
-  OpCanvas canvas(picture, plan);
+  OpCanvas canvas(picture, side);
   canvas.Focus(op);
   canvas.AddOps(ops);
   canvas.Finish();
   return picture;
 }
 
-Picture DrawOps(const Plan& plan) {
+Picture DrawOps(const Side& side) {
+  const Plan& plan = *side.plan;
   Picture picture = Start(plan);
-  OpCanvas canvas(picture, plan);
+  OpCanvas canvas(picture, side);
   const std::vector<int32_t> order = ExecutionOrder(plan);
   const llvm::ArrayRef<int32_t> ops = order;
   size_t drawn = 0;

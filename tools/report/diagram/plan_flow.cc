@@ -96,10 +96,7 @@ class PlanRows {
       : plan_(*side.plan),
         max_cards_(max_cards),
         stages_(FindStages(plan_, max_cards)),
-        mark_(side.mark),
-        marked_(plan_.ops.size()) {
-    for (const int32_t op : side.marked) marked_[op] = true;
-  }
+        side_(side) {}
 
   Flow Make() const {
     const Outline outline = OutlineSegments(plan_, stages_.segments, max_cards_);
@@ -171,8 +168,9 @@ class PlanRows {
 
   void AddMark(FlowRow& row) const {
     std::vector<int32_t> ops = row.ops;
-    llvm::erase_if(ops, [&](int32_t op) { return !marked_[op]; });
-    if (!ops.empty()) row.Say(fmt::format("▶ {}: {}", mark_, OpTypesText(plan_, ops, 2)), kBold);
+    llvm::erase_if(ops, [&](int32_t op) { return side_.ChangeOf(op).empty(); });
+    if (!ops.empty())
+      row.Say(fmt::format("▶ {}: {}", side_.mark, OpTypesText(plan_, ops, 2)), kBold);
   }
 
   std::string Heading(const std::vector<int32_t>& copies) const {
@@ -271,8 +269,7 @@ class PlanRows {
   const Plan& plan_;
   size_t max_cards_;
   Stages stages_;
-  std::string mark_;
-  std::vector<bool> marked_;  // by op
+  const Side& side_;
 };
 
 }  // namespace

@@ -22,10 +22,10 @@ Picture DrawPair(const Side& left, const Side& right);
 Picture DrawDiff(const Diff& diff);
 
 // The ops on either side of each switch, and those that the accelerator refuses.
-Picture DrawBoundaries(const Plan& plan);
+Picture DrawBoundaries(const Side& side);
 // The producers and consumers of one op, and theirs.
-Picture DrawNeighbourhood(const Plan& plan, int32_t op);
+Picture DrawNeighbourhood(const Side& side, int32_t op);
 // Every op, inside its segment and its composite.
-Picture DrawOps(const Plan& plan);
+Picture DrawOps(const Side& side);
 
 }  // namespace seamline::diagram

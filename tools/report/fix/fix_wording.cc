@@ -94,6 +94,10 @@ std::string PossibleHeading(const Fix& fix, const Trial& possible) {
   return "Better still, given " + NeedsText(fix, possible);
 }
 
+std::string TimeText(const Score& score) {
+  return (score.ms && score.uncosted_ops > 0 ? "≥ " : "") + FormatMs(score.ms);
+}
+
 Table RankingTable(const Fix& fix) {
   Table table({{"rewrite"},
                {"refused", Align::kRight},
@@ -105,7 +109,8 @@ Table RankingTable(const Fix& fix) {
   const auto add = [&](const std::string& name, const Score& score, std::string exactness,
                        Cell note) {
     table.Add({name, FormatCount(score.refused_ops), FormatCount(score.switches),
-               FormatShare(score.share), FormatLatency(score.ms, score.range_ms),
+               FormatShare(score.share),
+               score.uncosted_ops > 0 ? TimeText(score) : FormatLatency(score.ms, score.range_ms),
                std::move(exactness), std::move(note)});
   };
   add("(as it is)", fix.baseline, "", "");

@@ -36,10 +36,7 @@ std::string BoxName(std::string_view text) {
 
 class ExplorerGraph {
  public:
-  ExplorerGraph(const Side& side, Boxes boxes)
-      : side_(side), plan_(*side.plan), boxes_(boxes), marked_(plan_.ops.size()) {
-    for (const int32_t op : side.marked) marked_[op] = true;
-  }
+  ExplorerGraph(const Side& side, Boxes boxes) : side_(side), plan_(*side.plan), boxes_(boxes) {}
 
   // Node by node, since the whole as a tree would take many times the plan's memory.
   void AppendTo(std::string& out, const std::string& id) && {
@@ -173,7 +170,7 @@ class ExplorerGraph {
     return KeyValues(
         {{"name", DisplayName(op)},
          {"device", std::string(op.device ? DeviceLabel(*op.device) : "none")},
-         {"change", marked_[index] ? side_.mark : ""},
+         {"change", std::string(side_.ChangeOf(index))},
          {"why", WhyText(plan_, op)},
          {"rule", is_refused ? refused->refusal.rule : ""},
          {"fix", is_refused ? refused->refusal.fix : ""},
@@ -276,7 +273,6 @@ class ExplorerGraph {
   const Side& side_;
   const Plan& plan_;
   Boxes boxes_;
-  std::vector<bool> marked_;
   std::map<int32_t, std::string> segment_names_;
   std::map<int32_t, std::string> cause_names_;
   std::map<std::string, std::map<Device, Share>> shares_;  // by the box's path

@@ -98,6 +98,18 @@ std::string DiffRemedy(const Diff& diff, bool in_doubt) {
          "later predictions follow it.";
 }
 
+// A plan that is unsure as a whole may have been sure of just those ops.
+std::string SureMissesText(const Diff& diff) {
+  int64_t sure = 0;
+  for (const MismatchGroup& group : diff.groups) {
+    if (group.cause == Mismatch::kTie) continue;
+    sure += llvm::count_if(group.ops, [&](int32_t op) {
+      return diff.predicted.ops[op].confidence == Confidence::kSure;
+    });
+  }
+  return sure == 0 ? "" : fmt::format(" It was sure of {} that ran elsewhere.", Plural(sure, "op"));
+}
+
 void TellDiffVerdict(const Diff& diff, const StorySection& disagreements, Story& story) {
   const std::vector<std::string> caveats = DiffCaveats(diff);
   story.headline = DiffHeadline(diff);
@@ -127,7 +139,8 @@ void TellDiffVerdict(const Diff& diff, const StorySection& disagreements, Story&
   }
   if (diff.method == JoinMethod::kAligned) sure += " Its ops are matched by type, not by name.";
   if (diff.predicted.probability) {
-    sure += fmt::format(" The prediction was {}.", PlanConfidence(diff.predicted));
+    sure += fmt::format(" The prediction as a whole was {}.{}", PlanConfidence(diff.predicted),
+                        SureMissesText(diff));
   }
   story.next = {DiffRemedy(diff, !caveats.empty())};
 }

@@ -211,7 +211,7 @@ class FixTeller {
     if (gains.empty())
       add("refused ops", FormatCount(from.refused_ops), FormatCount(to.refused_ops));
     if (gains.empty()) add("ops at risk", FormatCount(from.hazards), FormatCount(to.hazards));
-    if (from.ms && to.ms) add("latency", FormatMs(from.ms), FormatMs(to.ms));
+    if (from.ms && to.ms) add("latency", TimeText(from), TimeText(to));
     const auto count = std::ssize(fix_.chosen.steps);
     story.headline =
         gains.empty() ? Plural(count, "rewrite changes", "rewrites change") + " no total"
@@ -259,8 +259,7 @@ class FixTeller {
     story.headline = "Rewrites would help, but none is applied unasked";
     std::string gain = fmt::format("{} would be refused", Plural(to.refused_ops, "op"));
     if (fix_.baseline.ms && to.ms)
-      gain += fmt::format(", and latency go from {} to {}", FormatMs(fix_.baseline.ms),
-                          FormatMs(to.ms));
+      gain += fmt::format(", and latency go from {} to {}", TimeText(fix_.baseline), TimeText(to));
     story.next = {fmt::format("Run `seamline fix` again, given {}. Then {}. The result is {}.",
                               NeedsText(fix_, *fix_.possible), gain,
                               ExactnessText(Loosest(fix_, *fix_.possible)))};

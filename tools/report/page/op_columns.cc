@@ -152,7 +152,7 @@ Json NumberColumns(Columns& columns, const Plan& plan, const Story& story) {
   out["twin"] = columns.Number(
       [&](Op op) { return story.twins.empty() ? Value() : story.twins[&op - plan.ops.data()]; });
   out["cost"] = columns.Number([](Op op) { return op.cost; });
-  out["ms"] = columns.Number([](Op op) { return Value(op.latency_ms.optional()); });
+  out["latency_ms"] = columns.Number([](Op op) { return Value(op.latency_ms.optional()); });
   out["measured_ms"] = columns.Number(
       [&](Op op) { return diff != nullptr ? diff->ops[&op - plan.ops.data()].ms : Value(); });
   out["flops"] = columns.Number([](Op op) { return op.work->flops.optional(); });

@@ -81,7 +81,7 @@ type TextKey =
   | "verdicts" | "parts" | "module" | "source" | "predicted" | "actual" | "change" | "confidence"
   | "doubt";
 /** A `twin` is the same op in the page's other plan: negative if it has none, null if unsaid. */
-type NumberKey = "segment" | "partition" | "twin" | "cost" | "ms" | "measured_ms" | "flops" | "bytes";
+type NumberKey = "segment" | "partition" | "twin" | "cost" | "latency_ms" | "measured_ms" | "flops" | "bytes";
 
 interface OpColumns {
   /** Columns of references to strings, one for each op. */

@@ -299,6 +299,11 @@ void StoryItem::AddPlace(const Plan& of) {
 Story PlanStory(const Plan& plan) {
   Story story = {.title = plan.model, .target = TargetText(plan), .notes = plan.notes};
   if (!plan.caveat.empty()) story.warnings.push_back(Sentence(plan.caveat));
+  const auto is_by_cost = [](const PlanOp& op) { return op.why == Why::kCheaperElsewhere; };
+  if (!plan.estimate_is_latency && llvm::any_of(plan.ops, is_by_cost)) {
+    story.notes.push_back(
+        fmt::format("A time that a reason gives for each device is {}.", plan.estimate_label));
+  }
   PlanVerdict(plan, story).Tell();
   story.sections = {
       {"Blockers", FindingItems(plan, FindingKind::kBlocker)},

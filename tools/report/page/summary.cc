@@ -12,6 +12,7 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/diff.h"
 #include "passes/analyses/pace.h"
+#include "passes/plan/unknown_sizes.h"
 #include "tools/report/diagram/segments.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
@@ -100,7 +101,9 @@ Json Facts(const Plan& plan) {
           plan.switches.empty() ? "one device runs it all"
                                 : fmt::format("moving {}{}", sized ? "" : "at least ",
                                               FormatBytes(totals.crossing_bytes)));
-  if (totals.ms) {
+  if (totals.ms && totals.uncosted_ops > 0 && MostSizesAreUnknown(plan)) {
+    AddFact(facts, "Estimated latency", "unknown", "as most sizes are");
+  } else if (totals.ms) {
     std::string hint =
         totals.latency_range_ms ? FormatRange(*totals.latency_range_ms) : LatencyBasis(plan);
     if (plan.recorded) hint += ", for " + plan.target;

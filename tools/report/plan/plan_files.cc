@@ -25,20 +25,21 @@ bool WantsOverview(const ViewOptions& options) {
   return options.view == View::kOverview && options.around.empty();
 }
 
-Result<Picture> Draw(const Plan& plan, const ViewOptions& options) {
+Result<Picture> Draw(const Side& side, const ViewOptions& options) {
+  const Plan& plan = *side.plan;
   if (!options.around.empty()) {
     const Result<int32_t> op = FindPlanOp(plan, options.around);
     if (!op.ok()) return op.error().In("--around");
-    return diagram::DrawNeighbourhood(plan, *op);
+    return diagram::DrawNeighbourhood(side, *op);
   }
-  if (options.view == View::kOps) return diagram::DrawOps(plan);
-  if (options.view == View::kBoundaries) return diagram::DrawBoundaries(plan);
+  if (options.view == View::kOps) return diagram::DrawOps(side);
+  if (options.view == View::kBoundaries) return diagram::DrawBoundaries(side);
   return diagram::DrawOverview(plan);
 }
 
-Result<std::string> RenderDiagram(const Plan& plan, std::string_view extension,
+Result<std::string> RenderDiagram(const Side& side, std::string_view extension,
                                   const ViewOptions& options) {
-  SL_ASSIGN(Picture picture, Draw(plan, options));
+  SL_ASSIGN(Picture picture, Draw(side, options));
   return picture.Render(extension);
 }
 
@@ -50,17 +51,17 @@ Status AddDiagrams(Page& page, const Side& side, const ViewOptions& options) {
   constexpr size_t kFewOps = 120;
   const Plan& plan = *side.plan;
   if (!options.around.empty()) {
-    SL_ASSIGN(Picture picture, Draw(plan, options));
+    SL_ASSIGN(Picture picture, Draw(side, options));
     SL_TRY(page.AddPicture("Neighbourhood", std::move(picture), true));
   }
   page.AddFlows("Segments", {diagram::PlanFlow(side, kMostPageCards)},
                 options.view == View::kOverview);
   if (options.view == View::kBoundaries || !plan.switches.empty()) {
-    SL_TRY(page.AddPicture("Boundaries", diagram::DrawBoundaries(plan),
+    SL_TRY(page.AddPicture("Boundaries", diagram::DrawBoundaries(side),
                            options.view == View::kBoundaries));
   }
   if (options.view != View::kOps && plan.ops.size() > kFewOps) return {};
-  return page.AddPicture("Ops", diagram::DrawOps(plan), options.view == View::kOps);
+  return page.AddPicture("Ops", diagram::DrawOps(side), options.view == View::kOps);
 }
 
 Result<std::string> DiffPage(const Diff& diff, const ViewOptions& options) {
@@ -90,6 +91,13 @@ Result<std::string> PairPage(const Side& left, const Side& right, const StoryPai
   return std::move(page).Html(1);
 }
 
+Side Marked(const Plan& plan, const char* title, const std::vector<int32_t>& ops,
+            const char* mark) {
+  Side side = {&plan, title, std::vector<std::string>(plan.ops.size()), mark};
+  for (const int32_t op : ops) side.changes[op] = mark;
+  return side;
+}
+
 }  // namespace
 
 std::vector<std::string> ReportExtensions(const std::vector<std::string>& more) {
@@ -102,10 +110,10 @@ std::vector<std::string> ReportExtensions(const std::vector<std::string>& more) 
 Result<std::string> RenderPlan(const Plan& plan, std::string_view extension,
                                const ViewOptions& options) {
   if (extension == ".json") return PlanJson(plan);
-  if (extension == ".csv") return PlanCsv(plan);
+  if (extension == ".csv") return PlanCsv({&plan});
   if (extension == kExplorerExtension) return ExplorerJson({{&plan}});
   if (extension == ".html") return RenderPlansPage("", {{&plan}}, 0, options);
-  return RenderDiagram(plan, extension, options);
+  return RenderDiagram({&plan}, extension, options);
 }
 
 Result<std::string> RenderDiff(const Diff& diff, std::string_view extension,
@@ -118,42 +126,37 @@ Result<std::string> RenderDiff(const Diff& diff, std::string_view extension,
   }
   if (extension == ".html") return DiffPage(diff, options);
   if (WantsOverview(options)) return diagram::DrawDiff(diff).Render(extension);
-  return RenderDiagram(diff.totals_only() ? diff.predicted : diff.actual, extension, options);
+  return RenderDiagram({diff.totals_only() ? &diff.predicted : &diff.actual}, extension, options);
 }
 
 Result<std::string> RenderPair(const Side& left, const Side& right, std::string_view extension,
                                const ViewOptions& options) {
-  if (extension == ".csv") return PlanCsv(*right.plan);
+  if (extension == ".csv") return PlanCsv(right);
   if (extension == kExplorerExtension) return ExplorerJson({left, right});
   if (extension == ".html") {
     return PairPage(left, right, ComparisonStories(ComparePlans(*left.plan, *right.plan)), options);
   }
   if (WantsOverview(options)) return diagram::DrawPair(left, right).Render(extension);
-  return RenderDiagram(*right.plan, extension, options);
+  return RenderDiagram(right, extension, options);
 }
 
 Result<std::string> RenderComparison(const Comparison& comparison, std::string_view extension,
                                      const ViewOptions& options) {
-  const Side before = {&comparison.before, "Before", OpsOf(comparison.fixed), "fixed"};
-  const Side after = {&comparison.after, "After", OpsOf(comparison.introduced), "new fallback"};
+  const Side before = Marked(comparison.before, "Before", OpsOf(comparison.fixed), "fixed");
+  const Side after =
+      Marked(comparison.after, "After", OpsOf(comparison.introduced), "new fallback");
   if (extension == ".html") return PairPage(before, after, ComparisonStories(comparison), options);
   return RenderPair(before, after, extension, options);
 }
 
-Result<std::string> RenderFixPage(const Fix& fix, const Module& original, const FixCheck* check,
-                                  const ViewOptions& options) {
+Result<std::string> RenderFixPlans(const Fix& fix, const Module& original, const FixCheck* check,
+                                   std::string_view extension, const ViewOptions& options) {
   const StoryPair stories = FixStories(fix, original, check);
-  const auto side = [](const Plan& plan, const char* title, const Story& story, const char* mark) {
-    Side made = {&plan, title, {}, mark};
-    for (int32_t op = 0; op < std::ssize(story.changes); ++op) {
-      if (!story.changes[op].empty()) made.marked.push_back(op);
-    }
-    return made;
-  };
-  if (!fix.chosen.steps.empty()) {
-    return PairPage(side(fix.before, "Before", stories.before, "to be rewritten"),
-                    side(fix.after, "After", stories.after, "rewritten"), stories, options);
-  }
+  const Side before = {&fix.before, "Before", stories.before.changes, "to be rewritten"};
+  Side after = {&fix.after, "After", stories.after.changes, "rewritten"};
+  after.changes.resize(fix.after.ops.size());
+  if (extension != ".html") return RenderPair(before, after, extension, options);
+  if (!fix.chosen.steps.empty()) return PairPage(before, after, stories, options);
   Page page("");
   page.AddPlan({&fix.before}, stories.before);
   SL_TRY(AddDiagrams(page, {&fix.before}, options));

@@ -41,8 +41,8 @@ Result<std::string> RenderPair(const Side& left, const Side& right, std::string_
 Result<std::string> RenderComparison(const Comparison& comparison, std::string_view extension,
                                      const ViewOptions& options);
 // `check` is null if no model was to be written.
-Result<std::string> RenderFixPage(const Fix& fix, const Module& original, const FixCheck* check,
-                                  const ViewOptions& options);
+Result<std::string> RenderFixPlans(const Fix& fix, const Module& original, const FixCheck* check,
+                                   std::string_view extension, const ViewOptions& options);
 
 // A page that switches between several plans, and opens on `plans[first]`. `choice` names what
 // differs between them: "Compute units".

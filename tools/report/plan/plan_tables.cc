@@ -192,7 +192,8 @@ std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_row
   return out;
 }
 
-std::string PlanCsv(const Plan& plan) {
+std::string PlanCsv(const Side& side) {
+  const Plan& plan = *side.plan;
   const std::vector<Figure> kinds = FigureKinds(plan);
   std::vector<Column> columns;
   for (const char* heading :
@@ -205,6 +206,7 @@ std::string PlanCsv(const Plan& plan) {
   }
   for (const Figure& kind : kinds) columns.push_back({std::string(kind.key.str())});
   columns.insert(columns.end(), {{"confidence"}, {"latency_ms"}});
+  if (!side.changes.empty()) columns.push_back({"change"});
 
   Table table(std::move(columns));
   for (const PlanOp& op : plan.ops) {
@@ -235,6 +237,7 @@ std::string PlanCsv(const Plan& plan) {
     }
     row.emplace_back(op.device ? ConfidenceName(op.confidence) : "");
     row.emplace_back(op.latency_ms ? fmt::format("{:.6g}", *op.latency_ms) : "");
+    if (!side.changes.empty()) row.emplace_back(side.changes[&op - plan.ops.data()]);
     table.Add(std::move(row));
   }
   return table.Csv();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "passes/plan/plan.h"
+#include "tools/report/plan/side.h"
 #include "tools/report/text/style.h"
 
 namespace seamline {
@@ -30,7 +31,7 @@ std::string OpTableText(const Plan& plan, const Style& style);
 std::string ModuleTableText(const Plan& plan, const Style& style, size_t max_rows);
 
 // A row per op, with numbers unrounded and in base units. A field is empty where it is unknown.
-std::string PlanCsv(const Plan& plan);
+std::string PlanCsv(const Side& side);
 std::string DiffCsv(const Diff& diff);
 
 }  // namespace seamline

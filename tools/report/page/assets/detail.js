@@ -27,7 +27,7 @@ function costText(op) {
     const number = value(op);
     if (number === null || (number === 0 && key !== "cost")) return [];
     if (key === "cost") return `${formatFinely(number, unit)} of the model's`;
-    return key === "ms" ? `about ${format(number, unit)}` : `${label} ${format(number, unit)}`;
+    return `${key === "latency_ms" ? "about" : label} ${format(number, unit)}`;
   });
   return [...(op.cost === null ? [`no estimate on the ${op.device}`] : []), ...figures].join(" · ");
 }

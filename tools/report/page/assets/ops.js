@@ -90,7 +90,7 @@ export function measuresOf(plan) {
   const measures = [
     ...figures.filter(({ key }) => key === "cycles"),
     own("cost", "Cost", "share"),
-    own("ms", "Time", "ms"),
+    own("latency_ms", "Time", "ms"),
     own("measured_ms", "Cost × time", "ms"),
     ...figures.filter(({ key }) => key !== "cycles"),
     own("flops", "FLOPs", "count"),

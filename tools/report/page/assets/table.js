@@ -63,7 +63,8 @@ function measureCell(op) {
   if (value === null)
     return cell("measure", element("span", { class: "dim", title: "No estimate" }, "–"));
   const made = cell("measure", element("span", {}, formatFinely(value, unit)));
-  if (key === "cost" && op.ms) made.append(element("small", {}, format(op.ms, "ms")));
+  if (key === "cost" && op.latency_ms)
+    made.append(element("small", {}, format(op.latency_ms, "ms")));
   if (key !== "cost" && op.cost)
     made.append(element("small", { title: "Share of cost" }, formatFinely(op.cost, "share")));
   made.style.setProperty("--share", `${(value / largest) * 100}%`);
