@@ -100,12 +100,13 @@ std::string DiffRemedy(const Diff& diff, bool in_doubt) {
 
 // A plan that is unsure as a whole may have been sure of just those ops.
 std::string SureMissesText(const Diff& diff) {
+  const auto is_sure = [&](int32_t op) {
+    return diff.predicted.ops[op].confidence == Confidence::kSure;
+  };
   int64_t sure = 0;
   for (const MismatchGroup& group : diff.groups) {
     if (group.cause == Mismatch::kTie) continue;
-    sure += llvm::count_if(group.ops, [&](int32_t op) {
-      return diff.predicted.ops[op].confidence == Confidence::kSure;
-    });
+    sure += llvm::count_if(group.ops, is_sure) + llvm::count_if(group.knock_on, is_sure);
   }
   return sure == 0 ? "" : fmt::format(" It was sure of {} that ran elsewhere.", Plural(sure, "op"));
 }
