@@ -34,8 +34,9 @@ void MergeCauses(Plan& plan);
 
 // Fills in the tensors, each op's inputs and outputs, and the switches. Needs the causes.
 void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan);
-// Counts a tensor as moved by the switch that was added last.
-void AddToLastSwitch(int32_t tensor, Plan& plan);
+// The switches and the bytes that they move, from the plan's own segments and tensors, for a plan
+// that no one PlanState made. They have no times.
+void FindSwitches(Plan& plan);
 
 // The next two come in halves. The first needs much scratch space and no plan, so it runs before
 // the plan's ops take their room.

@@ -8,6 +8,16 @@
 namespace seamline {
 namespace {
 
+void AddToLastSwitch(int32_t tensor, Plan& plan) {
+  Switch& change = plan.switches.back();
+  change.tensors.push_back(tensor);
+  const std::optional<int64_t> bytes = plan.tensors[tensor].type.bytes();
+  const int64_t sum = AddDims(change.bytes.value_or(kUnknownDim), bytes.value_or(kUnknownDim));
+  change.bytes = sum < 0 ? std::nullopt : std::optional(sum);
+  int64_t& total = plan.totals.crossing_bytes;
+  total = std::max(total, AddDims(total, bytes.value_or(0)));
+}
+
 // Axes, strides and modes are constants too, but nobody thinks of them as data.
 bool IsParameter(const Module& module, ValueId id) {
   constexpr int64_t kLongestParameter = 16;
@@ -158,14 +168,34 @@ class FlowBuilder {
 
 }  // namespace
 
-void AddToLastSwitch(int32_t tensor, Plan& plan) {
-  Switch& change = plan.switches.back();
-  change.tensors.push_back(tensor);
-  const std::optional<int64_t> bytes = plan.tensors[tensor].type.bytes();
-  const int64_t sum = AddDims(change.bytes.value_or(kUnknownDim), bytes.value_or(kUnknownDim));
-  change.bytes = sum < 0 ? std::nullopt : std::optional(sum);
-  int64_t& total = plan.totals.crossing_bytes;
-  total = std::max(total, AddDims(total, bytes.value_or(0)));
+void FindSwitches(Plan& plan) {
+  plan.switches.clear();
+  plan.totals.crossing_bytes = 0;
+  std::vector<DeviceSet> delivered(plan.tensors.size());
+  for (int32_t id = 1; id < std::ssize(plan.segments); ++id) {
+    const Segment& left = plan.segments[id - 1];
+    const Segment& segment = plan.segments[id];
+    if (left.function == segment.function && left.device != segment.device) {
+      plan.switches.push_back(
+          {.segment = id,
+           .from = left.device,
+           .to = segment.device,
+           .at = segment.ops.front(),
+           .bytes = 0,
+           .cause = segment.device == plan.accelerator ? left.cause : segment.cause});
+    }
+    for (const int32_t op : segment.ops) {
+      for (const int32_t input : plan.ops[op].inputs) {
+        const int32_t maker = plan.tensors[input].producer;
+        if (maker == kNoIndex || plan.ops[maker].device == segment.device ||
+            delivered[input].contains(segment.device) || plan.switches.empty()) {
+          continue;
+        }
+        delivered[input].insert(segment.device);
+        AddToLastSwitch(input, plan);
+      }
+    }
+  }
 }
 
 void AddFlow(PlanState& state, const LayerIndex& index, Plan& plan) {

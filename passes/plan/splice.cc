@@ -244,34 +244,15 @@ class Splicer {
     }
   }
 
-  // As AddFlow finds them, but between the plans' segments, and with the times of their own.
+  // Those inside a delegate keep what its own plan knew of them.
   void ListSwitches() {
-    std::vector<DeviceSet> delivered(plan_.tensors.size());
-    plan_.totals.crossing_bytes = 0;
-    for (int32_t i = 1; i < EndOf(plan_.segments); ++i) {
-      const Segment& segment = plan_.segments[i];
-      if (const Device from = plan_.segments[i - 1].device; from != segment.device) {
-        const auto own = inner_switches_.find(i);
-        Switch& change = plan_.switches.emplace_back(
-            own != inner_switches_.end()
-                ? own->second
-                : Switch{.from = from, .to = segment.device, .at = segment.ops.front()});
-        change.segment = i;
-        change.tensors.clear();
-        change.bytes = 0;
-        change.cause = plan_.segments[segment.device == plan_.accelerator ? i - 1 : i].cause;
-      }
-      for (const int32_t op : segment.ops) {
-        for (const int32_t input : plan_.ops[op].inputs) {
-          const int32_t maker = plan_.tensors[input].producer;
-          if (maker == kNoIndex || plan_.ops[maker].device == segment.device ||
-              delivered[input].contains(segment.device) || plan_.switches.empty()) {
-            continue;
-          }
-          delivered[input].insert(segment.device);
-          AddToLastSwitch(input, plan_);
-        }
-      }
+    FindSwitches(plan_);
+    for (Switch& change : plan_.switches) {
+      const auto own = inner_switches_.find(change.segment);
+      if (own == inner_switches_.end()) continue;
+      change.at = own->second.at;
+      change.ms = own->second.ms;
+      change.latency_ms = own->second.latency_ms;
     }
   }
 

@@ -123,12 +123,12 @@ Result<RuleKeys> ReadRules(const json& line, const json& table, Plan& plan) {
 Result<MeasuredPlan> Restore(Plan plan, const PlacedGraph& graph, const json& line, int64_t number,
                              const json& rules) {
   SL_TRY(graph.graph().FillAll(Member(line, "sizes"), plan));
-  ReadTotals(line, plan);
   SL_ASSIGN(const RuleKeys keys, ReadRules(line, rules, plan));
   const auto usual =
       ParseEnum(TextOf(Member(line, "confidence")), ConfidenceName, Confidence::kUnsure);
   if (!usual) return Damaged("confidence");
   SL_TRY(ApplyPlacements(graph.PlacementsIn(number), keys, *usual, plan));
+  ReadTotals(line, plan);
   // As after a merge of two baselines, which takes a line from each.
   if (CountOf(Member(line, "switches")) != std::ssize(plan.switches)) return Damaged("switches");
   std::optional<Offload> offload;

@@ -11,6 +11,7 @@
 #include "ir/support/json.h"
 #include "passes/analyses/baseline/saved_graph.h"
 #include "passes/analyses/compare.h"
+#include "passes/plan/build_plan.h"
 #include "passes/plan/saved_plan.h"
 
 namespace seamline::baseline {
@@ -93,7 +94,7 @@ class Placer {
       return Damaged("causes");
     }
     SL_TRY(FinishSegments());
-    AddSwitches();
+    FindSwitches(plan_);
     return {};
   }
 
@@ -189,38 +190,6 @@ class Placer {
       }
     }
     return {};
-  }
-
-  void AddSwitches() {
-    std::vector<DeviceSet> delivered(plan_.tensors.size());
-    for (int32_t id = 1; id < std::ssize(plan_.segments); ++id) {
-      const Segment& left = plan_.segments[id - 1];
-      const Segment& segment = plan_.segments[id];
-      if (left.function == segment.function && left.device != segment.device) {
-        plan_.switches.push_back(
-            {.segment = id,
-             .from = left.device,
-             .to = segment.device,
-             .at = segment.ops.front(),
-             .bytes = 0,
-             .cause = segment.device == plan_.accelerator ? left.cause : segment.cause});
-      }
-      for (const int32_t op : segment.ops) {
-        for (const int32_t input : plan_.ops[op].inputs) {
-          const PlanTensor& tensor = plan_.tensors[input];
-          if (tensor.producer == kNoIndex || plan_.ops[tensor.producer].device == segment.device ||
-              delivered[input].contains(segment.device) || plan_.switches.empty()) {
-            continue;
-          }
-          delivered[input].insert(segment.device);
-          Switch& change = plan_.switches.back();
-          change.tensors.push_back(input);
-          const int64_t sum = AddDims(change.bytes.value_or(kUnknownDim),
-                                      tensor.type.bytes().value_or(kUnknownDim));
-          change.bytes = sum < 0 ? std::nullopt : std::optional(sum);
-        }
-      }
-    }
   }
 
   const std::vector<const OpPlacement*>& placements_;
