@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "ir/delegates.h"
 #include "ir/support/memory.h"
 
 namespace seamline {
@@ -46,6 +47,8 @@ const Graph& PlanState::MakeGraph() {
   return graph_.emplace(Graph{module(), uses_.emplace(module()), functions_, ops_,
                               alike_.emplace(module()), &composites});
 }
+
+bool PlanState::has_delegates() const { return HasDelegates(module()[functions_.front()]); }
 
 void PlanState::ReleaseErasedOps() {
   constexpr size_t kWorthIt = 4096;

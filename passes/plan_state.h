@@ -78,6 +78,8 @@ class PlanState {
   const TargetInfo& info() const { return target_.info(); }
   const PlanOptions& options() const { return options_; }
   const std::vector<FunctionId>& functions() const { return functions_; }
+  // Whether the file fixes the split of the function that is planned; see ir/delegates.h.
+  bool has_delegates() const;
 
   Device DeviceOf(BackendId backend) const { return info().backends[backend].device; }
   bool IsAccelerator(BackendId backend) const { return DeviceOf(backend) == info().accelerator; }

@@ -115,7 +115,7 @@ Result<Plan> RunPipeline(const Module& module, const auto& source, const Target&
     SL_ASSIGN(std::vector<FunctionId> functions, SelectFunctions(module, options));
     PlanState state(source, target, options, std::move(functions));
     // The delegates' graphs are planned after their caller.
-    if (!HasDelegates(module[state.functions().front()])) state.SetLastUse();
+    if (!state.has_delegates()) state.SetLastUse();
     PassManager passes(state);
     SL_TRY(PrepareModel(state, passes));
     SL_TRY(passes.Run(TargetPipeline(target)));
@@ -156,13 +156,12 @@ Status PrepareModel(PlanState& state, PassManager& passes) {
   state.binds_shapes_last =
       IsOuterRuntime(state, lowering) || llvm::is_contained(state.info().passes, kBindShapesLast);
   // In a file with delegates, shapes are for their graphs.
-  const bool has_delegates = HasDelegates(state.module()[state.functions().front()]);
-  if (!state.binds_shapes_last && !has_delegates &&
+  if (!state.binds_shapes_last && !state.has_delegates() &&
       (!state.options().shapes.empty() || any_function(is_flexible))) {
     SL_TRY(passes.Run("bind-shapes"));
   }
   if (!state.options().params.empty()) SL_TRY(passes.Run("bind-params"));
-  if (has_delegates) MarkDelegates(state);
+  if (state.has_delegates()) MarkDelegates(state);
   if (lowering == nullptr) return CheckDialect(state);
   // The user's rewrites get their turn on the source's ops now, and on the lowered ones later.
   if (!state.target().rules().UserRewriteNames().empty()) SL_TRY(passes.Run("rewrite"));
@@ -190,7 +189,7 @@ Result<Plan> FinishPlan(PlanState& state, PassManager& passes) {
   SL_TRY(passes.Reach(Stage::kPartitioned));
   SL_ASSIGN(Plan plan, BuildPlan(state));
   plan.rules_version = RulesVersion(state);
-  if (HasDelegates(state.module()[state.functions().front()])) {
+  if (state.has_delegates()) {
     SL_TRY(PlanDelegates(state, plan));
   } else {
     GuessSources(plan);

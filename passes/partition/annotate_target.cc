@@ -9,7 +9,6 @@
 #include <string>
 #include <utility>
 
-#include "ir/delegates.h"
 #include "ir/support/strings.h"
 #include "passes/partition/partition.h"
 
@@ -77,7 +76,7 @@ class Annotator {
 
   Result<int> Run() {
     // Where the file fixes the split, these reach only the delegates' own graphs.
-    if (!HasDelegates(module_[state_.functions().front()])) {
+    if (!state_.has_delegates()) {
       SL_ASSIGN(allowed_, ResolveTypes(state_, state_.options().allow, "--allow"));
       SL_ASSIGN(denied_, ResolveTypes(state_, state_.options().deny, "--deny"));
     }
