@@ -13,6 +13,7 @@
 #include "ir/support/strings.h"
 #include "passes/analyses/fixing/calling.h"
 #include "passes/analyses/fixing/rewritten.h"
+#include "passes/analyses/pace.h"
 #include "passes/pass_manager.h"
 #include "passes/planner.h"
 
@@ -31,7 +32,7 @@ Selection With(Selection choice, size_t rewrite) {
 Score ScoreOf(const Plan& plan) {
   Score score{.switches = std::ssize(plan.switches),
               .share = plan.OffloadedCost(),
-              .ms = plan.totals.latency_ms ? plan.totals.latency_ms : plan.totals.ms,
+              .ms = CallMs(plan),
               .range_ms = plan.totals.latency_range_ms,
               .uncosted_ops = plan.totals.uncosted_ops};
   for (const PlanFinding& finding : plan.findings) {

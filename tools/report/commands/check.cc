@@ -20,8 +20,6 @@
 namespace seamline {
 namespace {
 
-constexpr size_t kLabelsShown = 3;
-
 struct SeverityStyle {
   const char* name;
   const char* heading;
@@ -106,11 +104,8 @@ std::vector<std::vector<std::string>> Items(const CheckReport& report, Severity 
     }
   }
   for (size_t i = 0; i < items.size() && report.cases.size() > 1; ++i) {
-    const size_t count = labels[i].size();
-    labels[i].resize(std::min(count, kLabelsShown));
-    if (count > kLabelsShown) labels[i].push_back(fmt::format("{} more", count - kLabelsShown));
-    items[i].push_back(count == report.cases.size() ? "in every case"
-                                                    : "in " + Join(labels[i], "; "));
+    items[i].push_back(labels[i].size() == report.cases.size() ? "in every case"
+                                                               : InCasesText(labels[i]));
   }
   return items;
 }
@@ -118,6 +113,13 @@ std::vector<std::vector<std::string>> Items(const CheckReport& report, Severity 
 constexpr Severity kSeverities[] = {Severity::kFailure, Severity::kWarning, Severity::kAccepted};
 
 }  // namespace
+
+std::string InCasesText(llvm::ArrayRef<std::string> labels) {
+  constexpr size_t kShown = 3;
+  const size_t more = labels.size() - std::min(labels.size(), kShown);
+  return fmt::format("in {}{}", Join(labels.drop_back(more), "; "),
+                     more > 0 ? fmt::format("; {} more", more) : "");
+}
 
 const Refusal* RuleBehind(const Plan& plan, const Objection& objection) {
   if (objection.finding != kNoIndex) return &plan.findings[objection.finding].about;

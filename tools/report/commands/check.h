@@ -19,4 +19,7 @@ const Refusal* RuleBehind(const Plan& plan, const Objection& objection);
 // A line, and lines that say more.
 std::vector<std::string> ObjectionLines(const Plan& plan, const Objection& objection);
 
+// "in m1; m2; m3; 2 more".
+std::string InCasesText(llvm::ArrayRef<std::string> labels);
+
 }  // namespace seamline

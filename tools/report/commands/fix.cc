@@ -176,13 +176,9 @@ Document FixDocument(const Fix& fix, const FixCheck* check) {
   }
   if (fix.possible) AddPossible(document, fix, *fix.possible);
   AddLeftovers(document, fix.after);
-  for (const auto& [name, why] : fix.declined) {
+  for (const std::string& text : NotAppliedTexts(fix)) {
     document.Gap();
-    document.Paragraph(fmt::format("{} was not applied: {}.", name, why));
-  }
-  for (const std::string& name : fix.unmatched) {
-    if (llvm::is_contained(llvm::make_first_range(fix.declined), name)) continue;
-    say(name + " matches nothing here, so it was not applied.");
+    document.Paragraph(text);
   }
   return document;
 }

@@ -96,22 +96,9 @@ class DiffRows {
                           ? "The record has totals only, so it cannot say which ops ran where."
                           : "≠ marks ops that ran elsewhere than predicted, and ≈ a tie that went "
                             "the other way.");
-    for (const OutlineRow& row : outline.rows) {
-      switch (row.kind) {
-        case OutlineRow::Kind::kItem:
-          flow.rows.push_back(Card(row.members));
-          break;
-        case OutlineRow::Kind::kGap:
-          flow.rows.push_back(Gap(row.members));
-          break;
-        case OutlineRow::Kind::kOpen:
-          flow.rows.push_back({.kind = FlowRow::Kind::kOpen, .count = row.count});
-          break;
-        case OutlineRow::Kind::kClose:
-          flow.rows.push_back({.kind = FlowRow::Kind::kClose});
-          break;
-      }
-    }
+    flow.AddRows(
+        outline, [&](const auto& copies) { return Card(copies); },
+        [&](const auto& members) { return Gap(members); });
     return flow;
   }
 

@@ -10,6 +10,7 @@
 
 #include "passes/plan/plan.h"
 #include "tools/report/diagram/label.h"
+#include "tools/report/diagram/outline.h"
 #include "tools/report/plan/side.h"
 
 namespace seamline {
@@ -60,6 +61,26 @@ struct FlowRow {
 };
 
 struct Flow {
+  // A row for each of the outline's. `card` and `gap` are given its members.
+  void AddRows(const Outline& outline, const auto& card, const auto& gap) {
+    for (const OutlineRow& row : outline.rows) {
+      switch (row.kind) {
+        case OutlineRow::Kind::kItem:
+          rows.push_back(card(row.members));
+          break;
+        case OutlineRow::Kind::kGap:
+          rows.push_back(gap(row.members));
+          break;
+        case OutlineRow::Kind::kOpen:
+          rows.push_back({.kind = FlowRow::Kind::kOpen, .count = row.count});
+          break;
+        case OutlineRow::Kind::kClose:
+          rows.push_back({.kind = FlowRow::Kind::kClose});
+          break;
+      }
+    }
+  }
+
   std::vector<FlowRow> rows;
   std::vector<std::string> notes;  // what was folded or left out
 };

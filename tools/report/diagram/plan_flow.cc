@@ -104,22 +104,9 @@ class PlanRows {
     if (stages_.segments.size() < plan_.segments.size()) {
       flow.notes.emplace_back("Segments with no switch between them share a card.");
     }
-    for (const OutlineRow& row : outline.rows) {
-      switch (row.kind) {
-        case OutlineRow::Kind::kItem:
-          flow.rows.push_back(Card(row.members));
-          break;
-        case OutlineRow::Kind::kGap:
-          flow.rows.push_back(Gap(row.members));
-          break;
-        case OutlineRow::Kind::kOpen:
-          flow.rows.push_back({.kind = FlowRow::Kind::kOpen, .count = row.count});
-          break;
-        case OutlineRow::Kind::kClose:
-          flow.rows.push_back({.kind = FlowRow::Kind::kClose});
-          break;
-      }
-    }
+    flow.AddRows(
+        outline, [&](const auto& copies) { return Card(copies); },
+        [&](const auto& members) { return Gap(members); });
     flow.rows.push_back(Ends("out", plan_.outputs));
     return flow;
   }

@@ -6,6 +6,7 @@
 
 #include "ir/support/fmt.h"
 #include "ir/support/strings.h"
+#include "passes/plan/saved_plan.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
 
@@ -33,9 +34,7 @@ std::vector<Leftover> Leftovers(const Plan& plan) {
       leftovers.push_back({CauseKind(plan, cause), cause.refusal, cause.ops});
   }
   for (const PlanFinding& finding : plan.findings) {
-    const char* kind = finding.kind == FindingKind::kHazard ? "hazard" : "advice";
-    leftovers.push_back(
-        {finding.kind == FindingKind::kBlocker ? "blocker" : kind, finding.about, finding.ops});
+    leftovers.push_back({std::string(FindingKindName(finding.kind)), finding.about, finding.ops});
   }
   std::stable_partition(leftovers.begin(), leftovers.end(),
                         [](const Leftover& leftover) { return leftover.kind == "blocker"; });
@@ -94,8 +93,16 @@ std::string PossibleHeading(const Fix& fix, const Trial& possible) {
   return "Better still, given " + NeedsText(fix, possible);
 }
 
-std::string TimeText(const Score& score) {
-  return (score.ms && score.uncosted_ops > 0 ? "≥ " : "") + FormatMs(score.ms);
+std::vector<std::string> NotAppliedTexts(const Fix& fix) {
+  std::vector<std::string> texts;
+  texts.reserve(fix.declined.size() + fix.unmatched.size());
+  for (const auto& [name, why] : fix.declined)
+    texts.push_back(fmt::format("{} was not applied: {}.", name, why));
+  for (const std::string& name : fix.unmatched) {
+    if (llvm::is_contained(llvm::make_first_range(fix.declined), name)) continue;
+    texts.push_back(name + " matches nothing here, so it was not applied.");
+  }
+  return texts;
 }
 
 Table RankingTable(const Fix& fix) {
@@ -110,8 +117,8 @@ Table RankingTable(const Fix& fix) {
                        Cell note) {
     table.Add({name, FormatCount(score.refused_ops), FormatCount(score.switches),
                FormatShare(score.share),
-               score.uncosted_ops > 0 ? TimeText(score) : FormatLatency(score.ms, score.range_ms),
-               std::move(exactness), std::move(note)});
+               FormatLatency(score.ms, score.uncosted_ops, score.range_ms), std::move(exactness),
+               std::move(note)});
   };
   add("(as it is)", fix.baseline, "", "");
   for (const Trial& trial : fix.ranking) {

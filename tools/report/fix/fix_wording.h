@@ -34,7 +34,7 @@ std::string PossibleHeading(const Fix& fix, const Trial& possible);
 std::string NeedsText(const Fix& fix, const Trial& possible);
 // The model as it is, and each trial.
 Table RankingTable(const Fix& fix);
-// "2.7 ms", or "≥ 2.7 ms" if some ops have no time.
-std::string TimeText(const Score& score);
+// A sentence for each rewrite that was declined, or was named and matches nothing.
+std::vector<std::string> NotAppliedTexts(const Fix& fix);
 
 }  // namespace seamline

@@ -13,6 +13,7 @@
 
 #include "ir/support/json_writer.h"
 #include "ir/support/strings.h"
+#include "tools/report/commands/check.h"
 #include "tools/version.h"
 
 namespace seamline {
@@ -140,11 +141,7 @@ Json SarifLocation(const SarifResult& result) {
 }
 
 std::string WithCases(std::string_view message, llvm::ArrayRef<std::string> cases) {
-  constexpr size_t kCasesNamed = 3;
-  if (cases.empty()) return std::string(message);
-  const size_t more = cases.size() - std::min(cases.size(), kCasesNamed);
-  return fmt::format("{}\nin {}{}", message, Join(cases.drop_back(more), "; "),
-                     more > 0 ? fmt::format("; {} more", more) : "");
+  return cases.empty() ? std::string(message) : fmt::format("{}\n{}", message, InCasesText(cases));
 }
 
 std::string MessageWithCases(const SarifResult& result) {

@@ -1,11 +1,8 @@
 // The story of a fix: its rewrites, and what they made of each op.
-#include <llvm/ADT/MapVector.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
-#include <map>
 #include <string>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -15,6 +12,7 @@
 #include "passes/analyses/fixing/check_fix.h"
 #include "tools/report/commands/compare.h"
 #include "tools/report/fix/fix_calling.h"
+#include "tools/report/fix/fix_changes.h"
 #include "tools/report/fix/fix_wording.h"
 #include "tools/report/page/story.h"
 #include "tools/report/text/outlook.h"
@@ -23,72 +21,15 @@
 namespace seamline {
 namespace {
 
-// Rewrites keep each source op's layer, even in the functions that they copy.
-std::vector<int32_t> TwinsIn(const Plan& other, const Plan& plan) {
-  const auto key = [](const PlanOp& op) {
-    return std::tuple(op.subgraph, op.layer.path.str(), op.layer.index, op.layer.type.str());
-  };
-  std::map<decltype(key(plan.ops[0])), int32_t> positions;
-  for (int32_t i = 0; i < std::ssize(other.ops); ++i) positions.emplace(key(other.ops[i]), i);
-  std::vector<int32_t> twins;
-  twins.reserve(plan.ops.size());
-  for (const PlanOp& op : plan.ops) {
-    const auto found = positions.find(key(op));
-    twins.push_back(found != positions.end() ? found->second : kNoIndex);
-  }
-  return twins;
-}
-
-// What stands for one source op in a module.
-struct OpMakeup {
-  std::vector<Symbol> types;
-  std::vector<Type> tensors;
-};
-
-std::vector<OpMakeup> MakeupsOf(const Module& module, const Plan& plan) {
-  IdMap<LayerId, OpMakeup> by_layer(module.num_layers());
-  for (const std::string& name : plan.functions) {
-    const FunctionId function = module.FindFunction(name);
-    if (!function.valid()) continue;
-    for (const OpId id : module.Walk(module[function].body)) {
-      const Op& op = module[id];
-      for (const LayerId layer : op.origins) {
-        by_layer[layer].types.push_back(op.type);
-        for (const ValueId result : op.results)
-          by_layer[layer].tensors.push_back(module[result].type);
-      }
-    }
-  }
-  std::vector<OpMakeup> makeups(plan.ops.size());
-  for (size_t i = 0; i < plan.ops.size(); ++i) {
-    if (by_layer.covers(plan.ops[i].layer_id)) makeups[i] = by_layer[plan.ops[i].layer_id];
-  }
-  return makeups;
-}
-
-// "rewritten as matmul"; empty if the op is as it was.
-std::string RewrittenText(const OpMakeup& before, const OpMakeup& after) {
-  if (before.types == after.types) {
-    return before.tensors == after.tensors ? "" : "rewritten with other types or shapes";
-  }
-  if (after.types.empty()) return "removed by a rewrite";
-  llvm::MapVector<llvm::StringRef, int> counts;
-  for (const Symbol type : after.types) ++counts[type.base()];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [type, count] : counts) {
-    parts.push_back(count > 1 ? fmt::format("{} {}", count, type.str()) : type.str());
-  }
-  return "rewritten as " + Join(parts, ", ");
-}
+std::string TimeText(const Score& score) { return FormatLatency(score.ms, score.uncosted_ops); }
 
 class FixTeller {
  public:
   FixTeller(const Fix& fix, const FixCheck* check)
       : fix_(fix), check_(check), pair_{PlanStory(fix.before), PlanStory(fix.after)} {}
 
-  StoryPair Tell(const Module& original) && {
-    MarkRewritten(original);
+  StoryPair Tell(const FixChanges& changes) && {
+    MarkRewritten(changes);
     Story lead = pair_.before;
     lead.sections = Sections();
     if (fix_.chosen.steps.empty()) {
@@ -96,13 +37,7 @@ class FixTeller {
     } else {
       TellFix(lead);
     }
-    for (const auto& [name, why] : fix_.declined) {
-      lead.warnings.push_back(fmt::format("{} was not applied: {}.", name, why));
-    }
-    for (const std::string& name : fix_.unmatched) {
-      if (llvm::is_contained(llvm::make_first_range(fix_.declined), name)) continue;
-      lead.warnings.push_back(name + " matches nothing here, so it was not applied.");
-    }
+    llvm::append_range(lead.warnings, NotAppliedTexts(fix_));
     StoryPair told = {lead, std::move(lead)};
     told.after.notes = std::move(pair_.after.notes);
     told.after.changes = std::move(pair_.after.changes);
@@ -114,22 +49,13 @@ class FixTeller {
   // With no rewrite chosen, the page has one plan.
   size_t AfterPlan() const { return fix_.chosen.steps.empty() ? 0 : 1; }
 
-  void MarkRewritten(const Module& original) {
-    if (fix_.chosen.steps.empty()) return;
-    pair_.before.twins = TwinsIn(fix_.after, fix_.before);
-    pair_.after.twins = TwinsIn(fix_.before, fix_.after);
-    pair_.before.changes.resize(fix_.before.ops.size());
-    pair_.after.changes.resize(fix_.after.ops.size());
-    const std::vector<OpMakeup> before = MakeupsOf(original, fix_.before);
-    const std::vector<OpMakeup> after = MakeupsOf(fix_.module, fix_.after);
-    for (int32_t op = 0; op < std::ssize(fix_.after.ops); ++op) {
-      const int32_t twin = pair_.after.twins[op];
-      const std::string text =
-          twin == kNoIndex ? "added by a rewrite" : RewrittenText(before[twin], after[op]);
-      if (text.empty()) continue;
-      rewritten_.push_back(op);
-      pair_.after.changes[op] = text;
-      if (twin != kNoIndex) pair_.before.changes[twin] = "to be " + text;
+  void MarkRewritten(const FixChanges& changes) {
+    pair_.before.changes = changes.before.texts;
+    pair_.before.twins = changes.before.twins;
+    pair_.after.changes = changes.after.texts;
+    pair_.after.twins = changes.after.twins;
+    for (int32_t op = 0; op < std::ssize(changes.after.texts); ++op) {
+      if (!changes.after.texts[op].empty()) rewritten_.push_back(op);
     }
   }
 
@@ -273,8 +199,8 @@ class FixTeller {
 
 }  // namespace
 
-StoryPair FixStories(const Fix& fix, const Module& original, const FixCheck* check) {
-  return FixTeller(fix, check).Tell(original);
+StoryPair FixStories(const Fix& fix, const FixChanges& changes, const FixCheck* check) {
+  return FixTeller(fix, check).Tell(changes);
 }
 
 }  // namespace seamline

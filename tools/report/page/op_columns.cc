@@ -2,13 +2,13 @@
 
 #include <llvm/ADT/STLExtras.h>
 
-#include <array>
 #include <cmath>
 #include <optional>
 #include <vector>
 
 #include "ir/support/fmt.h"
 #include "passes/analyses/diff.h"
+#include "passes/plan/plan_json.h"
 #include "tools/report/plan/plan_tables.h"
 #include "tools/report/text/outlook.h"
 #include "tools/report/text/wording.h"
@@ -164,7 +164,6 @@ Json NumberColumns(Columns& columns, const Plan& plan, const Story& story) {
 }
 
 Json FigureColumns(Columns& columns, const Plan& plan) {
-  static constexpr std::array kUnits = {"count", "bytes", "ms", "share"};  // by Figure::Unit
   Json out = Json::array();
   for (const Figure& kind : FigureKinds(plan)) {
     const size_t column = columns.Number([&](const PlanOp& op) {
@@ -173,7 +172,7 @@ Json FigureColumns(Columns& columns, const Plan& plan) {
     });
     out.push_back({{"key", kind.key.str()},
                    {"label", kind.label.str()},
-                   {"unit", kUnits[static_cast<size_t>(kind.unit)]},
+                   {"unit", kFigureUnitNames[static_cast<size_t>(kind.unit)]},
                    {"column", column}});
   }
   return out;

@@ -19,6 +19,7 @@ namespace seamline {
 struct Comparison;
 struct Diff;
 struct Fix;
+struct FixChanges;
 struct FixCheck;
 
 // The ops that a click lists.
@@ -94,7 +95,7 @@ struct StoryPair {
 };
 StoryPair ComparisonStories(const Comparison& comparison);
 // `check` is null if no model was to be written.
-StoryPair FixStories(const Fix& fix, const Module& original, const FixCheck* check);
+StoryPair FixStories(const Fix& fix, const FixChanges& changes, const FixCheck* check);
 
 // `text` with a capital and a full stop. A first word such as "layer_norm" stays as it is.
 std::string Sentence(std::string_view text);

@@ -109,10 +109,7 @@ Json Facts(const Plan& plan) {
     if (plan.recorded) hint += ", for " + plan.target;
     if (totals.runtime_latency_ms)
       hint += fmt::format("; {} by the runtime's own choice", FormatMs(totals.runtime_latency_ms));
-    AddFact(facts, "Estimated latency",
-            (totals.uncosted_ops > 0 ? "≥ " : "") +
-                FormatMs(totals.latency_ms ? totals.latency_ms : totals.ms),
-            hint);
+    AddFact(facts, "Estimated latency", FormatLatency(CallMs(plan), totals.uncosted_ops), hint);
   }
   if (const std::string tokens = TokensText(plan); !tokens.empty())
     AddFact(facts, "Tokens", Printable(tokens));
@@ -180,8 +177,7 @@ Json SwitchesJson(const Plan& plan, size_t position) {
 std::string BriefText(const Plan& plan) {
   std::string switches = Plural(std::ssize(plan.switches), "switch", "switches");
   if (!CallMs(plan) || plan.recorded) return switches;
-  return fmt::format("{}{}, {}", plan.totals.uncosted_ops > 0 ? "≥ " : "", FormatMs(CallMs(plan)),
-                     switches);
+  return fmt::format("{}, {}", FormatLatency(CallMs(plan), plan.totals.uncosted_ops), switches);
 }
 
 }  // namespace

@@ -12,6 +12,7 @@
 #include "passes/plan/plan_json.h"
 #include "tools/report/commands/diff.h"
 #include "tools/report/diagram/views.h"
+#include "tools/report/fix/fix_changes.h"
 #include "tools/report/interchange/explorer.h"
 #include "tools/report/page/page.h"
 #include "tools/report/plan/plan_tables.h"
@@ -151,11 +152,12 @@ Result<std::string> RenderComparison(const Comparison& comparison, std::string_v
 
 Result<std::string> RenderFixPlans(const Fix& fix, const Module& original, const FixCheck* check,
                                    std::string_view extension, const ViewOptions& options) {
-  const StoryPair stories = FixStories(fix, original, check);
-  const Side before = {&fix.before, "Before", stories.before.changes, "to be rewritten"};
-  Side after = {&fix.after, "After", stories.after.changes, "rewritten"};
+  const FixChanges changes = FindFixChanges(fix, original);
+  const Side before = {&fix.before, "Before", changes.before.texts, "to be rewritten"};
+  Side after = {&fix.after, "After", changes.after.texts, "rewritten"};
   after.changes.resize(fix.after.ops.size());
   if (extension != ".html") return RenderPair(before, after, extension, options);
+  const StoryPair stories = FixStories(fix, changes, check);
   if (!fix.chosen.steps.empty()) return PairPage(before, after, stories, options);
   Page page("");
   page.AddPlan({&fix.before}, stories.before);

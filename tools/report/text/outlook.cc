@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/support/strings.h"
+#include "passes/analyses/pace.h"
 #include "tools/report/text/wording.h"
 
 namespace seamline {
@@ -32,16 +33,14 @@ std::string FormatRange(const TimeRange& range) {
   return fmt::format("{} to {}", low, high);
 }
 
-std::string FormatLatency(std::optional<double> ms, const std::optional<TimeRange>& range) {
+std::string FormatLatency(std::optional<double> ms, int64_t uncosted_ops,
+                          const std::optional<TimeRange>& range) {
+  if (ms && uncosted_ops > 0) return "≥ " + FormatMs(ms);
   return ms && range ? fmt::format("{} ({})", FormatMs(ms), FormatRange(*range)) : FormatMs(ms);
 }
 
 std::string LatencyText(const Plan& plan) {
-  // A target that times its own schedule has no other figure.
-  const Totals& totals = plan.totals;
-  const std::optional<double> ms = totals.latency_ms ? totals.latency_ms : totals.ms;
-  if (ms && totals.uncosted_ops > 0) return "≥ " + FormatMs(ms);
-  return FormatLatency(ms, totals.latency_range_ms);
+  return FormatLatency(CallMs(plan), plan.totals.uncosted_ops, plan.totals.latency_range_ms);
 }
 
 std::string LatencyBasis(const Plan& plan) {

@@ -14,9 +14,10 @@ namespace seamline {
 
 // "2.4 to 7 ms".
 std::string FormatRange(const TimeRange& range);
-// "4.1 ms (2.4 to 7 ms)".
-std::string FormatLatency(std::optional<double> ms, const std::optional<TimeRange>& range);
-// The same for one call of the model, with "≥ " if that leaves ops out.
+// "4.1 ms (2.4 to 7 ms)", or "≥ 4.1 ms" if it leaves ops out.
+std::string FormatLatency(std::optional<double> ms, int64_t uncosted_ops,
+                          const std::optional<TimeRange>& range = {});
+// The same for one call of the model.
 std::string LatencyText(const Plan& plan);
 // Where the plan's times come from, if they are not calibrated. Else empty.
 std::string LatencyBasis(const Plan& plan);
